@@ -1,0 +1,23 @@
+# The system's libraries, and the sources that the dependency script fetches into SERAC_DEPS.
+
+if(DEFINED ENV{SERAC_DEPS})
+  set(default_deps "$ENV{SERAC_DEPS}")
+elseif(DEFINED ENV{XDG_CACHE_HOME})
+  set(default_deps "$ENV{XDG_CACHE_HOME}/serac")
+else()
+  set(default_deps "$ENV{HOME}/.cache/serac")
+endif()
+set(SERAC_DEPS "${default_deps}" CACHE PATH "Where fetched dependencies are kept")
+
+set(CMAKE_BUILD_RPATH "${SERAC_DEPS}/duckdb")
+
+add_library(serac_dependencies INTERFACE)
+target_include_directories(serac_dependencies SYSTEM INTERFACE
+  "${SERAC_DEPS}/nanoarrow/include" "${SERAC_DEPS}/croaring" "${SERAC_DEPS}/duckdb/include" /usr/include/postgresql)
+target_link_libraries(serac_dependencies INTERFACE
+  jansson zstd deflate snappy lz4 brotlienc brotlidec xxhash sqlite3 yaml m pthread ${CMAKE_DL_LIBS})
+
+file(GLOB fetched_sources CONFIGURE_DEPENDS "${SERAC_DEPS}/nanoarrow/src/*.c" "${SERAC_DEPS}/croaring/roaring.c")
+add_library(serac_fetched OBJECT ${fetched_sources})
+target_compile_options(serac_fetched PRIVATE -w -fno-sanitize=undefined)
+target_link_libraries(serac_fetched PRIVATE serac_dependencies)

@@ -1,0 +1,33 @@
+# tests/LAYER/test_NAME.c becomes the program tests/LAYER_NAME. Other C files beside it, and those in tests/support, are
+# linked into it. The target unit_LAYER builds a layer's programs, and unit builds all.
+
+enable_testing()
+add_custom_target(unit)
+
+file(GLOB test_sources CONFIGURE_DEPENDS tests/*/test_*.c)
+foreach(source ${test_sources})
+  string(REGEX MATCH "([^/]+)/test_([^/]+)\\.c$" matched ${source})
+  set(layer ${CMAKE_MATCH_1})
+  set(name ${layer}_${CMAKE_MATCH_2})
+
+  if(NOT TARGET unit_${layer})
+    add_custom_target(unit_${layer})
+    add_dependencies(unit unit_${layer})
+    file(GLOB helpers CONFIGURE_DEPENDS tests/${layer}/*.c tests/support/*.c)
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]+$")
+    if(helpers)
+      add_library(helpers_${layer} STATIC EXCLUDE_FROM_ALL ${helpers})
+      target_include_directories(helpers_${layer} PRIVATE tests)
+      target_link_libraries(helpers_${layer} PRIVATE serac_internal)
+    endif()
+  endif()
+
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  target_include_directories(${name} PRIVATE tests)
+  target_compile_options(${name} PRIVATE -Wno-unused-parameter)
+  target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:helpers_${layer}> serac_internal cmocka)
+  add_dependencies(unit_${layer} ${name})
+  # Tests run from the top of the checkout, where the corpus is ../shared/corpus.
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endforeach()

@@ -1,0 +1,21 @@
+/* Conversions that never lose a value: type promotion on read, and fitting rows to a table's schema on write. */
+#ifndef SERAC_ARROW_CAST_H
+#define SERAC_ARROW_CAST_H
+
+#include "arrow/vector.h"
+
+/* Whether values of one primitive type can be asked to become another: numbers among themselves, dates and timestamps
+ * among themselves (a timestamp without a zone counts as UTC), byte strings among themselves, a string to any type that
+ * value_parse() reads, and unknown to anything. */
+bool cast_is_possible(const data_type *from, const data_type *to);
+
+/* Converts one primitive. A value that would overflow or lose digits is SERAC_INVALID; only a conversion to float or
+ * double from another fraction rounds. The result may refer to `item` or to `arena`. */
+serac_status value_cast(arena *arena, const data_type *from, const data_type *to, value item, value *result,
+                        serac_error *error);
+
+/* Converts a primitive vector. An error names the row, counting the vector's first as `first_row` + 1. */
+serac_status vector_cast(vector *column, const data_type *from, const data_type *to, uint64_t first_row,
+                         vector **result, serac_error *error);
+
+#endif

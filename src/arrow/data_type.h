@@ -1,0 +1,117 @@
+/* The one type tree of batches, files and schemas. Each kind is an Iceberg type with one Arrow layout. Types are
+ * immutable, live in an arena, and may share subtrees. A row type is a struct. */
+#ifndef SERAC_ARROW_DATA_TYPE_H
+#define SERAC_ARROW_DATA_TYPE_H
+
+#include "base/buffer.h"
+
+typedef enum type_kind {
+    TYPE_UNKNOWN, /* always null */
+    TYPE_BOOLEAN,
+    TYPE_INT,
+    TYPE_LONG,
+    TYPE_FLOAT,
+    TYPE_DOUBLE,
+    TYPE_DECIMAL,
+    TYPE_DATE,
+    TYPE_TIME,
+    TYPE_TIMESTAMP,
+    TYPE_TIMESTAMPTZ,
+    TYPE_TIMESTAMP_NS,
+    TYPE_TIMESTAMPTZ_NS,
+    TYPE_STRING,
+    TYPE_UUID,
+    TYPE_FIXED,
+    TYPE_BINARY,
+    TYPE_GEOMETRY,
+    TYPE_GEOGRAPHY,
+    TYPE_VARIANT,
+    TYPE_STRUCT,
+    TYPE_LIST,
+    TYPE_MAP,
+} type_kind;
+
+/* How a kind is stored in a vector. Kernels switch on this rather than on the kind. */
+typedef enum type_layout {
+    LAYOUT_NULL,    /* unknown */
+    LAYOUT_BITS,    /* boolean */
+    LAYOUT_INT32,   /* int, date */
+    LAYOUT_INT64,   /* long, time, timestamps */
+    LAYOUT_FLOAT,   /* float */
+    LAYOUT_DOUBLE,  /* double */
+    LAYOUT_DECIMAL, /* an int128 */
+    LAYOUT_FIXED,   /* uuid, fixed */
+    LAYOUT_BYTES,   /* string, binary, and geometry and geography as WKB */
+    LAYOUT_STRUCT,  /* struct; and variant, whose two binary children are its metadata and its value */
+    LAYOUT_LIST,    /* list; and map, whose two children are its keys and its values */
+} type_layout;
+
+#define FIELD_NO_ID (-1)
+#define DECIMAL_MAX_PRECISION 38
+
+typedef struct field {
+    int32_t id;
+    const char *name;
+    const struct data_type *type;
+    bool required;
+    const char *doc;                     /* or NULL */
+    const struct value *initial_default; /* or NULL */
+    const struct value *write_default;   /* or NULL */
+} field;
+
+typedef struct data_type {
+    type_kind kind;
+    int32_t precision;     /* decimal */
+    int32_t scale;         /* decimal */
+    int32_t length;        /* fixed */
+    const char *crs;       /* geometry and geography; NULL for the default, OGC:CRS84 */
+    const char *algorithm; /* geography; NULL for the default, spherical */
+    const field *fields;   /* a struct's fields; a list's element; a map's key and value. A variant has none */
+    size_t field_count;
+} data_type;
+
+/* The static type of a kind that needs no parameters. */
+const data_type *type_of(type_kind kind);
+
+/* Each gives NULL when memory ran out. `fields` is referred to, not copied. */
+const data_type *type_decimal(arena *arena, int32_t precision, int32_t scale);
+const data_type *type_fixed(arena *arena, int32_t length);
+const data_type *type_nested(arena *arena, type_kind kind, const field *fields, size_t field_count);
+/* A deep copy, with names, docs and defaults. */
+const data_type *type_copy(arena *arena, const data_type *type);
+
+/* The spec's name, without parameters: "long", "decimal", "struct". */
+const char *type_kind_name(type_kind kind);
+type_layout type_kind_layout(type_kind kind);
+/* Bytes of one value in a vector, or 0 when the layout has no fixed width. */
+int32_t type_width(const data_type *type);
+
+static inline bool type_is_nested(const data_type *type)
+{
+    return type->kind >= TYPE_STRUCT;
+}
+
+static inline bool type_is_timestamp(const data_type *type)
+{
+    return type->kind >= TYPE_TIMESTAMP && type->kind <= TYPE_TIMESTAMPTZ_NS;
+}
+
+/* The same kinds and parameters, and the same names, ids and requiredness below. Docs and defaults do not count. */
+bool type_equal(const data_type *a, const data_type *b);
+
+/* The position of a direct child, or -1. By name, an exact match wins over one that differs in case alone, and two of
+ * the latter match nothing. */
+ptrdiff_t type_find_id(const data_type *type, int32_t id);
+ptrdiff_t type_find_name(const data_type *type, const char *name);
+
+/* The spec's spelling of a primitive, such as "decimal(10, 2)", and "list<long>" for nested types. */
+void type_append_text(buffer *out, const data_type *type);
+
+/* The same, cut to fit, for messages: fail(error, SERAC_INVALID, "not a %s", type_text(type).text). */
+typedef struct short_text {
+    char text[160];
+} short_text;
+
+short_text type_text(const data_type *type);
+
+#endif

@@ -1,0 +1,17 @@
+/* Types, batches and streams out through Arrow's C interfaces. Buffers are shared, not copied.
+ *
+ * Field ids and docs travel as the metadata "PARQUET:field_id" and "doc". uuid, variant, geometry and geography are the
+ * extension types "arrow.uuid", "arrow.parquet.variant" and "geoarrow.wkb". */
+#ifndef SERAC_ARROW_EXPORT_H
+#define SERAC_ARROW_EXPORT_H
+
+#include "arrow/stream.h"
+#include "serac/arrow.h"
+
+serac_status arrow_export_type(const data_type *type, struct ArrowSchema *schema, serac_error *error);
+/* Any vector, flattened first. The array holds its own reference. */
+serac_status arrow_export_vector(vector *column, struct ArrowArray *array, serac_error *error);
+/* Takes over `stream`, even on failure. */
+serac_status arrow_export_stream(batch_stream *stream, struct ArrowArrayStream *exported, serac_error *error);
+
+#endif

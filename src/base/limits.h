@@ -1,0 +1,11 @@
+/* Limits that several layers share. A limit of one format or service is named beside its code. */
+#ifndef SERAC_BASE_LIMITS_H
+#define SERAC_BASE_LIMITS_H
+
+/* Levels of a type, a value or a predicate. Recursion over any of them is bounded by this. */
+#define LIMIT_NESTING 256
+
+/* Bytes of one thing that must be held whole: a page, a block, a footer, a metadata file, a column of a batch. */
+#define LIMIT_BLOCK_BYTES 0x7fff0000
+
+#endif

@@ -1,0 +1,39 @@
+/* The context's thread pool. It has one worker fewer than the context has threads, since whoever waits for work does
+ * that work too. A wait blocks only on work that is already running, so calls may nest without deadlock. */
+#ifndef SERAC_BASE_POOL_H
+#define SERAC_BASE_POOL_H
+
+#include "base/context.h"
+
+/* `worker` is below context_threads(), and no two calls of one loop that run at once share it: it indexes scratch. */
+typedef serac_status pool_body(void *argument, size_t index, size_t worker, serac_error *error);
+
+/* Calls `body` for each index below `count`, starting them in order. After a failure or a cancellation no more are
+ * started, and the failure of the lowest index is returned. Nothing is running when it returns. */
+serac_status pool_for(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error);
+
+/* One piece of background work. Zero it, set `run` and `argument`, submit it, and then call pool_wait() or
+ * pool_withdraw() before freeing it or submitting it again. */
+typedef struct pool_task {
+    void (*run)(void *argument);
+    void *argument;
+    /* The pool's own. */
+    struct thread_pool *pool;
+    struct pool_task *previous;
+    struct pool_task *next;
+    int state;
+} pool_task;
+
+/* Tasks start in order of submission. Without workers a task runs in pool_wait(). */
+void pool_submit(serac_context *context, pool_task *task);
+/* Returns when the task has run, running it here if no worker has started it. */
+void pool_wait(pool_task *task);
+/* Runs the task here if no worker has started it, and says whether it did. It never blocks on a worker: a consumer
+ * whose next task is running elsewhere calls it on a later one instead of idling. */
+bool pool_help(pool_task *task);
+/* Whether pool_wait() would return at once. */
+bool pool_is_done(pool_task *task);
+/* Returns when the task is not running and never will. */
+void pool_withdraw(pool_task *task);
+
+#endif

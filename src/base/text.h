@@ -1,0 +1,30 @@
+/* Small operations on strings. None depends on the locale. */
+#ifndef SERAC_BASE_TEXT_H
+#define SERAC_BASE_TEXT_H
+
+#include "base/buffer.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+/* Whether `bytes` spells `word`, ignoring the case of ASCII letters. */
+bool text_is_word(slice bytes, const char *word);
+
+/* Each gives false unless the whole of `text` is one number in range. */
+bool text_to_integer(slice text, int64_t *number);
+bool text_to_real(slice text, double *number);
+
+/* The shortest digits that read back as the same float or double; NaN, Infinity and -Infinity by those names. */
+void text_append_real(buffer *out, double number, bool single_precision);
+/* Lower-case hexadecimal digits. */
+void text_append_hex(buffer *out, slice bytes);
+/* Appends the bytes that hexadecimal digits of either case spell; false when malformed. */
+bool text_decode_hex(buffer *out, slice digits);
+
+/* Of `count` names, the one that `name` most likely misspells, or NULL when none is near. */
+const char *text_nearest(const char *name, const char *const *names, size_t count);
+
+bool utf8_is_valid(slice bytes);
+/* The first `count` code points. */
+slice utf8_prefix(slice bytes, size_t count);
+
+#endif

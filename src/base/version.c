@@ -1,0 +1,7 @@
+/* The version, which the build passes in. */
+#include "serac/status.h"
+
+const char *serac_version(void)
+{
+    return SERAC_VERSION;
+}
