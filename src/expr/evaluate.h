@@ -1,0 +1,33 @@
+/* Evaluates bound filters on batches. A result is a bitmap of bitmap_size(rows) bytes, in which a bit is set where the
+ * filter is true, and clear where it is false or null and past the last row. */
+#ifndef SERAC_EXPR_EVALUATE_H
+#define SERAC_EXPR_EVALUATE_H
+
+#include "arrow/vector.h"
+#include "expr/expression.h"
+
+/* One thread's scratch, which remembers each predicate's results on the dictionary that it last met, so that batches
+ * which share a dictionary cost one lookup for each row. Zeroed is ready. The filters that it has seen must stay until
+ * evaluator_free(), after which it is ready again. */
+typedef struct evaluator {
+    LIST(struct dictionary_result) dictionaries;
+} evaluator;
+
+void evaluator_free(evaluator *scratch);
+
+/* One predicate on its field's column, flat or encoded. Test a dictionary by passing it as the column. */
+serac_status predicate_evaluate(evaluator *scratch, const expression *predicate, const vector *column, uint8_t *matches,
+                                serac_error *error);
+
+/* Gives a new reference to the column of `predicate->field_id`, null wherever a struct above it is. It is asked only
+ * for predicates that can still change the result, so it may decode on demand. */
+typedef serac_status column_source(void *argument, const expression *predicate, vector **column, serac_error *error);
+
+serac_status expression_evaluate(evaluator *scratch, const expression *bound, column_source *source, void *argument,
+                                 size_t row_count, uint8_t *matches, serac_error *error);
+
+/* The same on a batch of `row_type`, which holds every field that the filter tests. */
+serac_status expression_evaluate_batch(evaluator *scratch, const expression *bound, const data_type *row_type,
+                                       vector *batch, uint8_t *matches, serac_error *error);
+
+#endif
