@@ -1,0 +1,110 @@
+/* What a manifest records of one data file, delete file or deletion vector. These are plain values that own nothing. */
+#ifndef SERAC_MANIFEST_DATA_FILE_H
+#define SERAC_MANIFEST_DATA_FILE_H
+
+#include "arrow/value.h"
+#include "base/list.h"
+
+/* A count, an offset, an id or a sequence number that is null: unknown, or left to be inherited. */
+#define MANIFEST_NULL (-1)
+
+typedef enum file_content {
+    CONTENT_DATA = 0,
+    CONTENT_POSITION_DELETES = 1, /* a position delete file, or a deletion vector */
+    CONTENT_EQUALITY_DELETES = 2,
+} file_content;
+
+typedef enum file_format {
+    FORMAT_PARQUET,
+    FORMAT_ORC,
+    FORMAT_AVRO,
+    FORMAT_PUFFIN,
+} file_format;
+
+/* One column's entries in the six metrics maps. Bounds are in the spec's binary single-value form. */
+typedef struct column_metrics {
+    int32_t field_id;
+    int64_t size; /* this and the counts may be MANIFEST_NULL */
+    int64_t value_count;
+    int64_t null_count;
+    int64_t nan_count;
+    slice lower_bound; /* `data` is NULL when there is no bound; an empty bound has some other pointer */
+    slice upper_bound;
+} column_metrics;
+
+#define COLUMN_METRICS_UNKNOWN(id) ((column_metrics){(id), MANIFEST_NULL, MANIFEST_NULL, MANIFEST_NULL, MANIFEST_NULL})
+
+typedef struct data_file {
+    file_content content;
+    file_format file_format;
+    const char *file_path;
+    int32_t spec_id;
+    int32_t sort_order_id;  /* or MANIFEST_NULL */
+    const value *partition; /* one for each field of the spec, of the types that the table gives them today */
+    size_t partition_count;
+    int64_t record_count;
+    int64_t file_size_in_bytes;
+    const column_metrics *metrics; /* in no order */
+    size_t metric_count;
+    slice key_metadata; /* `data` is NULL unless the file is encrypted */
+    const int64_t *split_offsets;
+    size_t split_offset_count;
+    const int32_t *equality_ids;
+    size_t equality_id_count;
+    int64_t first_row_id;             /* or MANIFEST_NULL */
+    const char *referenced_data_file; /* or NULL */
+    int64_t content_offset;           /* of a deletion vector, else MANIFEST_NULL */
+    int64_t content_size_in_bytes;    /* likewise */
+} data_file;
+
+/* A Parquet data file with every optional member null. Start from this, not from zeros. */
+#define DATA_FILE_EMPTY                                                                                                \
+    ((data_file){.sort_order_id = MANIFEST_NULL,                                                                       \
+                 .first_row_id = MANIFEST_NULL,                                                                        \
+                 .content_offset = MANIFEST_NULL,                                                                      \
+                 .content_size_in_bytes = MANIFEST_NULL})
+
+typedef LIST(data_file) data_file_list;
+
+typedef enum entry_status {
+    ENTRY_EXISTING = 0,
+    ENTRY_ADDED = 1,
+    ENTRY_DELETED = 2,
+} entry_status;
+
+/* A reader fills in all that is inherited. For a writer, an ADDED entry's sequence numbers may be MANIFEST_NULL. */
+typedef struct manifest_entry {
+    entry_status status;
+    int64_t snapshot_id;
+    int64_t sequence_number;      /* the data sequence number, which decides what deletes apply */
+    int64_t file_sequence_number; /* MANIFEST_NULL in the copied entries of some old writers */
+    data_file file;
+} manifest_entry;
+
+typedef LIST(manifest_entry) manifest_entry_list;
+
+/* "PARQUET", as Java Iceberg spells it. Parsing ignores case, and gives false for any other name. */
+const char *file_format_name(file_format format);
+bool file_format_parse(slice name, file_format *format);
+
+static inline bool data_file_is_deletion_vector(const data_file *file)
+{
+    return file->file_format == FORMAT_PUFFIN;
+}
+
+/* The metrics of a column, or NULL. */
+const column_metrics *data_file_metrics(const data_file *file, int32_t field_id);
+
+/* The one data file that position deletes apply to, from `referenced_data_file` or else from equal bounds on their
+ * paths; `data` is NULL when they may apply to several. */
+slice data_file_delete_target(const data_file *file);
+
+/* A deep copy; false when memory ran out. `partition_type` is the struct of the file's spec. `to` may be `from`. */
+bool data_file_copy(arena *arena, const data_type *partition_type, const data_file *from, data_file *to);
+
+/* Hash map keys. The first is equal for the same spec and partition values. The second is equal for the same file,
+ * which for a deletion vector means the same path and offset. */
+void data_file_append_partition_key(buffer *out, const data_type *partition_type, const data_file *file);
+void data_file_append_identity_key(buffer *out, const data_file *file);
+
+#endif
