@@ -1,0 +1,23 @@
+/* An open Parquet file: its footer and schema. It is immutable, so threads may read its row groups at once. */
+#ifndef SERAC_PARQUET_FILE_H
+#define SERAC_PARQUET_FILE_H
+
+#include "io/io.h"
+#include "parquet/schema.h"
+
+typedef struct parquet_file {
+    input_file *input;
+    int64_t size;
+    parquet_footer footer; /* every chunk lies inside the file, and every row group has the schema's columns */
+    parquet_schema schema;
+    buffer tail; /* the last bytes of the file: the footer, and all of a small file */
+    arena arena;
+} parquet_file;
+
+/* Reads the footer, in one request unless it is unusually long. `size_hint` is as for input_read_tail(). */
+serac_status parquet_open(file_io *io, const char *location, int64_t size_hint, parquet_file **file,
+                          serac_error *error);
+/* Accepts NULL. */
+void parquet_close(parquet_file *file);
+
+#endif

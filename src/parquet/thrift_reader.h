@@ -1,0 +1,44 @@
+/* Reads Thrift's compact protocol. The first fault is remembered and every later read gives zero, so a parser reads
+ * freely and checks `failed` once:
+ *
+ *     for (thrift_field field = {0}; thrift_next_field(in, &field);)
+ *         if (field.id == 1)
+ *             size = thrift_read_i32(in, field.type);
+ *         else
+ *             thrift_skip(in, field.type);
+ */
+#ifndef SERAC_PARQUET_THRIFT_READER_H
+#define SERAC_PARQUET_THRIFT_READER_H
+
+#include "base/cursor.h"
+#include "parquet/format.h"
+
+typedef struct thrift_reader {
+    cursor bytes;
+    bool failed;
+} thrift_reader;
+
+typedef struct thrift_field {
+    int32_t id;
+    thrift_type type;
+} thrift_field;
+
+/* Marks the input as malformed. */
+void thrift_reject(thrift_reader *in);
+
+/* Steps to the next field of a struct; false at its end. `field` starts zeroed. */
+bool thrift_next_field(thrift_reader *in, thrift_field *field);
+
+/* Each takes the type that the input declared, and fails if it is not the one asked for. */
+bool thrift_read_boolean(thrift_reader *in, thrift_type type);
+int32_t thrift_read_i32(thrift_reader *in, thrift_type type);
+int64_t thrift_read_i64(thrift_reader *in, thrift_type type);
+slice thrift_read_binary(thrift_reader *in, thrift_type type);
+/* The length of a list, which is at most the bytes left. A list's booleans are read as THRIFT_BYTE, 1 being true. */
+size_t thrift_read_list(thrift_reader *in, thrift_type type, thrift_type *element_type);
+/* Whether a struct starts here. */
+bool thrift_enter_struct(thrift_reader *in, thrift_type type);
+
+void thrift_skip(thrift_reader *in, thrift_type type);
+
+#endif
