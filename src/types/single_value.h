@@ -1,0 +1,23 @@
+/* The spec's appendix D: one value as bytes, for bounds, and as JSON, for defaults and REST messages. */
+#ifndef SERAC_TYPES_SINGLE_VALUE_H
+#define SERAC_TYPES_SINGLE_VALUE_H
+
+#include "arrow/value.h"
+#include "base/json.h"
+
+/* Appends the bytes of a primitive that is not null. */
+void single_value_append(buffer *out, const data_type *type, const value *item);
+
+/* Reads a bound. It goes by length, so the 4 bytes of an int, float or date that was promoted are widened. Bytes refer
+ * to `bytes`, and those of a fixed may be cut short. False for a length or a type that has no value: the bound is then
+ * unknown. */
+bool single_value_decode(const data_type *type, slice bytes, value *item);
+
+/* JSON null is a null value. A field that a struct leaves out takes its default: its write default when `for_write`,
+ * else its initial default. All is copied into `arena`. */
+serac_status single_value_from_json(arena *arena, const data_type *type, const json_t *json, bool for_write,
+                                    value *item, serac_error *error);
+/* NULL when memory ran out. */
+json_t *single_value_to_json(const data_type *type, const value *item);
+
+#endif
