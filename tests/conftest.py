@@ -1,0 +1,93 @@
+"""Fixtures of the end-to-end tests. In one test, `serac`, `pyiceberg` and `spark` share one fresh catalog.
+
+def test_spark_reads_what_serac_loads(serac, spark):
+    serac.load("db.t", pa.table({"id": [1, 2]}))
+    assert_same_rows(spark.scan("db.t"), [(1,), (2,)])
+"""
+
+import os
+import shutil
+import tempfile
+from contextlib import ExitStack, closing
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import peers
+from support.command import Serac
+from support.corpus import CORPUS
+from support.spark import Spark, sqlite_catalog
+
+# How many times longer than usual the randomised tests run. `make soak` raises it.
+SOAK = int(os.environ.get("SERAC_SOAK", "1"))
+
+settings.register_profile(
+    "serac",
+    deadline=None,
+    database=None,
+    derandomize=SOAK == 1,
+    max_examples=25 * SOAK,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("serac")
+
+
+def pytest_configure(config):
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    # Workers inherit these, so that they share one Spark, which ends with this process.
+    os.environ.setdefault("SERAC_SPARK_OWNER", str(os.getpid()))
+    if "SERAC_SPARK" not in os.environ:
+        folder = tempfile.mkdtemp(prefix="serac-")
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+        os.environ["SERAC_SPARK"] = f"{folder}/spark"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "spark_catalog" in item.fixturenames:
+            item.add_marker(pytest.mark.spark)
+
+
+@pytest.fixture(scope="session")
+def soak():
+    """A factor for the number of rounds of a randomised test: 1 in `make test`."""
+    return SOAK
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    assert CORPUS.is_dir(), f"the corpus is missing from {CORPUS}"
+    return CORPUS
+
+
+@pytest.fixture
+def serac(tmp_path):
+    return Serac(tmp_path)
+
+
+@pytest.fixture
+def pyiceberg(serac):
+    """PyIceberg's SqlCatalog."""
+    with closing(peers.pyiceberg_catalog(serac.warehouse)) as catalog:
+        yield catalog
+
+
+@pytest.fixture(scope="session")
+def duckdb():
+    """A connection with the Iceberg extension; see support.peers.duckdb_scan."""
+    with closing(peers.duckdb_connection()) as connection:
+        yield connection
+
+
+@pytest.fixture(scope="session")
+def spark_catalog():
+    """Opens a Spark session on any catalog, given its Iceberg properties, as in {"type": "rest", "uri": ...}."""
+    with ExitStack() as sessions:
+        yield lambda properties: sessions.enter_context(closing(Spark(properties)))
+
+
+@pytest.fixture
+def spark(serac, spark_catalog):
+    with closing(spark_catalog(sqlite_catalog(serac.warehouse))) as session:
+        yield session
