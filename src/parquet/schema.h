@@ -24,6 +24,7 @@ typedef struct parquet_column {
     parquet_conversion conversion;
     const char *unsupported; /* the name of a stored type that Iceberg lacks, whose `type` is unknown; else NULL */
     int32_t width;           /* bytes of a stored value; 0 for BOOLEAN and BYTE_ARRAY */
+    size_t leaf;             /* its number among the leaves of the row type, where a variant is one leaf */
     const struct parquet_node *node;
 } parquet_column;
 
