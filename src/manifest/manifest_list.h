@@ -1,0 +1,29 @@
+/* Reading and writing the manifest list of a snapshot. */
+#ifndef SERAC_MANIFEST_MANIFEST_LIST_H
+#define SERAC_MANIFEST_MANIFEST_LIST_H
+
+#include "io/io.h"
+#include "manifest/manifest_file.h"
+#include "metadata/table_metadata.h"
+
+/* Appends the snapshot's manifests to `manifests`, all in `arena`. A NULL snapshot has none. For a version 1 snapshot
+ * that names its manifests itself, their headers are read to learn their lengths and specs. */
+serac_status manifest_list_read(arena *arena, file_io *io, const snapshot *snapshot, manifest_list *manifests,
+                                serac_error *error);
+
+/* The snapshot that a list is written for. */
+typedef struct manifest_list_header {
+    int32_t format_version;
+    int64_t snapshot_id;
+    int64_t parent_snapshot_id; /* or MANIFEST_NULL */
+    int64_t sequence_number;
+    int64_t first_row_id; /* version 3: the table's next-row-id */
+} manifest_list_header;
+
+/* Writes a WRITE_NEW file. In it, null sequence numbers become the snapshot's and, from version 3, data manifests
+ * without a first row id are given one; `manifests` is left as it is, for a retry. `added_rows`, which may be NULL,
+ * gets the number of row ids that were assigned. From version 2 no count may be null: see manifest_fill_counts(). */
+serac_status manifest_list_write(file_io *io, const char *location, const manifest_list_header *header,
+                                 const manifest_file *manifests, size_t count, int64_t *added_rows, serac_error *error);
+
+#endif

@@ -1,0 +1,64 @@
+/* From a snapshot and a filter to the files to read, each with the deletes that apply to it. */
+#ifndef SERAC_SCAN_PLAN_H
+#define SERAC_SCAN_PLAN_H
+
+#include "expr/expression.h"
+#include "io/io.h"
+#include "manifest/manifest_file.h"
+#include "metadata/table_metadata.h"
+
+typedef struct plan_options {
+    const snapshot *snapshot; /* NULL for a table with none, which gives no tasks */
+    const expression *filter; /* bound; NULL for every row. It must outlive the plan */
+    bool keep_metrics;        /* otherwise the data files of tasks have none */
+
+    /* When set, plans only the files that `append` snapshots added after `appended_after` and up to `snapshot`, with
+     * no deletes. `appended_after` is the id of an ancestor, or MANIFEST_NULL to start from the first snapshot. */
+    bool appends_only;
+    int64_t appended_after;
+} plan_options;
+
+typedef struct scan_task {
+    manifest_entry entry;       /* the data file, with its sequence numbers and first row id */
+    const expression *residual; /* what its rows must still be tested for; never NULL, and TRUE when all match */
+    /* The deletion vector or else the position delete files, then the equality delete files. Tasks that share a delete
+     * file have the same position for it in the plan's `deletes`. */
+    const uint32_t *deletes;
+    size_t delete_count;
+} scan_task;
+
+/* What was pruned. Data manifests and live data files are counted, but for the last two. */
+typedef struct plan_counters {
+    int64_t manifests;
+    int64_t manifests_skipped;
+    int64_t files;                       /* in all manifests, as far as the list counts those that were skipped */
+    int64_t files_skipped_by_manifest;   /* the list's partition summaries */
+    int64_t files_skipped_by_partition;  /* the file's partition values */
+    int64_t files_skipped_by_statistics; /* the file's bounds and counts */
+    int64_t records;                     /* in the tasks' data files, before filters and deletes */
+    int64_t bytes;                       /* likewise */
+    int64_t delete_manifests;
+    int64_t delete_files; /* that apply to some task */
+} plan_counters;
+
+/* Immutable. It refers to the filter, and to nothing else of its arguments. */
+typedef struct scan_plan {
+    scan_task *tasks; /* in the order of the manifest list and of each manifest */
+    size_t task_count;
+    const manifest_entry *deletes; /* the live delete files that the filter leaves, with all of their metrics */
+    size_t delete_count;
+    plan_counters counters;
+    arena memory;
+} scan_plan;
+
+/* Reads manifests on the context's threads. After success the caller calls scan_plan_free(), which accepts a zeroed
+ * plan too. An encrypted file is SERAC_UNSUPPORTED. */
+serac_status scan_plan_build(file_io *io, const table_metadata *metadata, const plan_options *options, scan_plan *plan,
+                             serac_error *error);
+void scan_plan_free(scan_plan *plan);
+
+/* Whether the metadata alone tells how many rows the plan gives: every task matches whole, and has no deletes or a
+ * deletion vector alone. */
+bool scan_plan_exact_count(const scan_plan *plan, int64_t *count);
+
+#endif
