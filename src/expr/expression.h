@@ -33,7 +33,8 @@ typedef enum expression_kind {
     EXPRESSION_NOT_IN,
 } expression_kind;
 
-/* A constant of any primitive type, which binding converts to its field's. A string converts as value_parse() reads. */
+/* A constant of any primitive type, which binding converts to its field's. A string is its bytes to a binary
+ * field, and otherwise converts as value_parse() reads. */
 typedef struct literal {
     const data_type *type;
     value item;
@@ -53,9 +54,9 @@ typedef struct expression {
 
     const literal *literals;     /* unbound */
     const data_type *type;       /* of the field; NULL until bound */
-    const value *values;         /* bound: of `type`, never null or -0.0, ascending and distinct */
+    const value *values;         /* bound: of `type`, never null, NaN or -0.0, ascending and distinct */
     size_t value_count;          /* of either */
-    const struct value_set *set; /* bound: an index of a long list of values, or NULL */
+    const struct value_set *set; /* bound: an index of the values of IN and NOT IN */
 } expression;
 
 static inline bool expression_is_predicate(const expression *filter)
@@ -96,7 +97,7 @@ serac_status expression_bind(arena *arena, const expression *filter, const data_
                              const expression **bound, serac_error *error);
 
 /* A bound predicate of `kind` on the field of `model`, a bound predicate, with values of its type in any order, none
- * null. Their bytes are not copied. NULL when memory ran out. */
+ * null or NaN. Their bytes are not copied. NULL when memory ran out. */
 const expression *expression_like(arena *arena, const expression *model, expression_kind kind, const value *values,
                                   size_t count);
 

@@ -1,0 +1,40 @@
+/* A hash index of the values of an IN list. */
+#ifndef SERAC_EXPR_VALUE_SET_H
+#define SERAC_EXPR_VALUE_SET_H
+
+#include "base/hash_map.h"
+#include "expr/order.h"
+
+typedef struct value_set {
+    const value *values;
+    uint32_t *slots; /* a position in `values` plus one, or 0 where empty */
+    size_t mask;
+} value_set;
+
+/* `values` are distinct, and must outlive the set. NULL when memory ran out. */
+const value_set *value_set_new(arena *arena, type_layout layout, const value *values, size_t count);
+
+static inline size_t value_set_hash(type_layout layout, const value *item)
+{
+    if (layout_is_bytes(layout))
+        return (size_t)hash_bytes(item->bytes, 0);
+    uint64_t bits = (uint64_t)item->integer;
+    if (layout == LAYOUT_DECIMAL)
+        bits = (uint64_t)item->decimal ^ (uint64_t)(item->decimal >> 64);
+    else if (layout_is_real(layout) && item->real == 0)
+        bits = 0;
+    uint128 product = (uint128)bits * UINT64_C(0x9e3779b97f4a7c15);
+    return (size_t)((uint64_t)(product >> 64) ^ ((uint64_t)product >> 32));
+}
+
+/* `item` is neither null nor NaN. */
+static inline bool value_set_has(const value_set *set, type_layout layout, const value *item)
+{
+    for (size_t slot = value_set_hash(layout, item) & set->mask; set->slots[slot]; slot = (slot + 1) & set->mask) {
+        if (predicate_order(layout, &set->values[set->slots[slot] - 1], item) == 0)
+            return true;
+    }
+    return false;
+}
+
+#endif
