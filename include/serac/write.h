@@ -1,0 +1,45 @@
+/* Changing a table's rows. Each call is one commit, or joins the handle's open transaction; one that fails changes
+ * nothing. Each takes over its stream, even on failure, and matches its columns to the table's by name. Filters are SQL
+ * predicates on columns and literals, such as "region = 'EU' AND day < '2024-06-01'". */
+#ifndef SERAC_WRITE_H
+#define SERAC_WRITE_H
+
+#include "serac/table.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Set `size` to sizeof the struct. Each member may be NULL, as may the options themselves. */
+typedef struct serac_write_options {
+    size_t size;
+    const char *branch;         /* default: main */
+    const char *const *summary; /* added to the snapshot's summary: key, value, ..., NULL */
+} serac_write_options;
+
+SERAC_API serac_status serac_table_append(serac_table *table, struct ArrowArrayStream *rows,
+                                          const serac_write_options *options, serac_error *error);
+
+/* Replaces the rows that `filter` matches, or all when it is NULL. */
+SERAC_API serac_status serac_table_overwrite(serac_table *table, struct ArrowArrayStream *rows, const char *filter,
+                                             const serac_write_options *options, serac_error *error);
+
+/* Replaces each partition that the stream has a row for. */
+SERAC_API serac_status serac_table_overwrite_partitions(serac_table *table, struct ArrowArrayStream *rows,
+                                                        const serac_write_options *options, serac_error *error);
+
+/* Deletes the rows that `filter` matches; "true" matches all. */
+SERAC_API serac_status serac_table_delete(serac_table *table, const char *filter, const serac_write_options *options,
+                                          serac_error *error);
+
+/* Replaces the rows whose key equals that of a row in the stream, and adds the others. `keys` lists column names and
+ * ends with NULL; without it the table's identifier fields are the key. Null equals null. A key that the stream
+ * repeats is refused. */
+SERAC_API serac_status serac_table_upsert(serac_table *table, struct ArrowArrayStream *rows, const char *const *keys,
+                                          const serac_write_options *options, serac_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
