@@ -1,12 +1,5 @@
 /* Reads Thrift's compact protocol. The first fault is remembered and every later read gives zero, so a parser reads
- * freely and checks `failed` once:
- *
- *     for (thrift_field field = {0}; thrift_next_field(in, &field);)
- *         if (field.id == 1)
- *             size = thrift_read_i32(in, field.type);
- *         else
- *             thrift_skip(in, field.type);
- */
+ * freely and checks `failed` once. */
 #ifndef SERAC_PARQUET_THRIFT_READER_H
 #define SERAC_PARQUET_THRIFT_READER_H
 
@@ -36,9 +29,18 @@ int64_t thrift_read_i64(thrift_reader *in, thrift_type type);
 slice thrift_read_binary(thrift_reader *in, thrift_type type);
 /* The length of a list, which is at most the bytes left. A list's booleans are read as THRIFT_BYTE, 1 being true. */
 size_t thrift_read_list(thrift_reader *in, thrift_type type, thrift_type *element_type);
-/* Whether a struct starts here. */
-bool thrift_enter_struct(thrift_reader *in, thrift_type type);
 
 void thrift_skip(thrift_reader *in, thrift_type type);
+
+/* Reads a struct by a table that says where in `object` each field goes. Fields that it lacks are skipped. */
+typedef void thrift_member_reader(thrift_reader *in, thrift_type type, void *member);
+typedef struct thrift_member {
+    thrift_member_reader *read; /* the table is indexed by field id */
+    size_t offset;
+} thrift_member;
+void thrift_read_struct(thrift_reader *in, thrift_type type, const thrift_member *members, size_t count, void *object);
+
+/* Readers of a bool, of an int32_t or an enum, of an int64_t and of a slice. */
+thrift_member_reader thrift_member_boolean, thrift_member_i32, thrift_member_i64, thrift_member_binary;
 
 #endif
