@@ -1,0 +1,28 @@
+/* Runs a script, a statement at a time. */
+#ifndef SERAC_SQL_EXECUTE_H
+#define SERAC_SQL_EXECUTE_H
+
+#include "sql/session.h"
+
+/* Set the text and the parameters, and leave the rest zero. */
+typedef struct sql_script {
+    const char *text;
+    const serac_parameter *parameters;
+    size_t parameter_count;
+    size_t offset;         /* of the next statement */
+    size_t next_parameter; /* for the next `?` */
+} sql_script;
+
+typedef struct sql_result {
+    batch_stream *rows; /* or NULL. The caller closes it; it may outlive the script and the session */
+    name_text summary;  /* what was done, for people; may be empty */
+} sql_result;
+
+/* Whether a statement is left. */
+bool sql_script_has_next(const sql_script *script);
+serac_status sql_execute_next(serac_session *session, sql_script *script, sql_result *result, serac_error *error);
+
+/* Adds the keywords that start statements, for completion; false when memory ran out. */
+bool sql_statement_keywords(arena *arena, string_list *keywords);
+
+#endif

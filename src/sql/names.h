@@ -1,0 +1,46 @@
+/* From names to what they stand for. A first part that is a configured catalog's name wins; a name of one part lies in
+ * the current namespace. The handles given out belong to the statement, or to the open transaction. */
+#ifndef SERAC_SQL_NAMES_H
+#define SERAC_SQL_NAMES_H
+
+#include "sql/statement.h"
+
+/* A table or a view, which need not exist. */
+typedef struct sql_place {
+    serac_catalog *catalog;
+    table_name name;
+} sql_place;
+
+serac_status sql_resolve_place(sql_statement *statement, const sql_scope *scope, const sql_name *name, sql_place *place,
+                               serac_error *error);
+/* A catalog's name alone is the top of that catalog. */
+serac_status sql_resolve_namespace(sql_statement *statement, const sql_name *name, serac_catalog **catalog,
+                                   namespace_name *space, serac_error *error);
+/* Reads a name out of a string, as a procedure's argument holds one. */
+serac_status sql_name_from_text(sql_statement *statement, const char *text, sql_name *name, serac_error *error);
+
+/* Makes sure of the namespace of something new: the default one is created on first use. */
+serac_status sql_prepare_namespace(sql_place place, serac_error *error);
+
+/* Gives NULL when there is no such table. */
+serac_status sql_find_table(sql_statement *statement, sql_place place, serac_table **table, serac_error *error);
+/* Fails with SERAC_NOT_FOUND and the nearest name that exists. */
+serac_status sql_fail_missing(sql_place place, entry_kind kind, serac_error *error);
+
+/* Opens a table to read its metadata or, `to_change` it, as a part of the open transaction if there is one. */
+serac_status sql_open_table(sql_statement *statement, const sql_name *name, bool to_change, serac_table **table,
+                            serac_error *error);
+serac_status sql_open_place(sql_statement *statement, sql_place place, bool to_change, serac_table **table,
+                            serac_error *error);
+
+/* Where INSERT, DELETE, UPDATE and MERGE write. */
+typedef struct sql_target {
+    serac_table *table;
+    write_target write; /* from t.branch_NAME, and from the settings of write-audit-publish */
+} sql_target;
+
+serac_status sql_open_target(sql_statement *statement, const sql_name *name, sql_target *target, serac_error *error);
+/* The session's part of that, for a table that is already open. */
+serac_status sql_apply_write_settings(sql_statement *statement, sql_target *target, serac_error *error);
+
+#endif

@@ -1,0 +1,9 @@
+/* The groups of procedures, one for each file in this folder. */
+#include "sql/procedure.h"
+
+extern const sql_procedure catalog_procedures[];
+
+const sql_procedure *const sql_procedure_groups[] = {
+    catalog_procedures,
+    NULL,
+};

@@ -1,0 +1,88 @@
+/* A query for DuckDB: text of serac's own around pieces of the user's statement, in which tables and Spark's spellings
+ * are rewritten. An error that DuckDB finds in such a piece gets a caret in the user's text.
+ *
+ *     TRY(sql_query_new(statement, &query, error));
+ *     buffer_append_string(&query->text, "SELECT _file, _pos FROM ");
+ *     TRY(sql_query_append_table(query, &(sql_table_read){table, head, .metadata_columns = ...}, NULL, error));
+ *     buffer_append_string(&query->text, " AS t WHERE ");
+ *     TRY(sql_query_append_span(query, condition, error));
+ *     TRY(sql_query_run(query, &rows, error));
+ *
+ * Any other name or value goes in through sql_append_identifier(), sql_append_string() or sql_append_constant(). */
+#ifndef SERAC_SQL_QUERY_H
+#define SERAC_SQL_QUERY_H
+
+#include <pthread.h>
+
+#include "sql/statement.h"
+
+/* A table or a relation, as one place in a query reads it. */
+typedef struct sql_source sql_source;
+
+/* It belongs to its statement. */
+typedef struct sql_query {
+    buffer text;
+
+    /* The rest belongs to the bridge. */
+    sql_statement *statement;
+    LIST(sql_source *) sources;
+    LIST(struct text_origin) origins;
+    const serac_error *unresolved; /* the first name that is no table of serac's, in case it is none of DuckDB's */
+    size_t view_depth;
+    pthread_mutex_t lock;
+    serac_error failure; /* of a scan, on one of DuckDB's threads */
+} sql_query;
+
+/* A stretch of the query's text that stands for the user's, from `script_offset` on. */
+typedef struct text_origin {
+    size_t start;
+    size_t end;
+    size_t script_offset;
+} text_origin;
+
+serac_status sql_query_new(sql_statement *statement, sql_query **query, serac_error *error);
+void sql_query_free(sql_query *query);
+
+/* ---- Building. */
+
+/* Appends a query or an expression. */
+serac_status sql_query_append_span(sql_query *query, sql_span span, serac_error *error);
+/* Appends what may follow FROM, such as "db.t AS s" or "(SELECT ...) s". */
+serac_status sql_query_append_from(sql_query *query, sql_span span, serac_error *error);
+
+typedef struct sql_table_read {
+    const serac_table *table;     /* its present metadata is retained */
+    const snapshot *snapshot;     /* NULL for no rows */
+    const schema *schema;         /* NULL for the current one */
+    string_list metadata_columns; /* such as "_file" and "_pos", to follow the schema's columns */
+    const expression *filter;     /* or NULL; only rows that match it are read */
+} sql_table_read;
+
+/* Each appends a subquery in parentheses, which needs an alias. `source` may be NULL. */
+serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **source,
+                                    serac_error *error);
+serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error);
+
+/* Once the query has run: a bound filter that every row that it read from a table matches, with the filters that DuckDB
+ * pushed down. This is what a write that depends on the query must validate. */
+const expression *sql_source_filter(const sql_source *source);
+
+/* ---- Running. Close each stream before the handler returns, or make it the statement's result. Several may be open at
+ * once, and a query may run again. */
+
+/* The columns that a table of the result would have, without running the query. */
+serac_status sql_query_describe(sql_query *query, const data_type **type, serac_error *error);
+
+serac_status sql_query_run(sql_query *query, batch_stream **rows, serac_error *error);
+
+/* Runs a query whose columns are to be stored, in order, in the fields of the struct `target`, and casts them as INSERT
+ * does. The stream has the target's names; table/write.h checks it for nulls and fills in what it lacks. A value that
+ * does not fit is an error that names its row and column. */
+serac_status sql_query_run_as(sql_query *query, const data_type *target, batch_stream **rows, serac_error *error);
+
+/* The value of an expression that refers to no row, as a `type`, in the statement's arena. A literal needs no DuckDB.
+ */
+serac_status sql_evaluate(sql_statement *statement, sql_span span, const data_type *type, value *item,
+                          serac_error *error);
+
+#endif

@@ -1,0 +1,54 @@
+/* What lasts from one statement to the next. */
+#ifndef SERAC_SQL_SESSION_H
+#define SERAC_SQL_SESSION_H
+
+#include "catalog/config.h"
+#include "serac/sql.h"
+#include "sql/relation.h"
+#include "table/table.h"
+
+/* Where a name that leaves them out finds its catalog and its namespace. */
+typedef struct sql_scope {
+    const char *catalog;
+    namespace_name space;
+} sql_scope;
+
+/* A query, or rows. */
+typedef struct temporary_view {
+    const char *name;
+    const char *sql;
+    string_list columns; /* the names given to the query's columns, if any */
+    sql_scope scope;
+    sql_relation *rows;
+} temporary_view;
+
+struct serac_session {
+    serac_context *context;
+    catalog_set *catalogs;
+    serac_catalog *own_catalog; /* the one that serac_session_new() was given, in which case `catalogs` is owned */
+    sql_scope scope;
+    properties settings; /* from SET */
+    LIST(temporary_view) views;
+    bool in_transaction;
+    LIST(serac_table *) tables; /* that the open transaction has read or written */
+    arena arena;
+};
+
+/* `catalogs` must outlive the session, which opens none of them until a statement needs it. */
+serac_status sql_session_new(serac_context *context, catalog_set *catalogs, serac_session **session,
+                             serac_error *error);
+
+bool sql_session_has_catalog(const serac_session *session, const char *name);
+/* Borrowed. */
+serac_status sql_session_catalog(serac_session *session, const char *name, serac_catalog **catalog, serac_error *error);
+
+/* Names of temporary views ignore case. NULL when there is none. */
+temporary_view *sql_session_find_view(const serac_session *session, const char *name);
+/* Copies `view` and retains its rows, in place of any view of that name. */
+serac_status sql_session_add_view(serac_session *session, const temporary_view *view, serac_error *error);
+void sql_session_drop_view(serac_session *session, temporary_view *view);
+
+/* Closes the tables of the open transaction, which rolls back what was not committed. */
+void sql_session_end_transaction(serac_session *session);
+
+#endif

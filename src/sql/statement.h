@@ -1,0 +1,55 @@
+/* One statement while it runs. A handler is called with the parser just past the keywords under which
+ * sql/statement_table.c lists it. It parses the rest, calls sql_expect_end(), and only then acts. */
+#ifndef SERAC_SQL_STATEMENT_H
+#define SERAC_SQL_STATEMENT_H
+
+#include "sql/parser.h"
+#include "sql/session.h"
+#include "table/write.h"
+
+typedef struct sql_statement {
+    serac_session *session; /* NULL once the handler has returned */
+    serac_context *context;
+    arena *arena; /* lasts until the result is closed */
+    sql_parser in;
+    const sql_token *first;
+    const char *time_zone; /* NULL for UTC */
+
+    batch_stream *rows; /* the result, if the handler sets it */
+    name_text summary;
+
+    /* Released with the statement, so a handler has nothing to clean up. */
+    LIST(serac_table *) tables;
+    LIST(struct sql_query *) queries;
+    arena memory;
+} sql_statement;
+
+typedef serac_status sql_handler(sql_statement *statement, serac_error *error);
+
+/* Says what was done, as in "Deleted 3 rows from db.t". */
+void sql_summarize(sql_statement *statement, const char *format, ...) PRINTF_LIKE(2, 3);
+/* "s", unless `count` is 1. */
+static inline const char *sql_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* ---- Results that are small enough to build whole. */
+
+typedef struct sql_column {
+    const char *name;
+    type_kind kind; /* TYPE_MAP is a map of strings, and TYPE_LIST a list of them */
+} sql_column;
+
+/* Set the columns, which end with a NULL name, and leave the rest zero. */
+typedef struct sql_rows {
+    const sql_column *columns;
+    LIST(value) cells;
+} sql_rows;
+
+/* Adds one value for each column. They are copied. */
+serac_status sql_rows_add(sql_statement *statement, sql_rows *rows, const value *cells, serac_error *error);
+/* Makes them the statement's result. */
+serac_status sql_rows_finish(sql_statement *statement, const sql_rows *rows, serac_error *error);
+
+#endif

@@ -1,0 +1,48 @@
+/* Cuts a script into statements, and a statement into tokens. */
+#ifndef SERAC_SQL_TOKEN_H
+#define SERAC_SQL_TOKEN_H
+
+#include "base/list.h"
+
+typedef enum sql_token_kind {
+    SQL_END,       /* the last token of every statement */
+    SQL_WORD,      /* a keyword or a bare name */
+    SQL_QUOTED,    /* `name` or "name" */
+    SQL_STRING,    /* 'text', E'text' or $$text$$ */
+    SQL_BYTES,     /* X'0A'; the text is the digits */
+    SQL_NUMBER,    /* unsigned, perhaps with one of Spark's suffixes, as in 10L */
+    SQL_PARAMETER, /* ?, $1 or $name */
+    SQL_SYMBOL,    /* one character, or one of => :: := */
+} sql_token_kind;
+
+typedef struct sql_token {
+    sql_token_kind kind;
+    const char *text;                /* without quotes and escapes */
+    size_t start;                    /* its bytes in the script */
+    size_t end;                      /* one past them */
+    const struct sql_literal *bound; /* the value of a parameter */
+} sql_token;
+
+typedef LIST(sql_token) sql_token_list;
+
+/* Appends the tokens from `*offset` to the next semicolon or the end, then SQL_END, and moves `*offset` past them. */
+serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_token_list *tokens, serac_error *error);
+
+/* Whether nothing but blanks and comments follows the last semicolon: a shell then has no need of another line. */
+bool sql_script_is_complete(const char *script);
+
+/* Whether a token is the keyword, in any case, or the symbol that `text` has before its first space. */
+bool sql_token_is(const sql_token *token, const char *text);
+/* Whether it is one of several, separated by spaces. */
+bool sql_token_is_any(const sql_token *token, const char *texts);
+
+static inline bool sql_token_is_name(const sql_token *token)
+{
+    return token->kind == SQL_WORD || token->kind == SQL_QUOTED;
+}
+
+/* Gives `status`. When that is a failure, first adds to the error the line of `script` that holds `offset`, with a
+ * caret under it. */
+serac_status sql_point_at(serac_error *error, serac_status status, const char *script, size_t offset);
+
+#endif

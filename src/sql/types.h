@@ -1,0 +1,16 @@
+/* Types as SQL spells them. */
+#ifndef SERAC_SQL_TYPES_H
+#define SERAC_SQL_TYPES_H
+
+#include "arrow/data_type.h"
+#include "sql/parser.h"
+
+/* Spark's names, Iceberg's and DuckDB's common ones. Nested fields have no ids. */
+serac_status sql_parse_type(sql_parser *in, const data_type **type, serac_error *error);
+
+/* As sql_parse_type() reads it: "array<bigint>". `exact` adds the NOT NULL and COMMENT of nested fields. */
+void sql_append_type(buffer *out, const data_type *type, bool exact);
+/* The type in which values cross to and from DuckDB: "BIGINT[]". A variant crosses as its two byte strings. */
+void sql_append_duckdb_type(buffer *out, const data_type *type);
+
+#endif
