@@ -4,6 +4,8 @@
 
 #include "serac/arrow.h"
 
+/* DuckDB 2.0 marks this whole API as unstable, which is why duckdb_load() checks the release. */
+#define DUCKDB_V2_API_ALLOW_UNSTABLE 1
 #include <duckdb_v2.h>
 
 #include "base/library.h"
