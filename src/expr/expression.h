@@ -49,7 +49,7 @@ typedef struct expression {
 
     /* A predicate names its field by id or, while unbound and when that is FIELD_NO_ID, by a path of names. */
     int32_t field_id;
-    const char *const *path; /* once bound, as the row type spells it */
+    const char *const *path; /* once bound, one dotted name */
     size_t path_length;
 
     const literal *literals;     /* unbound */

@@ -1,0 +1,304 @@
+/* A predicate is matched on a column's values whatever their validity, and nulls are masked out afterwards. */
+#include "expr/evaluate.h"
+
+#include <math.h>
+
+#include "arrow/select.h"
+#include "base/cpu.h"
+#include "base/limits.h"
+#include "base/memory.h"
+#include "expr/range_kernels.h"
+#include "expr/value_set.h"
+
+/* A dictionary this many times longer than the batch is not worth testing whole. */
+#define DICTIONARY_COST_RATIO 64
+
+typedef struct dictionary_result {
+    const expression *predicate;
+    vector *dictionary; /* retained, so that its address stays its own */
+    uint8_t *matches;   /* one byte for each entry */
+} dictionary_result;
+
+void evaluator_free(evaluator *scratch)
+{
+    for (size_t i = 0; i < scratch->dictionaries.count; i++) {
+        vector_release(scratch->dictionaries.items[i].dictionary);
+        memory_free(scratch->dictionaries.items[i].matches);
+    }
+    memory_free(scratch->dictionaries.items);
+    *scratch = (evaluator){0};
+}
+
+static void fill_constant(uint8_t *matches, size_t count, bool truth)
+{
+    memset(matches, 0, bitmap_size(count));
+    if (truth)
+        bitmap_fill(matches, 0, count, true);
+}
+
+static void invert(uint8_t *matches, size_t count)
+{
+    size_t size = bitmap_size(count);
+    for (size_t i = 0; i < size; i++)
+        matches[i] = (uint8_t)~matches[i];
+    bitmap_fill(matches, count, size * 8 - count, false);
+}
+
+/* Each of the others is the negation of one of these, on every value but null. */
+static bool is_positive(expression_kind kind)
+{
+    return kind == EXPRESSION_NOT_NAN || kind == EXPRESSION_LT || kind == EXPRESSION_LT_EQ || kind == EXPRESSION_EQ ||
+           kind == EXPRESSION_STARTS_WITH || kind == EXPRESSION_IN;
+}
+
+/* Narrows the whole range of the layout to what `kind` matches; false when that is nothing. */
+static bool range_of(expression_kind kind, type_layout layout, const value *limit, value *lowest, value *highest)
+{
+    bool real = layout_is_real(layout);
+    *lowest = real ? VALUE_REAL(-INFINITY) : VALUE_INTEGER(layout == LAYOUT_INT32 ? INT32_MIN : INT64_MIN);
+    *highest = kind == EXPRESSION_NOT_NAN ? VALUE_REAL(INFINITY) : *limit;
+    if (kind == EXPRESSION_EQ)
+        *lowest = *limit;
+    if (kind != EXPRESSION_LT)
+        return true;
+    if (predicate_order(layout, limit, lowest) == 0)
+        return false;
+    if (!real)
+        highest->integer--;
+    else
+        highest->real =
+            layout == LAYOUT_FLOAT ? nextafterf((float)limit->real, -INFINITY) : nextafter(limit->real, -INFINITY);
+    return true;
+}
+
+static void match_numbers(const expression *predicate, expression_kind kind, const vector *column, uint8_t *matches)
+{
+    value lowest;
+    value highest;
+    if (!range_of(kind, column->layout, predicate->values, &lowest, &highest))
+        fill_constant(matches, column->length, false);
+#if SERAC_AVX2
+    else if (cpu_has_avx2())
+        range_match_avx2(column->layout, column->data, column->length, lowest, highest, matches);
+#endif
+    else
+        range_match_portable(column->layout, column->data, column->length, lowest, highest, matches);
+}
+
+static inline __attribute__((always_inline)) bool match_value(const expression *predicate, expression_kind kind,
+                                                              type_layout layout, const value *item)
+{
+    if (layout_is_real(layout) && isnan(item->real))
+        return false;
+    switch (kind) {
+    case EXPRESSION_LT:
+        return predicate_order(layout, item, predicate->values) < 0;
+    case EXPRESSION_LT_EQ:
+        return predicate_order(layout, item, predicate->values) <= 0;
+    case EXPRESSION_EQ:
+        return layout_is_bytes(layout) ? slice_equal(item->bytes, predicate->values->bytes)
+                                       : predicate_order(layout, item, predicate->values) == 0;
+    case EXPRESSION_STARTS_WITH:
+        return layout_is_bytes(layout) && slice_starts_with(item->bytes, predicate->values->bytes);
+    case EXPRESSION_IN:
+        return value_set_has(predicate->set, layout, item);
+    default:
+        return true;
+    }
+}
+
+static inline __attribute__((always_inline)) value load_value(const vector *column, type_layout layout, size_t row)
+{
+    if (layout_is_bytes(layout))
+        return VALUE_BYTES(vector_bytes(column, row));
+    if (column->dictionary) {
+        row = (size_t)((const int32_t *)column->data)[row];
+        column = column->dictionary;
+    }
+    switch (layout) {
+    case LAYOUT_INT32:
+        return VALUE_INTEGER(((const int32_t *)column->data)[row]);
+    case LAYOUT_INT64:
+        return VALUE_INTEGER(((const int64_t *)column->data)[row]);
+    case LAYOUT_FLOAT:
+        return VALUE_REAL(((const float *)column->data)[row]);
+    case LAYOUT_DOUBLE:
+        return VALUE_REAL(((const double *)column->data)[row]);
+    case LAYOUT_DECIMAL:
+        return VALUE_DECIMAL(((const int128 *)column->data)[row]);
+    default:
+        return VALUE_INTEGER(bitmap_get(column->data, row));
+    }
+}
+
+static inline __attribute__((always_inline)) void match_rows(const expression *predicate, expression_kind kind,
+                                                             const vector *column, type_layout layout, uint8_t *matches)
+{
+    for (size_t start = 0; start < column->length; start += 64) {
+        size_t rows = MIN(column->length - start, 64);
+        uint64_t word = 0;
+        for (size_t i = 0; i < rows; i++) {
+            value item = load_value(column, layout, start + i);
+            word |= (uint64_t)match_value(predicate, kind, layout, &item) << i;
+        }
+        memcpy(matches + start / 8, &word, sizeof word);
+    }
+}
+
+static void match_values(const expression *predicate, const vector *column, uint8_t *matches)
+{
+    bool positive = is_positive(predicate->kind);
+    expression_kind kind = positive ? predicate->kind : expression_kind_negate(predicate->kind);
+    bool numbers = column->layout >= LAYOUT_INT32 && column->layout <= LAYOUT_DOUBLE;
+    /* A constant layout gives each common case its own loop. */
+    if (numbers && !column->dictionary && kind != EXPRESSION_IN)
+        match_numbers(predicate, kind, column, matches);
+    else if (column->layout == LAYOUT_INT64)
+        match_rows(predicate, kind, column, LAYOUT_INT64, matches);
+    else if (column->layout == LAYOUT_DECIMAL)
+        match_rows(predicate, kind, column, LAYOUT_DECIMAL, matches);
+    else if (column->layout == LAYOUT_BYTES)
+        match_rows(predicate, kind, column, LAYOUT_BYTES, matches);
+    else
+        match_rows(predicate, kind, column, column->layout, matches);
+    if (!positive)
+        invert(matches, column->length);
+}
+
+/* One byte for each entry of the dictionary, or NULL when memory ran out. */
+static const uint8_t *match_dictionary(evaluator *scratch, const expression *predicate, vector *dictionary)
+{
+    size_t slot = 0;
+    while (slot < scratch->dictionaries.count && scratch->dictionaries.items[slot].predicate != predicate)
+        slot++;
+    if (slot == scratch->dictionaries.count && !list_push(NULL, &scratch->dictionaries, (dictionary_result){predicate}))
+        return NULL;
+    dictionary_result *result = &scratch->dictionaries.items[slot];
+    if (result->dictionary == dictionary)
+        return result->matches;
+
+    uint8_t *matches = memory_alloc(dictionary->length + bitmap_size(dictionary->length));
+    if (!matches)
+        return NULL;
+    uint8_t *bits = matches + dictionary->length;
+    match_values(predicate, dictionary, bits);
+    for (size_t i = 0; i < dictionary->length; i++)
+        matches[i] = bitmap_get(bits, i);
+    vector_release(result->dictionary);
+    memory_free(result->matches);
+    *result = (dictionary_result){predicate, vector_retain(dictionary), matches};
+    return matches;
+}
+
+static void match_codes(const uint8_t *entry_matches, const int32_t *codes, size_t count, uint8_t *matches)
+{
+    for (size_t start = 0; start < count; start += 64) {
+        uint64_t word = 0;
+        for (size_t i = MIN(count - start, 64); i > 0; i--)
+            word = word * 2 + entry_matches[codes[start + i - 1]];
+        memcpy(matches + start / 8, &word, sizeof word);
+    }
+}
+
+serac_status predicate_evaluate(evaluator *scratch, const expression *predicate, const vector *column, uint8_t *matches,
+                                serac_error *error)
+{
+    if (column->length == 0)
+        return SERAC_OK;
+    bool tests_null = predicate->kind == EXPRESSION_IS_NULL || predicate->kind == EXPRESSION_NOT_NULL;
+    if (tests_null || column->layout == LAYOUT_NULL) {
+        fill_constant(matches, column->length, column->layout != LAYOUT_NULL);
+    } else if (column->layout != type_kind_layout(predicate->type->kind)) {
+        return fail(error, SERAC_INVALID, "a filter on a %s cannot test a %s", type_text(predicate->type).text,
+                    type_kind_name(column->kind));
+    } else if (column->dictionary && column->dictionary->length / DICTIONARY_COST_RATIO <= column->length) {
+        const uint8_t *entry_matches;
+        TRY_ALLOC(entry_matches = match_dictionary(scratch, predicate, column->dictionary), error);
+        match_codes(entry_matches, column->data, column->length, matches);
+    } else {
+        match_values(predicate, column, matches);
+    }
+    if (column->validity)
+        bitmap_and(matches, column->validity, column->length);
+    if (predicate->kind == EXPRESSION_IS_NULL)
+        invert(matches, column->length);
+    return SERAC_OK;
+}
+
+static serac_status evaluate_children(evaluator *scratch, const expression *bound, column_source *source,
+                                      void *argument, size_t row_count, uint8_t *matches, uint8_t *child_matches,
+                                      serac_error *error)
+{
+    bool conjunction = bound->kind == EXPRESSION_AND;
+    TRY(expression_evaluate(scratch, bound->children[0], source, argument, row_count, matches, error));
+    for (size_t i = 1; i < bound->child_count; i++) {
+        if (bitmap_count(matches, row_count) == (conjunction ? 0 : row_count))
+            break;
+        TRY(expression_evaluate(scratch, bound->children[i], source, argument, row_count, child_matches, error));
+        if (conjunction)
+            bitmap_and(matches, child_matches, row_count);
+        else
+            bitmap_or(matches, child_matches, row_count);
+    }
+    return SERAC_OK;
+}
+
+serac_status expression_evaluate(evaluator *scratch, const expression *bound, column_source *source, void *argument,
+                                 size_t row_count, uint8_t *matches, serac_error *error)
+{
+    if (row_count == 0)
+        return SERAC_OK;
+    if (expression_is_true(bound) || bound->kind == EXPRESSION_FALSE) {
+        fill_constant(matches, row_count, expression_is_true(bound));
+        return SERAC_OK;
+    }
+    if (expression_is_predicate(bound)) {
+        vector *column;
+        TRY(source(argument, bound, &column, error));
+        serac_status status = predicate_evaluate(scratch, bound, column, matches, error);
+        vector_release(column);
+        return status;
+    }
+    uint8_t *child_matches;
+    TRY_ALLOC(child_matches = memory_alloc(bitmap_size(row_count)), error);
+    serac_status status = evaluate_children(scratch, bound, source, argument, row_count, matches, child_matches, error);
+    memory_free(child_matches);
+    return status;
+}
+
+typedef struct batch_source {
+    const data_type *row_type;
+    vector *batch;
+} batch_source;
+
+/* Fills the way down to a field, and gives its length, or 0 when there is no such field. */
+static size_t find_positions(const data_type *type, int32_t field_id, size_t *positions, size_t depth)
+{
+    for (size_t i = 0; type->kind == TYPE_STRUCT && depth < LIMIT_NESTING && i < type->field_count; i++) {
+        positions[depth] = i;
+        if (type->fields[i].id == field_id)
+            return depth + 1;
+        size_t length = find_positions(type->fields[i].type, field_id, positions, depth + 1);
+        if (length)
+            return length;
+    }
+    return 0;
+}
+
+static serac_status column_of_batch(void *argument, const expression *predicate, vector **column, serac_error *error)
+{
+    const batch_source *source = argument;
+    size_t positions[LIMIT_NESTING];
+    size_t depth = find_positions(source->row_type, predicate->field_id, positions, 0);
+    if (depth == 0)
+        return fail(error, SERAC_INVALID, "the rows lack field %" PRId32 ", which the filter tests",
+                    predicate->field_id);
+    return vector_descend(source->batch, positions, depth, column, error);
+}
+
+serac_status expression_evaluate_batch(evaluator *scratch, const expression *bound, const data_type *row_type,
+                                       vector *batch, uint8_t *matches, serac_error *error)
+{
+    batch_source source = {row_type, batch};
+    return expression_evaluate(scratch, bound, column_of_batch, &source, batch->length, matches, error);
+}
