@@ -20,4 +20,5 @@ target_link_libraries(serac_dependencies INTERFACE
 file(GLOB fetched_sources CONFIGURE_DEPENDS "${SERAC_DEPS}/nanoarrow/src/*.c" "${SERAC_DEPS}/croaring/roaring.c")
 add_library(serac_fetched OBJECT ${fetched_sources})
 target_compile_options(serac_fetched PRIVATE -w -fno-sanitize=undefined)
+target_compile_definitions(serac_fetched PRIVATE NANOARROW_IPC_WITH_ZSTD NANOARROW_IPC_WITH_LZ4)
 target_link_libraries(serac_fetched PRIVATE serac_dependencies)

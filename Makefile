@@ -1,0 +1,56 @@
+# The front door. CMake and Ninja do the building, and scripts/ the rest.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+SERAC_DEPS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/serac
+PYTHON := $(SERAC_DEPS)/venv/bin/python
+export SERAC_DEPS
+
+.PHONY: all configure python test-programs demo test test-engines soak lint format bench install package clean
+
+all: configure
+	@cmake --build $(BUILD)
+
+configure:
+	@scripts/deps/build.sh
+	@test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
+
+python:
+	@scripts/deps/python.sh
+
+test-programs: all python
+	@cmake --build $(BUILD) --target unit
+	@test -f $(BUILD)/sanitized/build.ninja || cmake -S . -B $(BUILD)/sanitized -G Ninja --log-level=WARNING \
+		-DSERAC_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-Og -g1"
+	@cmake --build $(BUILD)/sanitized --target serac_cli unit
+
+demo: all
+	@examples/demo.sh $(BUILD)/serac $(BUILD)/demo
+
+test: test-programs
+	@$(PYTHON) scripts/run_tests.py "$(BUILD):not engines" "$(BUILD)/sanitized:sanitize and not spark and not engines"
+
+test-engines: all python
+	@$(PYTHON) scripts/run_tests.py --workers 0 "$(BUILD):engines"
+
+soak:
+	@SERAC_SOAK=$(or $(SERAC_SOAK),20) PYTEST_TIMEOUT=0 $(MAKE) --no-print-directory test
+
+lint: configure python
+	@scripts/lint.sh $(BUILD)
+
+format: python
+	@scripts/lint.sh --fix
+
+# As in: make bench WORKLOADS="scan load"
+bench: all python
+	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench $(WORKLOADS)
+
+install: all
+	@cmake --install $(BUILD) --prefix $(PREFIX)
+
+package: all python
+	@scripts/package.sh $(BUILD) dist
+
+clean:
+	rm -rf $(BUILD) dist

@@ -1,0 +1,88 @@
+/* From arguments to catalogs and tables. */
+#include "base/text.h"
+#include "cli/command.h"
+#include "io/location.h"
+
+serac_status cli_catalogs(cli *cli, catalog_set **catalogs, serac_error *error)
+{
+    if (!cli->catalogs) {
+        properties overrides = {0};
+        TRY(cli_properties(cli, "set", &overrides, error));
+        TRY(catalog_set_new(cli->context, cli_value(cli, "catalog"), cli_value(cli, "warehouse"), &overrides,
+                            &cli->catalogs, error));
+    }
+    *catalogs = cli->catalogs;
+    return SERAC_OK;
+}
+
+serac_status cli_catalog(cli *cli, serac_catalog **catalog, serac_error *error)
+{
+    catalog_set *catalogs;
+    TRY(cli_catalogs(cli, &catalogs, error));
+    return catalog_set_open(catalogs, NULL, catalog, error);
+}
+
+serac_status cli_table_name(cli *cli, const char *argument, serac_catalog **catalog, table_name *name,
+                            serac_error *error)
+{
+    catalog_set *catalogs;
+    TRY(cli_catalogs(cli, &catalogs, error));
+    TRY(table_name_parse(&cli->arena, argument, name, error));
+    const char *chosen = NULL;
+    if (name->space.count > 1 && catalog_set_settings(catalogs, name->space.levels[0])) {
+        chosen = name->space.levels[0];
+        name->space = (namespace_name){name->space.levels + 1, name->space.count - 1};
+    }
+    return catalog_set_open(catalogs, chosen, catalog, error);
+}
+
+static bool names_a_file(const char *argument)
+{
+    return strcspn(argument, "/") < strcspn(argument, "\"`") || text_ends_with(argument, ".metadata.json") ||
+           text_ends_with(argument, ".metadata.json.gz");
+}
+
+static serac_status open_relocated(cli *cli, file_io *io, const char *location, serac_table **table, serac_error *error)
+{
+    properties moves = {0};
+    TRY(cli_properties(cli, "relocate", &moves, error));
+    for (size_t i = 0; i < moves.count; i++)
+        TRY(io_relocate(io, moves.items[i].key, moves.items[i].value, error));
+    return table_open_file(io, location, table, error);
+}
+
+static serac_status open_metadata_file(cli *cli, const properties *settings, const char *location, serac_table **table,
+                                       serac_error *error)
+{
+    file_io *io;
+    TRY(io_new(cli->context, settings, &io, error));
+    serac_status status = open_relocated(cli, io, location, table, error);
+    io_release(io);
+    return status;
+}
+
+serac_status cli_open_table(cli *cli, const char *argument, serac_table **table, serac_error *error)
+{
+    if (names_a_file(argument)) {
+        catalog_set *catalogs;
+        TRY(cli_catalogs(cli, &catalogs, error));
+        /* Made absolute, a relative path cannot be mistaken for one of the locations to relocate. */
+        TRY(location_absolute(&cli->arena, argument, &argument, error));
+        return open_metadata_file(cli, catalog_set_settings(catalogs, NULL), argument, table, error);
+    }
+    if (cli_flag(cli, "relocate"))
+        return fail_usage(cli, error, "--relocate needs the path of a metadata file, not the name of a table");
+    serac_catalog *catalog;
+    table_name name;
+    TRY(cli_table_name(cli, argument, &catalog, &name, error));
+    return table_open(catalog, name, table, error);
+}
+
+serac_status cli_with_table(cli *cli, table_command *run, serac_error *error)
+{
+    serac_table *table;
+    TRY(cli_open_table(cli, cli->arguments.items[0], &table, error));
+    serac_status status = run(cli, table, error);
+    serac_table_close(table);
+    return status;
+}

@@ -1,0 +1,94 @@
+#include "cli/output/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/progress.h"
+
+static serac_status fail_to_write(const destination *to, serac_error *error)
+{
+    return fail_errno(error, errno, "cannot write %s", to->path ? to->path : "to standard output");
+}
+
+static serac_status open_file(destination *to, serac_error *error)
+{
+    struct stat existing;
+    bool exists = lstat(to->path, &existing) == 0;
+    if (exists && !S_ISREG(existing.st_mode)) {
+        to->descriptor = open(to->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    } else {
+        TRY_ALLOC(to->temporary_path = arena_printf(&to->cli->arena, "%s.%ld.part", to->path, (long)getpid()), error);
+        mode_t mode = exists ? existing.st_mode & 0777 : 0666;
+        to->descriptor = open(to->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    }
+    return to->descriptor < 0 ? fail_to_write(to, error) : SERAC_OK;
+}
+
+serac_status destination_open(cli *cli, const char *path, destination *to, serac_error *error)
+{
+    *to = (destination){.cli = cli, .path = path && strcmp(path, "-") != 0 ? path : NULL, .descriptor = -1};
+    if (to->path)
+        TRY(open_file(to, error));
+    else
+        to->descriptor = STDOUT_FILENO;
+    to->is_terminal = isatty(to->descriptor);
+#ifdef F_SETPIPE_SZ
+    /* A pipe that holds a whole batch saves most switches between us and the reader. Anything else refuses. */
+    fcntl(to->descriptor, F_SETPIPE_SZ, 1 << 20);
+#endif
+    return SERAC_OK;
+}
+
+serac_status destination_write_pieces(destination *to, struct iovec *pieces, size_t count, serac_error *error)
+{
+    if (to->is_terminal)
+        progress_clear(to->cli);
+    while (count) {
+        ssize_t result = writev(to->descriptor, pieces, (int)MIN(count, IOV_MAX));
+        if (result < 0 && errno != EINTR) {
+            to->reader_left = errno == EPIPE;
+            return fail_to_write(to, error);
+        }
+        size_t written = result < 0 ? 0 : (size_t)result;
+        for (; count && written >= pieces->iov_len; pieces++, count--)
+            written -= pieces->iov_len;
+        if (!count)
+            break;
+        *pieces = (struct iovec){(char *)pieces->iov_base + written, pieces->iov_len - written};
+        if (to->cli->context)
+            TRY(context_check(to->cli->context, error));
+    }
+    return SERAC_OK;
+}
+
+serac_status destination_write(destination *to, slice bytes, serac_error *error)
+{
+    struct iovec piece = {(void *)bytes.data, bytes.size};
+    return destination_write_pieces(to, &piece, bytes.size > 0, error);
+}
+
+serac_status destination_drain(destination *to, buffer *text, serac_error *error)
+{
+    TRY(buffer_check(text, error));
+    slice bytes = buffer_slice(text);
+    text->size = 0;
+    return destination_write(to, bytes, error);
+}
+
+serac_status destination_close(destination *to, serac_status outcome, serac_error *error)
+{
+    if (!to->path || to->descriptor < 0)
+        return outcome;
+    if (close(to->descriptor) != 0 && outcome == SERAC_OK)
+        outcome = fail_to_write(to, error);
+    to->descriptor = -1;
+    if (to->temporary_path && outcome == SERAC_OK && rename(to->temporary_path, to->path) != 0)
+        outcome = fail_to_write(to, error);
+    if (to->temporary_path && outcome != SERAC_OK)
+        unlink(to->temporary_path);
+    return outcome;
+}

@@ -1,0 +1,122 @@
+#include "cli/output/output.h"
+
+#include "base/text.h"
+#include "cli/output/format.h"
+
+static const output_format *const formats[] = {
+    &table_format, &csv_format, &json_format, &jsonl_format, &parquet_format, &arrow_format,
+};
+
+typedef struct output {
+    destination to;
+    const output_format *format;
+    const data_type *type; /* of the last result; NULL before the first */
+    int64_t row_count;
+} output;
+
+/* Passes a stream on, counting its rows and stopping at Ctrl-C. */
+typedef struct counted_stream {
+    batch_stream stream;
+    batch_stream *source;
+    cli *cli;
+} counted_stream;
+
+static serac_status counted_next(batch_stream *stream, vector **batch, serac_error *error)
+{
+    counted_stream *counted = (counted_stream *)stream;
+    TRY(context_check(counted->cli->context, error));
+    TRY(stream_next(counted->source, batch, error));
+    if (*batch)
+        counted->cli->output->row_count += (int64_t)(*batch)->length;
+    return SERAC_OK;
+}
+
+static const output_format *find_format(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_is_word(slice_from_string(name), formats[i]->name))
+            return formats[i];
+    }
+    return NULL;
+}
+
+serac_status output_prepare(cli *cli, serac_error *error)
+{
+    const char *name = cli_value(cli, "format");
+    const char *path = cli_value(cli, "output");
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    const output_format *format = name ? find_format(name) : extension ? find_format(extension + 1) : NULL;
+    if (name && !format)
+        return fail_usage(cli, error, "unknown format '%s': choose table, csv, json, jsonl, parquet or arrow", name);
+
+    output *out = cli->output = arena_new(&cli->arena, output, 1);
+    TRY_ALLOC(out, error);
+    TRY(destination_open(cli, path, &out->to, error));
+    out->format = format ? format : out->to.is_terminal ? &table_format : &csv_format;
+    if (out->format->is_binary && out->to.is_terminal)
+        return fail_usage(cli, error, "%s is not for a terminal: add --output FILE or a pipe", out->format->name);
+    return SERAC_OK;
+}
+
+static serac_status write_rows(cli *cli, batch_stream *rows, bool more, serac_error *error)
+{
+    output *out = cli->output;
+    bool continued = more && out->type && out->format->can_continue && type_equal(out->type, rows->type);
+    if (!continued && out->type && out->format->is_binary)
+        return fail(error, SERAC_UNSUPPORTED, "the %s format cannot take a second result", out->format->name);
+    if (!continued) {
+        TRY_ALLOC(out->type = type_copy(&cli->arena, rows->type), error);
+        out->row_count = 0;
+    }
+    counted_stream counted = {{rows->type, counted_next}, rows, cli};
+    return out->format->write(&out->to, &counted.stream, continued, error);
+}
+
+serac_status cli_print_rows(cli *cli, batch_stream *rows, serac_error *error)
+{
+    serac_status status = write_rows(cli, rows, false, error);
+    stream_close(rows);
+    return status;
+}
+
+serac_status cli_print_more_rows(cli *cli, batch_stream *rows, serac_error *error)
+{
+    serac_status status = write_rows(cli, rows, true, error);
+    stream_close(rows);
+    return status;
+}
+
+serac_status cli_print_text(cli *cli, slice text, serac_error *error)
+{
+    return destination_write(&cli->output->to, text, error);
+}
+
+bool cli_prints_one_result(const cli *cli)
+{
+    return cli->output->format->is_binary;
+}
+
+bool cli_prints_for_people(const cli *cli)
+{
+    return cli->output->format == &table_format;
+}
+
+int64_t cli_printed_rows(const cli *cli)
+{
+    return cli->output->row_count;
+}
+
+serac_status output_finish(cli *cli, serac_status outcome, serac_error *error)
+{
+    output *out = cli->output;
+    if (!out)
+        return outcome;
+    if (outcome == SERAC_OK && out->type)
+        outcome = destination_write(&out->to, out->format->trailer, error);
+    return destination_close(&out->to, outcome, error);
+}
+
+bool output_reader_left(const cli *cli)
+{
+    return cli->output && cli->output->to.reader_left;
+}
