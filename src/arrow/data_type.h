@@ -80,6 +80,9 @@ const data_type *type_nested(arena *arena, type_kind kind, const field *fields, 
 /* A deep copy, with names, docs and defaults. */
 const data_type *type_copy(arena *arena, const data_type *type);
 
+/* The struct that a variant is stored as, whose fields match a vector's children; any other type as it is. */
+const data_type *type_storage(const data_type *type);
+
 /* The spec's name, without parameters: "long", "decimal", "struct". */
 const char *type_kind_name(type_kind kind);
 type_layout type_kind_layout(type_kind kind);
@@ -113,5 +116,7 @@ typedef struct short_text {
 } short_text;
 
 short_text type_text(const data_type *type);
+/* Cuts any text to fit, and frees its buffer. */
+short_text short_text_finish(buffer *text);
 
 #endif

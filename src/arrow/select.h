@@ -10,6 +10,8 @@ serac_status vector_take(const vector *column, const uint32_t *rows, size_t coun
 serac_status vector_filter(vector *column, const uint8_t *keep, vector **kept, serac_error *error);
 serac_status vector_slice(vector *column, size_t start, size_t count, vector **part, serac_error *error);
 
+/* The values of `count` rows, from `start`, of a vector that has a dictionary. */
+serac_status vector_decode(const vector *column, size_t start, size_t count, vector **flat, serac_error *error);
 /* The same rows with no dictionary at any depth. */
 serac_status vector_flatten(vector *column, vector **flat, serac_error *error);
 /* The rows of several vectors of one type, flat. */

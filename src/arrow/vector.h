@@ -38,6 +38,10 @@ typedef struct vector {
 vector *vector_new(const data_type *type, size_t length, size_t byte_count);
 /* The same, of the type of an existing vector. */
 vector *vector_new_like(const vector *model, size_t length, size_t byte_count);
+/* A vector with no buffers, for a maker that has its own to put in. */
+vector *vector_new_empty(const data_type *type, size_t length);
+/* A nested vector with the nulls and offsets of `model`, and NULL children. Its type is `type`, or else the model's. */
+vector *vector_new_parent(const vector *model, const data_type *type);
 /* `length` uninitialised codes into `dictionary`, which is retained. */
 vector *vector_new_encoded(vector *dictionary, size_t length);
 /* A batch of `length` rows whose `column_count` children are NULL for the caller to set. */
@@ -47,10 +51,14 @@ vector *vector_new_batch(size_t column_count, size_t length);
  * vector_count_nulls(), which sets `null_count` and drops a bitmap that has no nulls. */
 bool vector_add_validity(vector *column);
 void vector_count_nulls(vector *column);
+/* Gives the vector the nulls of the rows from `start` of another; false when memory ran out. */
+bool vector_copy_validity(vector *column, const vector *from, size_t start);
 
 vector *vector_retain(vector *column);
 /* Accepts NULL, and NULL children. */
 void vector_release(vector *column);
+/* Ends the making of a vector: stores it in `*result` on success, else releases it. Gives `status`. */
+serac_status vector_hand_over(serac_status status, vector *column, vector **result);
 
 /* Bytes held, with children and without dictionaries, which many vectors share. */
 size_t vector_memory(const vector *column);
