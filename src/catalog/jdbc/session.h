@@ -1,0 +1,48 @@
+/* Connections to the database of a SQL catalog, and the layout of Java's JDBC catalog in it:
+ *
+ *     iceberg_tables                catalog_name, table_namespace, table_name, metadata_location,
+ *                                   previous_metadata_location, and in the newer layout iceberg_type
+ *     iceberg_namespace_properties  catalog_name, namespace, property_key, property_value
+ */
+#ifndef SERAC_CATALOG_JDBC_SESSION_H
+#define SERAC_CATALOG_JDBC_SESSION_H
+
+#include "catalog/backend.h"
+#include "catalog/jdbc/database.h"
+
+serac_status jdbc_open(serac_catalog *catalog, serac_error *error);
+void jdbc_close(serac_catalog *catalog);
+
+typedef enum session_purpose {
+    SESSION_READ,
+    SESSION_WRITE,       /* in one transaction */
+    SESSION_WRITE_VIEWS, /* the same, and the older layout is first upgraded */
+} session_purpose;
+
+/* One connection, taken from the catalog's pool. */
+typedef struct jdbc_session {
+    serac_catalog *catalog;
+    arena *arena;
+    const char *kind_column; /* SQL for 'TABLE' or 'VIEW' in this layout */
+    bool has_kinds;
+    database_result result; /* of the last statement */
+
+    void *connection;
+    bool may_be_stale; /* it lay in the pool and has not been used since */
+    bool reusable;
+    bool in_transaction;
+    bool is_the_writer;
+} jdbc_session;
+
+/* session_end() must follow, whatever this gives. */
+serac_status session_begin(serac_catalog *catalog, arena *arena, session_purpose purpose, jdbc_session *session,
+                           serac_error *error);
+/* Commits if `status` is SERAC_OK and rolls back if not, and gives the outcome. */
+serac_status session_end(jdbc_session *session, serac_status status, serac_error *error);
+
+/* Runs a statement, in which $1 is the catalog's name and `...` are $2 and on. A NULL `sql` is a failed allocation. */
+#define session_run(session, error, sql, ...)                                                                          \
+    session_execute((session), &(database_statement){(sql), {(session)->catalog->name, __VA_ARGS__}}, (error))
+serac_status session_execute(jdbc_session *session, const database_statement *statement, serac_error *error);
+
+#endif
