@@ -8,6 +8,13 @@
 /* A count, an offset, an id or a sequence number that is null: unknown, or left to be inherited. */
 #define MANIFEST_NULL (-1)
 
+/* Adds a count or a size from a manifest to a total. A negative one is left out, and the total stops at its limit. */
+static inline void count_add(int64_t *total, int64_t count)
+{
+    if (count > 0 && __builtin_add_overflow(*total, count, total))
+        *total = INT64_MAX;
+}
+
 typedef enum file_content {
     CONTENT_DATA = 0,
     CONTENT_POSITION_DELETES = 1, /* a position delete file, or a deletion vector */
@@ -40,7 +47,9 @@ typedef struct data_file {
     const char *file_path;
     int32_t spec_id;
     int32_t sort_order_id;  /* or MANIFEST_NULL */
-    const value *partition; /* one for each field of the spec, of the types that the table gives them today */
+    /* One for each field of the spec, of the type that the table gives it today. Where that is unknown, as for an
+     * unknown transform, the value holds the bytes that encode it. */
+    const value *partition;
     size_t partition_count;
     int64_t record_count;
     int64_t file_size_in_bytes;
@@ -98,6 +107,9 @@ const column_metrics *data_file_metrics(const data_file *file, int32_t field_id)
 /* The one data file that position deletes apply to, from `referenced_data_file` or else from equal bounds on their
  * paths; `data` is NULL when they may apply to several. */
 slice data_file_delete_target(const data_file *file);
+
+/* Moves a bound or key metadata into `arena`, unless it is absent; false when memory ran out. */
+bool slice_copy_optional(arena *arena, slice *bytes);
 
 /* A deep copy; false when memory ran out. `partition_type` is the struct of the file's spec. `to` may be `from`. */
 bool data_file_copy(arena *arena, const data_type *partition_type, const data_file *from, data_file *to);

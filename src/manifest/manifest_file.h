@@ -4,6 +4,9 @@
 
 #include "manifest/data_file.h"
 
+/* Manifests and their lists are written on the path of every commit, so with the quickest level of their codec. */
+#define MANIFEST_COMPRESSION_LEVEL 1
+
 typedef enum manifest_content {
     MANIFEST_DATA = 0,
     MANIFEST_DELETES = 1,
@@ -44,6 +47,13 @@ static inline bool manifest_may_have_live_files(const manifest_file *manifest)
 {
     return manifest->added_files_count != 0 || manifest->existing_files_count != 0;
 }
+
+/* Whether none of the six counts is null. */
+bool manifest_has_counts(const manifest_file *manifest);
+/* Sets all six counts, to 0 or to MANIFEST_NULL. */
+void manifest_set_counts(manifest_file *manifest, int64_t count);
+/* Adds an entry to the counts of its status. */
+void manifest_count_entry(manifest_file *manifest, const manifest_entry *entry);
 
 /* A deep copy; false when memory ran out. */
 bool manifest_file_copy(arena *arena, const manifest_file *from, manifest_file *to);

@@ -11,13 +11,22 @@
 serac_status manifest_list_read(arena *arena, file_io *io, const snapshot *snapshot, manifest_list *manifests,
                                 serac_error *error);
 
+/* The same without copies, for one thread that reads many lists. `*reader` starts as NULL, keeps buffers and the decode
+ * program between calls, and is freed by the caller. A manifest is valid during the call that it is given to. */
+typedef struct manifest_list_reader manifest_list_reader;
+typedef serac_status manifest_visitor(void *argument, const manifest_file *manifest, serac_error *error);
+
+serac_status manifest_list_visit(manifest_list_reader **reader, file_io *io, const snapshot *snapshot,
+                                 manifest_visitor *visit, void *argument, serac_error *error);
+void manifest_list_reader_free(manifest_list_reader *reader);
+
 /* The snapshot that a list is written for. */
 typedef struct manifest_list_header {
     int32_t format_version;
     int64_t snapshot_id;
     int64_t parent_snapshot_id; /* or MANIFEST_NULL */
     int64_t sequence_number;
-    int64_t first_row_id; /* version 3: the table's next-row-id */
+    int64_t first_row_id; /* version 3: the table's next-row-id, or MANIFEST_NULL to assign no row ids */
 } manifest_list_header;
 
 /* Writes a WRITE_NEW file. In it, null sequence numbers become the snapshot's and, from version 3, data manifests

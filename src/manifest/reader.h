@@ -27,7 +27,7 @@ void manifest_reader_free(manifest_reader *reader);
 serac_status manifest_reader_open(manifest_reader *reader, const manifest_file *manifest, serac_error *error);
 /* The next entry, or NULL at the end. All that it refers to is valid until the next call. */
 serac_status manifest_reader_next(manifest_reader *reader, const manifest_entry **entry, serac_error *error);
-/* The struct of the open manifest's partition tuples, valid as long as the metadata. */
+/* The struct of the open manifest's partition tuples, valid as long as the reader. */
 const data_type *manifest_reader_partition_type(const manifest_reader *reader);
 
 /* Appends a manifest's entries to `entries`, all in `arena`. */
