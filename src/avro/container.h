@@ -70,8 +70,8 @@ typedef struct avro_writer_options {
 } avro_writer_options;
 
 /* Starts a WRITE_NEW file. Call avro_writer_free() even when this fails: it removes a file that was not closed. */
-serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location, const avro_writer_options *options,
-                              serac_error *error);
+serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location,
+                              const avro_writer_options *options, serac_error *error);
 void avro_writer_free(avro_writer *writer);
 
 serac_status avro_writer_end_record(avro_writer *writer, serac_error *error);

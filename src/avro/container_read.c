@@ -27,8 +27,8 @@ serac_status avro_codec_parse(slice name, codec_kind *codec, serac_error *error)
             return SERAC_OK;
         }
     }
-    return fail(error, SERAC_UNSUPPORTED, "the Avro codec \"%.*s\" is not supported: use gzip, snappy, zstd or uncompressed",
-                SLICE_ARGS(name));
+    return fail(error, SERAC_UNSUPPORTED,
+                "the Avro codec \"%.*s\" is not supported: use gzip, snappy, zstd or uncompressed", SLICE_ARGS(name));
 }
 
 /* Makes `wanted` bytes unread, or as many as the file has left. */

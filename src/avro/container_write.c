@@ -21,8 +21,8 @@ static void append_metadata(buffer *out, const char *key, slice text)
     avro_append_bytes(out, text);
 }
 
-serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location, const avro_writer_options *options,
-                              serac_error *error)
+serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location,
+                              const avro_writer_options *options, serac_error *error)
 {
     *writer = (avro_writer){.codec = options->codec, .level = options->level};
     TRY(random_bytes(writer->sync, AVRO_SYNC_SIZE, error));

@@ -104,8 +104,8 @@ static serac_status compile_record(compiler *state, const avro_type *record, ser
     return SERAC_OK;
 }
 
-serac_status avro_program_compile(arena *arena, const avro_type *record, const avro_target *targets, size_t target_count,
-                                  avro_program *program, serac_error *error)
+serac_status avro_program_compile(arena *arena, const avro_type *record, const avro_target *targets,
+                                  size_t target_count, avro_program *program, serac_error *error)
 {
     *program = (avro_program){0};
     compiler state = {.arena = arena, .targets = targets, .target_count = target_count, .program = program};

@@ -38,8 +38,8 @@ typedef struct avro_step {
 typedef LIST(avro_step) avro_program;
 
 /* Takes up to 64 targets. The program is in `arena`, and refers to `record`. */
-serac_status avro_program_compile(arena *arena, const avro_type *record, const avro_target *targets, size_t target_count,
-                                  avro_program *program, serac_error *error);
+serac_status avro_program_compile(arena *arena, const avro_type *record, const avro_target *targets,
+                                  size_t target_count, avro_program *program, serac_error *error);
 
 /* Decodes one record; false when it is malformed. */
 bool avro_program_run(const avro_program *program, cursor *in, void *record);

@@ -118,10 +118,12 @@ static void append_type(buffer *out, const data_type *type, int32_t id)
                       id, decimal_byte_width(type->precision), type->precision, type->scale);
         break;
     case TYPE_UUID:
-        buffer_printf(out, "{\"type\":\"fixed\",\"name\":\"uuid_%" PRId32 "\",\"size\":16,\"logicalType\":\"uuid\"}", id);
+        buffer_printf(out, "{\"type\":\"fixed\",\"name\":\"uuid_%" PRId32 "\",\"size\":16,\"logicalType\":\"uuid\"}",
+                      id);
         break;
     case TYPE_FIXED:
-        buffer_printf(out, "{\"type\":\"fixed\",\"name\":\"fixed_%" PRId32 "\",\"size\":%" PRId32 "}", id, type->length);
+        buffer_printf(out, "{\"type\":\"fixed\",\"name\":\"fixed_%" PRId32 "\",\"size\":%" PRId32 "}", id,
+                      type->length);
         break;
     case TYPE_VARIANT:
         buffer_printf(out,

@@ -82,7 +82,8 @@ static bool copy_metrics(arena *arena, data_file *file)
 {
     column_metrics *metrics = arena_copy(arena, file->metrics, file->metric_count * sizeof *metrics);
     for (size_t i = 0; metrics && i < file->metric_count; i++) {
-        if (!slice_copy_optional(arena, &metrics[i].lower_bound) || !slice_copy_optional(arena, &metrics[i].upper_bound))
+        if (!slice_copy_optional(arena, &metrics[i].lower_bound) ||
+            !slice_copy_optional(arena, &metrics[i].upper_bound))
             return false;
     }
     file->metrics = metrics;

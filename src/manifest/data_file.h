@@ -46,7 +46,7 @@ typedef struct data_file {
     file_format file_format;
     const char *file_path;
     int32_t spec_id;
-    int32_t sort_order_id;  /* or MANIFEST_NULL */
+    int32_t sort_order_id; /* or MANIFEST_NULL */
     /* One for each field of the spec, of the type that the table gives it today. Where that is unknown, as for an
      * unknown transform, the value holds the bytes that encode it. */
     const value *partition;

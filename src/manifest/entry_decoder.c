@@ -298,7 +298,8 @@ static serac_status finish_entry(entry_decoder *decoder, serac_error *error)
     if (plain->content < CONTENT_DATA || plain->content > CONTENT_EQUALITY_DELETES)
         return fail(error, SERAC_CORRUPT, "%" PRId32 " is not a kind of content", plain->content);
     if (!file_format_parse(plain->file_format, &file->file_format))
-        return fail(error, SERAC_UNSUPPORTED, "the file format \"%.*s\" is not supported", SLICE_ARGS(plain->file_format));
+        return fail(error, SERAC_UNSUPPORTED, "the file format \"%.*s\" is not supported",
+                    SLICE_ARGS(plain->file_format));
     plain->entry.status = (entry_status)plain->status;
     file->content = (file_content)plain->content;
     file->spec_id = decoder->spec->spec->id;

@@ -40,7 +40,8 @@ static serac_status open_list(list_writer *writer, file_io *io, const char *loca
     avro_schema_append(&json, type, "manifest_file");
     const char *schema = buffer_finish(&json, &writer->memory);
     TRY_ALLOC(schema, error);
-    avro_writer_options options = {slice_from_string(schema), CODEC_DEFLATE, MANIFEST_COMPRESSION_LEVEL, metadata, count};
+    avro_writer_options options = {slice_from_string(schema), CODEC_DEFLATE, MANIFEST_COMPRESSION_LEVEL, metadata,
+                                   count};
     return avro_writer_open(&writer->container, io, location, &options, error);
 }
 
@@ -97,8 +98,9 @@ static void append_manifest(buffer *out, int32_t version, const manifest_file *m
     }
     buffer_append_zigzag(out, manifest->added_snapshot_id);
 
-    const int64_t counts[] = {manifest->added_files_count, manifest->existing_files_count, manifest->deleted_files_count,
-                              manifest->added_rows_count,  manifest->existing_rows_count,  manifest->deleted_rows_count};
+    const int64_t counts[] = {manifest->added_files_count,   manifest->existing_files_count,
+                              manifest->deleted_files_count, manifest->added_rows_count,
+                              manifest->existing_rows_count, manifest->deleted_rows_count};
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         if (version == 1)
             avro_append_optional_count(out, counts[i]);

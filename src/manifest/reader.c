@@ -103,7 +103,8 @@ static serac_status inherit(manifest_reader *reader, manifest_entry *entry, sera
 
     if (reader->next_row_id != MANIFEST_NULL && entry->status != ENTRY_DELETED && file->first_row_id == MANIFEST_NULL) {
         file->first_row_id = reader->next_row_id;
-        if (file->record_count < 0 || __builtin_add_overflow(file->first_row_id, file->record_count, &reader->next_row_id))
+        if (file->record_count < 0 ||
+            __builtin_add_overflow(file->first_row_id, file->record_count, &reader->next_row_id))
             return fail(error, SERAC_CORRUPT, "the row ids of %s are out of range", file->file_path);
     }
     return SERAC_OK;
@@ -116,7 +117,8 @@ static serac_status check_end(const manifest_reader *reader, serac_error *error)
     int64_t listed = MAX(manifest->added_files_count, 0) + MAX(manifest->existing_files_count, 0) +
                      MAX(manifest->deleted_files_count, 0);
     if (reader->entries_read < listed && reader->container.file_size != manifest->manifest_length)
-        return fail(error, SERAC_CORRUPT, "%s: the manifest is cut short: it has %" PRId64 " of its %" PRId64 " entries",
+        return fail(error, SERAC_CORRUPT,
+                    "%s: the manifest is cut short: it has %" PRId64 " of its %" PRId64 " entries",
                     manifest->manifest_path, reader->entries_read, listed);
     return SERAC_OK;
 }

@@ -2,8 +2,14 @@
  * order given here. */
 #include "manifest/schemas.h"
 
-#define REQUIRED(id, name, type) {(id), (name), (type), true}
-#define OPTIONAL(id, name, type) {(id), (name), (type), false}
+#define REQUIRED(id, name, type)                                                                                       \
+    {                                                                                                                  \
+        (id), (name), (type), true                                                                                     \
+    }
+#define OPTIONAL(id, name, type)                                                                                       \
+    {                                                                                                                  \
+        (id), (name), (type), false                                                                                    \
+    }
 #define NESTED(kind_, ...)                                                                                             \
     (&(const data_type){.kind = (kind_),                                                                               \
                         .fields = (const field[]){__VA_ARGS__},                                                        \
@@ -113,7 +119,8 @@ static const data_type *struct_of(arena *arena, const versioned_field *all, size
 const data_type *data_file_type(arena *arena, int32_t format_version, const data_type *partition_type)
 {
     bool hidden = format_version == METADATA_TABLE_LAYOUT && partition_type->field_count == 0;
-    return struct_of(arena, data_file_fields, COUNT_OF(data_file_fields), format_version, hidden ? NULL : partition_type);
+    return struct_of(arena, data_file_fields, COUNT_OF(data_file_fields), format_version,
+                     hidden ? NULL : partition_type);
 }
 
 const data_type *manifest_entry_type(arena *arena, int32_t format_version, const data_type *partition_type)

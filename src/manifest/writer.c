@@ -70,7 +70,8 @@ static serac_status start(manifest_writer *writer, file_io *io, const table_meta
 {
     const partition_spec *spec = table_metadata_spec(metadata, writer->manifest.partition_spec_id);
     if (!spec)
-        return fail(error, SERAC_INVALID, "the table has no partition spec %" PRId32, writer->manifest.partition_spec_id);
+        return fail(error, SERAC_INVALID, "the table has no partition spec %" PRId32,
+                    writer->manifest.partition_spec_id);
     if (writer->format_version == 1 && writer->manifest.content == MANIFEST_DELETES)
         return fail(error, SERAC_INVALID, "a version 1 table cannot hold delete files");
     TRY(partition_spec_check_writable(spec, error));
@@ -132,7 +133,8 @@ static serac_status check_entry(const manifest_writer *writer, const manifest_en
 {
     const data_file *file = &entry->file;
     const char *problem = NULL;
-    if (file->spec_id != writer->manifest.partition_spec_id || file->partition_count != writer->manifest.partition_count)
+    if (file->spec_id != writer->manifest.partition_spec_id ||
+        file->partition_count != writer->manifest.partition_count)
         problem = "its partition is not of the manifest's spec";
     else if ((file->content == CONTENT_DATA) != (writer->manifest.content == MANIFEST_DATA))
         problem = "data files and delete files cannot share a manifest";
@@ -144,7 +146,8 @@ static serac_status check_entry(const manifest_writer *writer, const manifest_en
         if (writer->partition_type->fields[i].type->kind == TYPE_UNKNOWN && !file->partition[i].is_null)
             problem = "no schema tells the type of one of its partition values";
     }
-    return problem ? fail(error, SERAC_INVALID, "cannot list %s in a manifest: %s", file->file_path, problem) : SERAC_OK;
+    return problem ? fail(error, SERAC_INVALID, "cannot list %s in a manifest: %s", file->file_path, problem)
+                   : SERAC_OK;
 }
 
 static bool set_bound(const data_type *type, const value *item, value *bound, buffer *bytes)
@@ -177,7 +180,8 @@ serac_status manifest_writer_put(manifest_writer *writer, const manifest_entry *
     manifest_file *manifest = &writer->manifest;
     TRY(check_entry(writer, entry, error));
     for (size_t i = 0; i < manifest->partition_count; i++)
-        TRY_ALLOC(widen_range(&writer->ranges[i], writer->partition_type->fields[i].type, &entry->file.partition[i]), error);
+        TRY_ALLOC(widen_range(&writer->ranges[i], writer->partition_type->fields[i].type, &entry->file.partition[i]),
+                  error);
     manifest_count_entry(manifest, entry);
     if (entry->status != ENTRY_DELETED && entry->sequence_number >= 0 &&
         (manifest->min_sequence_number == MANIFEST_NULL || entry->sequence_number < manifest->min_sequence_number))

@@ -1,5 +1,5 @@
-/* Deletes are grouped by their scope: one data file, one partition, or the whole table. Each group is sorted by sequence
- * number, so those that are new enough for a data file are a suffix of it. */
+/* Deletes are grouped by their scope: one data file, one partition, or the whole table. Each group is sorted by
+ * sequence number, so those that are new enough for a data file are a suffix of it. */
 #include "scan/delete_index.h"
 
 #include <stdlib.h>
@@ -70,8 +70,10 @@ static serac_status add_delete(delete_index *index, uint32_t position, buffer *k
     const manifest_entry *entry = &index->deletes[position];
     const data_file *file = &entry->file;
     bool is_vector = data_file_is_deletion_vector(file);
-    if (is_vector && (!data_file_delete_target(file).data || file->content_offset < 0 || file->content_size_in_bytes < 0))
-        return fail(error, SERAC_CORRUPT, "a deletion vector in %s lacks its data file, offset or size", file->file_path);
+    if (is_vector &&
+        (!data_file_delete_target(file).data || file->content_offset < 0 || file->content_size_in_bytes < 0))
+        return fail(error, SERAC_CORRUPT, "a deletion vector in %s lacks its data file, offset or size",
+                    file->file_path);
     if (file->content == CONTENT_EQUALITY_DELETES && file->equality_id_count == 0)
         return fail(error, SERAC_CORRUPT, "the equality delete file %s names no columns", file->file_path);
 

@@ -49,7 +49,8 @@ serac_status appended_manifests(arena *arena, file_io *io, const snapshot_range 
         const snapshot *at = range->items[i];
         status = context_check(io_context(io), error);
         if (status == SERAC_OK && at->operation == OPERATION_APPEND)
-            status = manifest_list_visit(&reader, io, at, collect_own, &(own_manifests){arena, at->id, manifests}, error);
+            status =
+                manifest_list_visit(&reader, io, at, collect_own, &(own_manifests){arena, at->id, manifests}, error);
     }
     manifest_list_reader_free(reader);
     return status;

@@ -99,7 +99,8 @@ static serac_status choose_manifests(planner *state, serac_error *error)
     manifest_list manifests = {0};
     if (options->appends_only) {
         snapshot_range range;
-        TRY(snapshots_between(&state->scratch, state->metadata, options->appended_after, options->snapshot, &range, error));
+        TRY(snapshots_between(&state->scratch, state->metadata, options->appended_after, options->snapshot, &range,
+                              error));
         TRY(appended_manifests(&state->scratch, state->io, &range, &manifests, error));
     } else {
         TRY(manifest_list_read(&state->scratch, state->io, options->snapshot, &manifests, error));
