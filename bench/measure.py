@@ -1,0 +1,59 @@
+"""Runs the contenders of a workload, each in its own process, and checks that they agree."""
+
+import multiprocessing
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.harness import Answer, Trial, Workload
+
+RUNS = 3
+# A peer is not run again once it has used this much time, though Spark always gets a second run, with its JIT warm.
+PATIENCE_SECONDS = 8
+
+
+@dataclass
+class Measurement:
+    seconds: float
+    peak_bytes: int
+    runs: int
+    notes: dict[str, str]
+
+
+def _run_contender(name: str, contender: Callable[[Trial], Answer]) -> tuple[Measurement, object]:
+    least_runs = RUNS if name.startswith("serac") else 2 if name.startswith("Spark") else 1
+    trials: list[Trial] = []
+    answer = None
+    while len(trials) < least_runs or (len(trials) < RUNS and sum(t.seconds for t in trials) < PATIENCE_SECONDS):
+        with tempfile.TemporaryDirectory(prefix="serac-bench-") as folder:
+            trials.append(Trial(Path(folder)))
+            give_answer = contender(trials[-1])
+            answer = give_answer() if len(trials) == 1 else answer
+            del give_answer  # It may hold every row.
+    best = min(trials, key=lambda trial: trial.seconds)
+    # The first run's memory is not swollen by the check of its answer.
+    return Measurement(best.seconds, trials[0].peak_bytes, len(trials), trials[0].notes | best.notes), answer
+
+
+def _build(make: Callable[[], object]) -> None:
+    make()
+
+
+def new_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+
+
+def measure(workload: Workload, names: list[str], spark_process: ProcessPoolExecutor) -> dict[str, Measurement]:
+    with new_process() as process:
+        list(process.map(_build, workload.inputs))
+    measurements, answers = {}, {}
+    for name in names:
+        with new_process() as process:
+            chosen = spark_process if name.startswith("Spark") else process
+            measurements[name], answers[name] = chosen.submit(_run_contender, name, workload.contenders[name]).result()
+    if any(answer is None or answer != answers[names[0]] for answer in answers.values()):
+        listing = "".join(f"\n  {name}: {str(answer)[:300]}" for name, answer in answers.items())
+        raise RuntimeError(f"{workload.name}: the answers differ:{listing}")
+    return measurements

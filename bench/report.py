@@ -1,0 +1,123 @@
+"""Results as a table with bars for the terminal, and as the table and chart of docs/benchmarks.md."""
+
+import os
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from support.spark_server import ICEBERG_VERSION
+
+BAR_WIDTH = 30
+
+# {"work": ..., "contenders": {name: the fields of a Measurement}}
+Result = dict[str, Any]
+
+
+def _time(seconds: float) -> str:
+    return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
+
+
+def _memory(size: int) -> str:
+    return f"{size / 2**20:,.0f} MiB" if size else ""
+
+
+def _peer_times(result: Result) -> dict[str, float]:
+    return {name: run["seconds"] for name, run in result["contenders"].items() if not name.startswith("serac")}
+
+
+def speedup(result: Result) -> tuple[str, float] | None:
+    """The fastest peer, and how many times faster serac is."""
+    times = _peer_times(result)
+    if not times or "serac" not in result["contenders"]:
+        return None
+    fastest = min(times, key=times.__getitem__)
+    return fastest, times[fastest] / result["contenders"]["serac"]["seconds"]
+
+
+def _rows(result: Result) -> list[list[str]]:
+    own = result["contenders"].get("serac")
+    return [
+        [
+            name,
+            _time(run["seconds"]),
+            f"{run['seconds'] / own['seconds']:.2f}x" if own and run is not own else "",
+            _memory(run["peak_bytes"]),
+            str(run["runs"]),
+            ", ".join(f"{key} {value}" for key, value in run["notes"].items()),
+        ]
+        for name, run in result["contenders"].items()
+    ]
+
+
+def print_result(name: str, result: Result) -> None:
+    print(f"\n{name}: {result['work']}")
+    slowest = max(run["seconds"] for run in result["contenders"].values())
+    for (who, time, ratio, memory, _, notes), run in zip(_rows(result), result["contenders"].values()):
+        bar = "█" * round(BAR_WIDTH * run["seconds"] / slowest) or "▏"
+        print(f"  {who:<18} {time:>9} {ratio:>9} {memory:>10}  {bar} {notes}".rstrip(), flush=True)
+
+
+def print_summary(results: dict[str, Result]) -> None:
+    print("\nserac's speed beside the fastest peer's")
+    for name, result in results.items():
+        if found := speedup(result):
+            print(f"  {name:<24} {found[1]:>8.2f}x  {found[0]}")
+
+
+def _setting() -> str:
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    packages = {
+        "PyIceberg": "pyiceberg",
+        "Polars": "polars",
+        "DuckDB": "duckdb",
+        "pyarrow": "pyarrow",
+        "Spark": "pyspark",
+    }
+    versions = ", ".join(f"{name} {metadata.version(package)}" for name, package in packages.items())
+    return (
+        f"Measured on {len(os.sched_getaffinity(0))} cores ({processor[1] if processor else 'unknown processor'}) with "
+        f"{memory:.0f} GiB of memory, beside {versions} with Iceberg {ICEBERG_VERSION}."
+    )
+
+
+def _markdown(results: dict[str, Result]) -> str:
+    lines = [_setting(), "", "| Workload | The work | Fastest peer | serac's speed beside it |", "|---|---|---|--:|"]
+    for name, result in results.items():
+        found = speedup(result)
+        lines.append(f"| {name} | {result['work']} | " + (f"{found[0]} | {found[1]:.2f}x |" if found else "| |"))
+    lines += [
+        "",
+        "| Workload | Who | Time | Beside serac's | Peak memory | Runs | Notes |",
+        "|---|---|--:|--:|--:|--:|---|",
+    ]
+    for name, result in results.items():
+        lines += [f"| {'' if index else name} | {' | '.join(row)} |" for index, row in enumerate(_rows(result))]
+    return "\n".join(lines)
+
+
+def _draw(results: dict[str, Result], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    found = {name: ratio for name, result in results.items() if (ratio := speedup(result))}
+    figure = Figure(figsize=(8, 0.9 + 0.3 * len(found)), layout="constrained")
+    axes = figure.subplots()
+    ratios = [ratio for _, ratio in found.values()]
+    colours = ["#2b7bba" if ratio >= 1 else "#c0504d" for ratio in ratios]
+    bars = axes.barh(list(found), [ratio - 1 for ratio in ratios], left=1, color=colours)
+    axes.bar_label(bars, [f"{ratio:.1f}x {peer}" for peer, ratio in found.values()], padding=3)
+    axes.set(xscale="log", xlabel="The fastest peer's time divided by serac's")
+    axes.set_xlim(1 if min(ratios) >= 1 else min(ratios) / 3, max(ratios) * 4)
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.axvline(1, color="black", linewidth=0.8)
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def publish(results: dict[str, Result], page: Path) -> None:
+    """Replaces what lies between the page's two `results` comments, and draws the chart beside it."""
+    before, _, after = page.read_text().split("<!-- results -->")
+    page.write_text(f"{before}<!-- results -->\n{_markdown(results)}\n<!-- results -->{after}")
+    _draw(results, page.with_suffix(".png"))
