@@ -7,7 +7,9 @@
 #include "manifest/data_file.h"
 #include "metadata/snapshot.h"
 
+struct file_io;
 struct manifest_file;
+struct table_metadata;
 
 /* The kind chooses the snapshot's operation and, with the isolation level, its validations. */
 typedef enum change_kind {
@@ -53,8 +55,22 @@ typedef struct snapshot_change {
     isolation_level isolation;
     const snapshot *read_snapshot; /* the head of the branch that the writer read; NULL when it was empty */
     const expression
-        *read_filter;             /* the rows that it depends on; NULL for all, or for `remove_filter` if that is set */
+        *read_filter; /* the rows that it depends on; NULL for all, or for `remove_filter` if that is set */
+    /* Optional: every data file that the filter left. Position deletes that others add to other files are then no
+     * conflict. */
+    string_list read_files;
     string_list referenced_files; /* data files that added position deletes refer to, unless their metrics say so */
 } snapshot_change;
+
+/* A deep copy, with its filters bound and without `read_snapshot`. It refuses a change that its kind does not allow. */
+serac_status snapshot_change_copy(arena *arena, const struct table_metadata *metadata, const snapshot_change *from,
+                                  snapshot_change *to, serac_error *error);
+
+/* Whether any of the files is a data file, or is not. */
+bool files_have_data(const data_file_list *files);
+bool files_have_deletes(const data_file_list *files);
+
+/* Deletes what the change owns, as far as it can. */
+void snapshot_change_discard(struct file_io *io, const snapshot_change *change);
 
 #endif

@@ -14,9 +14,9 @@ typedef struct transaction transaction;
 typedef serac_status metadata_action(void *argument, arena *arena, const table_metadata *base,
                                      metadata_changes *changes, serac_error *error);
 
-/* Retains `base`, which may be a staged table, and copies `name`. */
-serac_status transaction_new(serac_catalog *catalog, table_name name, const loaded_table *base, transaction **result,
-                             serac_error *error);
+/* Retains `base`, which may be a staged table, and `io`, through which the files of its steps are written. */
+serac_status transaction_new(serac_catalog *catalog, table_name name, const loaded_table *base, file_io *io,
+                             transaction **result, serac_error *error);
 /* Unless it was committed, or may have been, deletes the files that it owns. Accepts NULL. */
 void transaction_free(transaction *work);
 

@@ -1,0 +1,17 @@
+/* The partition type of each spec of a table, worked out on first need. */
+#ifndef SERAC_COMMIT_PARTITION_TYPES_H
+#define SERAC_COMMIT_PARTITION_TYPES_H
+
+#include "metadata/table_metadata.h"
+
+/* Set the first two members and zero the last. */
+typedef struct partition_types {
+    arena *arena;
+    const table_metadata *metadata;
+    const data_type **types; /* in the order of the metadata's specs */
+} partition_types;
+
+/* SERAC_INVALID when the table has no such spec. */
+serac_status partition_types_get(partition_types *known, int32_t spec_id, const data_type **type, serac_error *error);
+
+#endif

@@ -1,0 +1,203 @@
+#include "table/table.h"
+
+#include "base/memory.h"
+#include "commit/producer.h"
+
+/* Takes over `version`, even on failure. */
+static serac_status new_handle(serac_catalog *catalog, table_name name, const loaded_table *version,
+                               serac_table **result, serac_error *error)
+{
+    serac_table *table = memory_new(serac_table, 1);
+    if (!table) {
+        loaded_table_release(version);
+        return fail_no_memory(error);
+    }
+    *table = (serac_table){.context = io_context(version->io), .catalog = catalog, .version = version};
+    table->metadata = version->metadata;
+    table->io = io_retain(version->io);
+    if (!table_name_copy(&table->arena, name, &table->name)) {
+        serac_table_close(table);
+        return fail_no_memory(error);
+    }
+    *result = table;
+    return SERAC_OK;
+}
+
+void serac_table_close(serac_table *table)
+{
+    if (!table)
+        return;
+    transaction_free(table->transaction);
+    loaded_table_release(table->version);
+    io_release(table->io);
+    arena_free(&table->arena);
+    memory_free(table);
+}
+
+serac_status table_open(serac_catalog *catalog, table_name name, serac_table **table, serac_error *error)
+{
+    const loaded_table *version;
+    TRY(catalog_load_table(catalog, name, &version, error));
+    return new_handle(catalog, name, version, table, error);
+}
+
+serac_status table_open_file(file_io *io, const char *location, serac_table **table, serac_error *error)
+{
+    const loaded_table *version;
+    TRY(loaded_table_read(io, location, &version, error));
+    return new_handle(NULL, (table_name){.name = location}, version, table, error);
+}
+
+serac_status table_create(serac_catalog *catalog, table_name name, const table_definition *definition,
+                          serac_table **table, serac_error *error)
+{
+    const loaded_table *version;
+    TRY(catalog_create_table(catalog, name, definition, table ? &version : NULL, error));
+    return table ? new_handle(catalog, name, version, table, error) : SERAC_OK;
+}
+
+static serac_status replace_definition(void *definition, arena *arena, const table_metadata *base,
+                                       metadata_changes *changes, serac_error *error)
+{
+    return changes_replace_table(arena, base, definition, changes, error);
+}
+
+serac_status table_begin_create(serac_catalog *catalog, table_name name, const table_definition *definition,
+                                bool or_replace, serac_table **table, serac_error *error)
+{
+    const loaded_table *version = NULL;
+    serac_status status = or_replace ? catalog_load_table(catalog, name, &version, error) : SERAC_NOT_FOUND;
+    bool exists = status == SERAC_OK;
+    if (status == SERAC_NOT_FOUND)
+        status = catalog_stage_table(catalog, name, definition, &version, error);
+    TRY(status);
+    serac_table *made;
+    TRY(new_handle(catalog, name, version, &made, error));
+    status = table_begin(made, error);
+    if (status == SERAC_OK && exists)
+        status = table_commit_action(made, replace_definition, (void *)definition, error);
+    if (status == SERAC_OK)
+        *table = made;
+    else
+        serac_table_close(made);
+    return status;
+}
+
+/* Takes over `version`. */
+static void show_version(serac_table *table, const loaded_table *version)
+{
+    loaded_table_release(table->version);
+    table->version = version;
+    table->metadata = version->metadata;
+}
+
+serac_status table_refresh(serac_table *table, serac_error *error)
+{
+    if (!table->catalog || table->transaction)
+        return SERAC_OK;
+    const loaded_table *version;
+    TRY(catalog_load_table(table->catalog, table->name, &version, error));
+    show_version(table, version);
+    if (version->io == table->io)
+        return SERAC_OK;
+    /* The new one may carry newer credentials. Files written through the old one may still be committed. */
+    TRY(io_sync(table->io, error));
+    io_release(table->io);
+    table->io = io_retain(version->io);
+    return SERAC_OK;
+}
+
+serac_status table_check_writable(const serac_table *table, serac_error *error)
+{
+    if (!table->catalog)
+        return fail(error, SERAC_INVALID, "%s was opened without a catalog, and can only be read", table->name.name);
+    return SERAC_OK;
+}
+
+serac_status table_write_head(const serac_table *table, const char *branch, const snapshot **head, serac_error *error)
+{
+    TRY(table_check_writable(table, error));
+    return branch_head(table->metadata, branch, head, error);
+}
+
+serac_status table_begin(serac_table *table, serac_error *error)
+{
+    TRY(table_check_writable(table, error));
+    if (table->transaction)
+        return fail(error, SERAC_INVALID, "a transaction is already open on %s", table_name_text(table->name).text);
+    return transaction_new(table->catalog, table->name, table->version, table->io, &table->transaction, error);
+}
+
+void table_rollback(serac_table *table)
+{
+    transaction_free(table->transaction);
+    table->transaction = NULL;
+    table->metadata = table->version->metadata;
+}
+
+static serac_status commit_transactions(serac_table *const *tables, size_t count, serac_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!tables[i]->transaction)
+            return fail(error, SERAC_INVALID, "no transaction is open on %s", table_name_text(tables[i]->name).text);
+    }
+    transaction **list;
+    TRY_ALLOC(list = memory_new(transaction *, count), error);
+    for (size_t i = 0; i < count; i++)
+        list[i] = tables[i]->transaction;
+    serac_status status = transactions_commit(list, count, error);
+    memory_free(list);
+    return status;
+}
+
+serac_status tables_commit(serac_table *const *tables, size_t count, serac_error *error)
+{
+    serac_status status = commit_transactions(tables, count, error);
+    for (size_t i = 0; i < count; i++) {
+        if (status == SERAC_OK)
+            show_version(tables[i], loaded_table_retain(transaction_base(tables[i]->transaction)));
+        table_rollback(tables[i]);
+    }
+    return status;
+}
+
+/* Ends a change whose step was added with `status`. */
+static serac_status finish_change(serac_table *table, bool alone, serac_status status, serac_error *error)
+{
+    if (alone && status == SERAC_OK)
+        return tables_commit(&table, 1, error);
+    if (alone) {
+        table_rollback(table);
+        return status;
+    }
+    TRY(status);
+    TRY(transaction_apply(table->transaction, error));
+    table->metadata = transaction_metadata(table->transaction);
+    return SERAC_OK;
+}
+
+serac_status table_commit_snapshot(serac_table *table, const snapshot_change *change, int64_t *snapshot_id,
+                                   serac_error *error)
+{
+    bool alone = !table->transaction;
+    serac_status status = alone ? table_begin(table, error) : SERAC_OK;
+    int64_t id = SNAPSHOT_NONE;
+    if (status == SERAC_OK)
+        status = transaction_add_snapshot(table->transaction, change, &id, error);
+    else
+        snapshot_change_discard(table->io, change);
+    TRY(finish_change(table, alone, status, error));
+    if (snapshot_id)
+        *snapshot_id = id;
+    return SERAC_OK;
+}
+
+serac_status table_commit_action(serac_table *table, metadata_action *action, void *argument, serac_error *error)
+{
+    bool alone = !table->transaction;
+    if (alone)
+        TRY(table_begin(table, error));
+    serac_status status = alone ? transaction_add_action(table->transaction, action, argument, error)
+                                : transaction_add_updates(table->transaction, action, argument, error);
+    return finish_change(table, alone, status, error);
+}
