@@ -32,6 +32,8 @@ const partition_spec *partition_spec_copy(arena *arena, const partition_spec *fr
 
 /* Refuses missing or unfit sources, repeated ids and names, and names that belong to another column. */
 serac_status partition_spec_check(const partition_spec *spec, const schema *schema, serac_error *error);
+/* Refuses two fields that one request should not add together, such as day(ts) and hour(ts). */
+serac_status partition_fields_check_redundancy(const partition_field *a, const partition_field *b, serac_error *error);
 /* Refuses, by name, a spec with an unknown transform. */
 serac_status partition_spec_check_writable(const partition_spec *spec, serac_error *error);
 
@@ -42,12 +44,15 @@ bool partition_spec_equivalent(const partition_spec *a, const partition_spec *b)
 /* The highest field id, or 999. */
 int32_t partition_spec_last_field_id(const partition_spec *spec);
 
+/* One field of a partition tuple. `source` is NULL when the column is gone. */
+field partition_field_result(const partition_field *member, const schema_column *source);
 /* The struct of a partition tuple: one optional field for each of the spec's. For an old spec, whose sources may have
  * been dropped, use table_metadata_partition_type(). */
 serac_status partition_spec_type(arena *arena, const partition_spec *spec, const schema *schema, const data_type **type,
                                  serac_error *error);
 
-/* Appends "shipped_month=2024-06/region=a%2Fb" for a tuple of one value for each field. */
+/* Appends "shipped_month=2024-06/region=a%2Fb" for a tuple of one value for each field. Very long values are
+ * cut, so a path does not identify a partition. */
 void partition_spec_append_path(buffer *out, const partition_spec *spec, const data_type *partition_type,
                                 const value *tuple);
 /* Appends "month(shipped), bucket(8, id)", without void fields. */

@@ -19,4 +19,8 @@ json_t *schema_to_json(const schema *schema);
 
 void schema_append_json(buffer *out, const schema *schema);
 
+/* An array of field ids, which may be NULL, and back. */
+serac_status field_ids_from_json(arena *arena, const json_t *array, const int32_t **ids, serac_error *error);
+json_t *field_ids_to_json(const int32_t *ids, size_t count);
+
 #endif

@@ -19,5 +19,7 @@ serac_status single_value_from_json(arena *arena, const data_type *type, const j
                                     value *item, serac_error *error);
 /* NULL when memory ran out. */
 json_t *single_value_to_json(const data_type *type, const value *item);
+/* The same for a field's default, where a struct leaves out the fields that hold their own defaults. */
+json_t *default_to_json(const data_type *type, const value *item, bool for_write);
 
 #endif

@@ -6,6 +6,9 @@
 #include "types/schema.h"
 #include "types/transform.h"
 
+/* Fields of one partition spec or sort order. */
+#define LIMIT_TERMS 1000
+
 typedef struct term {
     transform transform;
     const char *column; /* a dotted path, without quotes */

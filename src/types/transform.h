@@ -32,6 +32,10 @@ const char *transform_kind_name(transform_kind kind);
 /* The kind that SQL calls `name`, in the singular or plural and in any case; else TRANSFORM_UNKNOWN. */
 transform_kind transform_kind_from_sql(slice name);
 
+/* Makes `function` refer to nothing outside `arena`; false when memory ran out. */
+bool transform_copy(arena *arena, transform *function);
+
+bool transform_has_parameter(transform_kind kind);
 bool transform_equal(transform a, transform b);
 bool transform_accepts(transform function, const data_type *source);
 /* Whether a <= b implies transform(a) <= transform(b). */
