@@ -41,6 +41,27 @@ typedef struct column_metrics {
 
 #define COLUMN_METRICS_UNKNOWN(id) ((column_metrics){(id), MANIFEST_NULL, MANIFEST_NULL, MANIFEST_NULL, MANIFEST_NULL})
 
+/* In the order that a manifest holds them: four of counts, then two of bounds. */
+typedef enum metrics_map_kind {
+    MAP_COLUMN_SIZES,
+    MAP_VALUE_COUNTS,
+    MAP_NULL_COUNTS,
+    MAP_NAN_COUNTS,
+    MAP_LOWER_BOUNDS,
+    MAP_UPPER_BOUNDS,
+    METRICS_MAP_COUNT,
+} metrics_map_kind;
+
+static inline int64_t column_metrics_count(const column_metrics *metrics, metrics_map_kind map)
+{
+    return (const int64_t[]){metrics->size, metrics->value_count, metrics->null_count, metrics->nan_count}[map];
+}
+
+static inline slice column_metrics_bound(const column_metrics *metrics, metrics_map_kind map)
+{
+    return map == MAP_LOWER_BOUNDS ? metrics->lower_bound : metrics->upper_bound;
+}
+
 typedef struct data_file {
     file_content content;
     file_format file_format;
@@ -55,7 +76,8 @@ typedef struct data_file {
     int64_t file_size_in_bytes;
     const column_metrics *metrics; /* in no order */
     size_t metric_count;
-    slice key_metadata; /* `data` is NULL unless the file is encrypted */
+    uint8_t written_maps; /* a bit for each metrics_map_kind that is empty, not null, when no column is in it */
+    slice key_metadata;   /* `data` is NULL unless the file is encrypted */
     const int64_t *split_offsets;
     size_t split_offset_count;
     const int32_t *equality_ids;

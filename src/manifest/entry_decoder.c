@@ -38,12 +38,7 @@ struct entry_decoder {
     partition_reader partition;
     number_list split_offsets;
     number_list equality_ids;
-    metrics_map column_sizes;
-    metrics_map value_counts;
-    metrics_map null_counts;
-    metrics_map nan_counts;
-    metrics_map lower_bounds;
-    metrics_map upper_bounds;
+    metrics_map maps[METRICS_MAP_COUNT];
     metrics_table metrics;
     buffer paths;
 
@@ -146,20 +141,19 @@ static const avro_target targets[] = {
     {143, "referenced_data_file", &avro_bytes_decoder, AT(plain.referenced_data_file)},
     {144, "content_offset", &avro_int64_decoder, AT_FILE(content_offset)},
     {145, "content_size_in_bytes", &avro_int64_decoder, AT_FILE(content_size_in_bytes)},
-    {109, "value_counts", &count_map_decoder, AT(value_counts)},
-    {110, "null_value_counts", &count_map_decoder, AT(null_counts)},
-    {137, "nan_value_counts", &count_map_decoder, AT(nan_counts)},
-    {125, "lower_bounds", &bound_map_decoder, AT(lower_bounds)},
-    {128, "upper_bounds", &bound_map_decoder, AT(upper_bounds)},
-    {108, "column_sizes", &count_map_decoder, AT(column_sizes)},
+    {109, "value_counts", &count_map_decoder, AT(maps[MAP_VALUE_COUNTS])},
+    {110, "null_value_counts", &count_map_decoder, AT(maps[MAP_NULL_COUNTS])},
+    {137, "nan_value_counts", &count_map_decoder, AT(maps[MAP_NAN_COUNTS])},
+    {125, "lower_bounds", &bound_map_decoder, AT(maps[MAP_LOWER_BOUNDS])},
+    {128, "upper_bounds", &bound_map_decoder, AT(maps[MAP_UPPER_BOUNDS])},
+    {108, "column_sizes", &count_map_decoder, AT(maps[MAP_COLUMN_SIZES])},
 };
 
 static size_t target_count(const metrics_table *metrics)
 {
-    const size_t metrics_maps = 6;
     if (!metrics->is_selective)
         return COUNT_OF(targets);
-    return COUNT_OF(targets) - (metrics->wanted_count > 0 ? 1 : metrics_maps);
+    return COUNT_OF(targets) - (metrics->wanted_count > 0 ? 1 : METRICS_MAP_COUNT);
 }
 
 serac_status entry_decoder_new(const manifest_read_options *options, entry_decoder **result, serac_error *error)
@@ -168,12 +162,12 @@ serac_status entry_decoder_new(const manifest_read_options *options, entry_decod
     TRY_ALLOC(decoder, error);
     metrics_table *table = &decoder->metrics;
     decoder->equality_ids.is_int32 = true;
-    decoder->column_sizes = (metrics_map){table, offsetof(column_metrics, size)};
-    decoder->value_counts = (metrics_map){table, offsetof(column_metrics, value_count)};
-    decoder->null_counts = (metrics_map){table, offsetof(column_metrics, null_count)};
-    decoder->nan_counts = (metrics_map){table, offsetof(column_metrics, nan_count)};
-    decoder->lower_bounds = (metrics_map){table, offsetof(column_metrics, lower_bound)};
-    decoder->upper_bounds = (metrics_map){table, offsetof(column_metrics, upper_bound)};
+    decoder->maps[MAP_COLUMN_SIZES] = (metrics_map){table, offsetof(column_metrics, size)};
+    decoder->maps[MAP_VALUE_COUNTS] = (metrics_map){table, offsetof(column_metrics, value_count)};
+    decoder->maps[MAP_NULL_COUNTS] = (metrics_map){table, offsetof(column_metrics, null_count)};
+    decoder->maps[MAP_NAN_COUNTS] = (metrics_map){table, offsetof(column_metrics, nan_count)};
+    decoder->maps[MAP_LOWER_BOUNDS] = (metrics_map){table, offsetof(column_metrics, lower_bound)};
+    decoder->maps[MAP_UPPER_BOUNDS] = (metrics_map){table, offsetof(column_metrics, upper_bound)};
 
     serac_status status = SERAC_OK;
     if (options->select_metrics)
@@ -307,6 +301,10 @@ static serac_status finish_entry(entry_decoder *decoder, serac_error *error)
     file->partition_count = decoder->spec->type->field_count;
     file->metrics = decoder->metrics.columns.items;
     file->metric_count = decoder->metrics.columns.count;
+    for (metrics_map_kind map = 0; map < METRICS_MAP_COUNT; map++) {
+        file->written_maps |= (uint8_t)(decoder->maps[map].was_written << map);
+        decoder->maps[map].was_written = false;
+    }
     file->split_offsets = (const int64_t *)decoder->split_offsets.items.data;
     file->split_offset_count = decoder->split_offsets.items.size / sizeof(int64_t);
     file->equality_ids = (const int32_t *)decoder->equality_ids.items.data;

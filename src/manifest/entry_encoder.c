@@ -1,4 +1,4 @@
-/* Field by field, in the order of manifest/schemas.c. An empty map or list is written as null. */
+/* Field by field, in the order of manifest/schemas.c. An empty list is written as null. */
 #include "manifest/entry_encoder.h"
 
 #include "avro/datum.h"
@@ -14,46 +14,30 @@ static bool start_optional_array(buffer *out, size_t count)
     return true;
 }
 
-static int64_t count_at(const column_metrics *column, size_t offset)
+static bool is_in_map(const column_metrics *column, metrics_map_kind map)
 {
-    return *(const int64_t *)((const char *)column + offset);
+    return map < MAP_LOWER_BOUNDS ? column_metrics_count(column, map) >= 0
+                                  : column_metrics_bound(column, map).data != NULL;
 }
 
-static slice bound_at(const column_metrics *column, size_t offset)
-{
-    return *(const slice *)((const char *)column + offset);
-}
-
-static void append_counts(buffer *out, const data_file *file, size_t offset)
+static void append_map(buffer *out, const data_file *file, metrics_map_kind map)
 {
     size_t known = 0;
     for (size_t i = 0; i < file->metric_count; i++)
-        known += count_at(&file->metrics[i], offset) >= 0;
-    if (!start_optional_array(out, known))
+        known += is_in_map(&file->metrics[i], map);
+    if (!avro_append_presence(out, known > 0 || (file->written_maps >> map & 1)))
         return;
+    if (known > 0)
+        buffer_append_zigzag(out, (int64_t)known);
     for (size_t i = 0; i < file->metric_count; i++) {
-        int64_t count = count_at(&file->metrics[i], offset);
-        if (count >= 0) {
-            buffer_append_zigzag(out, file->metrics[i].field_id);
-            buffer_append_zigzag(out, count);
-        }
-    }
-    buffer_append_byte(out, 0);
-}
-
-static void append_bounds(buffer *out, const data_file *file, size_t offset)
-{
-    size_t known = 0;
-    for (size_t i = 0; i < file->metric_count; i++)
-        known += bound_at(&file->metrics[i], offset).data != NULL;
-    if (!start_optional_array(out, known))
-        return;
-    for (size_t i = 0; i < file->metric_count; i++) {
-        slice bound = bound_at(&file->metrics[i], offset);
-        if (bound.data) {
-            buffer_append_zigzag(out, file->metrics[i].field_id);
-            avro_append_bytes(out, bound);
-        }
+        const column_metrics *column = &file->metrics[i];
+        if (!is_in_map(column, map))
+            continue;
+        buffer_append_zigzag(out, column->field_id);
+        if (map < MAP_LOWER_BOUNDS)
+            buffer_append_zigzag(out, column_metrics_count(column, map));
+        else
+            avro_append_bytes(out, column_metrics_bound(column, map));
     }
     buffer_append_byte(out, 0);
 }
@@ -89,13 +73,8 @@ static void append_data_file(buffer *out, int32_t version, const data_type *part
     if (version == 1)
         buffer_append_zigzag(out, DEFAULT_BLOCK_SIZE);
 
-    append_counts(out, file, offsetof(column_metrics, size));
-    append_counts(out, file, offsetof(column_metrics, value_count));
-    append_counts(out, file, offsetof(column_metrics, null_count));
-    append_counts(out, file, offsetof(column_metrics, nan_count));
-    append_bounds(out, file, offsetof(column_metrics, lower_bound));
-    append_bounds(out, file, offsetof(column_metrics, upper_bound));
-
+    for (metrics_map_kind map = 0; map < METRICS_MAP_COUNT; map++)
+        append_map(out, file, map);
     avro_append_optional_bytes(out, file->key_metadata);
     append_split_offsets(out, file);
     if (version >= 2)

@@ -11,7 +11,11 @@
 serac_status manifest_list_read(arena *arena, file_io *io, const snapshot *snapshot, manifest_list *manifests,
                                 serac_error *error);
 
-/* The same without copies, for one thread that reads many lists. `*reader` starts as NULL, keeps buffers and the decode
+/* Appends the manifests of many snapshots, each once and in no order. The lists are read on the context's threads. */
+serac_status manifest_lists_read_distinct(arena *arena, file_io *io, const snapshot *const *snapshots, size_t count,
+                                          bool ignore_missing, manifest_list *manifests, serac_error *error);
+
+/* One list without copies, for one thread that reads many lists. `*reader` starts as NULL, keeps buffers and the decode
  * program between calls, and is freed by the caller. A manifest is valid during the call that it is given to. */
 typedef struct manifest_list_reader manifest_list_reader;
 typedef serac_status manifest_visitor(void *argument, const manifest_file *manifest, serac_error *error);

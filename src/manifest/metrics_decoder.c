@@ -68,7 +68,8 @@ static inline void *find_member(const metrics_map *map, int64_t key)
 static bool decode_counts(cursor *outer, const avro_type *type, void *member)
 {
     (void)type;
-    const metrics_map *map = member;
+    metrics_map *map = member;
+    map->was_written = true;
     size_t missing = map->table->is_selective ? map->table->wanted_count : SIZE_MAX;
     for (;;) {
         size_t count;
@@ -97,7 +98,8 @@ static bool decode_counts(cursor *outer, const avro_type *type, void *member)
 static bool decode_bounds(cursor *outer, const avro_type *type, void *member)
 {
     (void)type;
-    const metrics_map *map = member;
+    metrics_map *map = member;
+    map->was_written = true;
     cursor in = *outer;
     size_t count;
     do {

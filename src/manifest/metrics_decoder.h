@@ -42,6 +42,7 @@ static inline void metrics_table_start_entry(metrics_table *table)
 typedef struct metrics_map {
     metrics_table *table;
     size_t offset; /* in column_metrics */
+    bool was_written;
 } metrics_map;
 
 extern const avro_decoder count_map_decoder;

@@ -1,6 +1,8 @@
 /* Walks the blocks of a manifest, and gives each entry what it inherits from the manifest list. */
 #include "manifest/reader.h"
 
+#include <pthread.h>
+
 #include "avro/container.h"
 #include "base/memory.h"
 #include "base/pool.h"
@@ -24,10 +26,11 @@ struct manifest_reader {
     int64_t next_row_id;
 };
 
+static const manifest_read_options everything = {0};
+
 serac_status manifest_reader_new(file_io *io, const table_metadata *metadata, const manifest_read_options *options,
                                  manifest_reader **result, serac_error *error)
 {
-    static const manifest_read_options everything = {0};
     options = options ? options : &everything;
     manifest_reader *reader = memory_new(manifest_reader, 1);
     TRY_ALLOC(reader, error);
@@ -188,21 +191,35 @@ typedef struct visit_job {
     entry_visitor *visit;
     void *argument;
     manifest_reader **readers; /* one for each worker, made on first need */
+    pthread_mutex_t lock;
 } visit_job;
+
+static serac_status visit_entry(visit_job *job, size_t index, size_t worker, const manifest_entry *entry,
+                                serac_error *error)
+{
+    if (!job->options->one_at_a_time)
+        return job->visit(job->argument, index, worker, entry, error);
+    pthread_mutex_lock(&job->lock);
+    serac_status status = job->visit(job->argument, index, worker, entry, error);
+    pthread_mutex_unlock(&job->lock);
+    return status;
+}
 
 static serac_status visit_manifest(void *argument, size_t index, size_t worker, serac_error *error)
 {
-    const visit_job *job = argument;
+    visit_job *job = argument;
     if (!job->readers[worker])
         TRY(manifest_reader_new(job->io, job->metadata, job->options, &job->readers[worker], error));
     manifest_reader *reader = job->readers[worker];
-    TRY(manifest_reader_open(reader, &job->manifests[index], error));
+    serac_status status = manifest_reader_open(reader, &job->manifests[index], error);
+    if (status != SERAC_OK)
+        return status == SERAC_NOT_FOUND && job->options->ignore_missing ? SERAC_OK : status;
     for (;;) {
         const manifest_entry *entry;
         TRY(manifest_reader_next(reader, &entry, error));
         if (!entry)
             return SERAC_OK;
-        TRY(job->visit(job->argument, index, worker, entry, error));
+        TRY(visit_entry(job, index, worker, entry, error));
     }
 }
 
@@ -211,12 +228,20 @@ serac_status manifests_visit(file_io *io, const table_metadata *metadata, const 
                              serac_error *error)
 {
     size_t workers = context_threads(io_context(io));
-    visit_job job = {io, metadata, manifests, options, visit, argument, memory_new(manifest_reader *, workers)};
+    visit_job job = {.io = io,
+                     .metadata = metadata,
+                     .manifests = manifests,
+                     .options = options ? options : &everything,
+                     .visit = visit,
+                     .argument = argument,
+                     .readers = memory_new(manifest_reader *, workers),
+                     .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY_ALLOC(job.readers, error);
     serac_status status = pool_for(io_context(io), count, visit_manifest, &job, error);
     for (size_t i = 0; i < workers; i++)
         manifest_reader_free(job.readers[i]);
-    memory_free(job.readers);
+    memory_free((void *)job.readers);
+    pthread_mutex_destroy(&job.lock);
     return status;
 }
 

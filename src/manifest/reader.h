@@ -12,6 +12,10 @@ typedef struct manifest_read_options {
     bool select_metrics;       /* decode the metrics of `metric_ids` alone, and no column sizes */
     const int32_t *metric_ids; /* must outlive the reader */
     size_t metric_id_count;
+
+    /* For manifests_visit() alone. */
+    bool one_at_a_time;  /* entries are decoded on all threads, but the visitor is called under a lock */
+    bool ignore_missing; /* a manifest that does not exist has no entries */
 } manifest_read_options;
 
 /* One thread's reader of one manifest after another. It keeps its buffers and its decode program between them, and

@@ -193,7 +193,7 @@ static serac_status plan_file(void *argument, size_t index, size_t worker_index,
     if (state->index)
         TRY(attach_deletes(state, worker, &task, error));
     if (!state->options->keep_metrics)
-        task.entry.file.metric_count = 0;
+        task.entry.file.metric_count = task.entry.file.written_maps = 0;
     TRY_ALLOC(data_file_copy(&worker->memory, result->filter->spec->type, &task.entry.file, &task.entry.file), error);
     TRY_ALLOC(list_push(NULL, &result->tasks, task), error);
     return SERAC_OK;
