@@ -35,7 +35,7 @@ typedef struct data_writer data_writer;
 serac_status data_writer_new(file_io *io, const table_metadata *table, const data_writer_options *options,
                              data_writer **writer, serac_error *error);
 
-/* Takes a copy of a batch of exactly the row type (see arrow/conform.h). Any number of threads may call it at once.
+/* Takes the rows of a batch of exactly the row type (see arrow/conform.h). Any number of threads may call it at once.
  * Unsorted rows go into files by ascending `position`, then in order of arrival, as far as memory allows: threads that
  * read parts of one input give the number of their part, and other callers 0. */
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error);

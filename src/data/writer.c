@@ -1,0 +1,304 @@
+#include "data/writer.h"
+
+#include "base/memory.h"
+#include "data/emit.h"
+#include "data/partitioner.h"
+#include "data/row_pile.h"
+#include "types/metadata_columns.h"
+
+/* When memory runs out, a partition with this many packed bytes is written at once rather than spilled. */
+#define WORTH_A_SEGMENT (16 << 20)
+/* Its file then stays open, with the buffers of an upload. */
+#define MEMORY_PER_OPEN_FILE (64 << 20)
+#define MOST_OPEN_FILES 256
+
+/* What one calling thread works with. */
+typedef struct lane {
+    row_pile pile;
+    partition_cache cache;
+    bool busy;
+} lane;
+
+typedef struct partition {
+    partition_files files;
+    piece_list pieces; /* gathered from all lanes, at the end */
+} partition;
+
+struct data_writer {
+    const partition_spec *spec;
+    const data_type *partition_type;
+    row_order order;
+    file_factory factory;
+    partitioner partitioner;
+    row_store store;
+    emit_progress progress;
+    bool finished;
+    pthread_mutex_t lock; /* over what follows */
+    arena arena;
+    LIST(lane *) lanes;
+    LIST(partition *) partitions; /* by the partitioner's numbers */
+};
+
+const data_type *data_writer_lineage_type(arena *arena, const data_type *row_type)
+{
+    size_t count = row_type->field_count;
+    field *fields = arena_new(arena, field, count + 2);
+    if (!fields)
+        return NULL;
+    memcpy(fields, row_type->fields, count * sizeof *fields);
+    metadata_column_by_id(FIELD_ID_ROW_ID, &fields[count]);
+    metadata_column_by_id(FIELD_ID_LAST_UPDATED_SEQUENCE_NUMBER, &fields[count + 1]);
+    fields[count].required = fields[count + 1].required = false;
+    return type_nested(arena, TYPE_STRUCT, fields, count + 2);
+}
+
+/* ---- Starting and ending. */
+
+static serac_status choose_order(data_writer *writer, const schema *rows, const data_writer_options *options,
+                                 serac_error *error)
+{
+    data_file *model = &writer->factory.model;
+    model->sort_order_id = SORT_ORDER_UNSORTED_ID;
+    if (options->z_order_count > 0)
+        return row_order_of_z_curve(&writer->arena, rows, options->z_order_ids, options->z_order_count, &writer->order,
+                                    error);
+    const sort_order *sort = options->order ? options->order : writer->factory.table->sort_order;
+    if (options->unsorted || options->equality_id_count > 0)
+        return SERAC_OK;
+    /* Sorting is only advised, so an order that serac cannot follow does not stop the write. */
+    for (size_t i = 0; i < sort->field_count; i++)
+        if (sort->fields[i].transform.kind == TRANSFORM_UNKNOWN)
+            return SERAC_OK;
+    model->sort_order_id = sort->id;
+    return row_order_of_sort(&writer->arena, rows, sort, &writer->order, error);
+}
+
+static serac_status start(data_writer *writer, file_io *io, const table_metadata *table,
+                          const data_writer_options *options, serac_error *error)
+{
+    const schema *rows = table->schema;
+    if (options->row_type && options->row_type != rows->type)
+        TRY(schema_new(&writer->arena, 0, options->row_type, NULL, 0, &rows, error));
+    file_content content = options->equality_id_count > 0 ? CONTENT_EQUALITY_DELETES : CONTENT_DATA;
+    if (content != CONTENT_DATA && table->format_version < 2)
+        return fail(error, SERAC_UNSUPPORTED, "a table of format version 1 cannot have delete files");
+    TRY(file_factory_init(&writer->factory, io, table, content, rows->type, options->target_file_size, error));
+    writer->factory.model.equality_ids = options->equality_ids;
+    writer->factory.model.equality_id_count = options->equality_id_count;
+    writer->spec = options->spec ? options->spec : table->spec;
+    TRY(table_metadata_partition_type(&writer->arena, table, writer->spec, &writer->partition_type, error));
+    TRY(partitioner_init(&writer->partitioner, writer->spec, writer->partition_type, rows, error));
+    TRY(choose_order(writer, rows, options, error));
+    writer->progress.activity = options->progress_activity;
+    return row_store_init(&writer->store, io_context(io), rows->type, error);
+}
+
+serac_status data_writer_new(file_io *io, const table_metadata *table, const data_writer_options *options,
+                             data_writer **writer, serac_error *error)
+{
+    data_writer *made = memory_new(data_writer, 1);
+    TRY_ALLOC(made, error);
+    *made = (data_writer){.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .factory.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .partitioner.lock = PTHREAD_MUTEX_INITIALIZER,
+                          .store.lock = PTHREAD_MUTEX_INITIALIZER};
+    serac_status status = start(made, io, table, options ? options : &(data_writer_options){0}, error);
+    if (status == SERAC_OK)
+        *writer = made;
+    else
+        data_writer_abort(made);
+    return status;
+}
+
+static void release_rows(data_writer *writer)
+{
+    for (size_t i = 0; i < writer->lanes.count; i++) {
+        row_pile_free(&writer->lanes.items[i]->pile);
+        partition_cache_free(&writer->lanes.items[i]->cache);
+    }
+    writer->lanes.count = 0;
+}
+
+void data_writer_free(data_writer *writer)
+{
+    if (!writer)
+        return;
+    release_rows(writer);
+    for (size_t i = 0; i < writer->partitions.count; i++) {
+        partition *each = writer->partitions.items[i];
+        file_series_abort(&each->files.series);
+        pthread_mutex_destroy(&each->files.lock);
+        memory_free(each->pieces.items);
+    }
+    if (!writer->finished)
+        file_factory_delete_files(&writer->factory);
+    row_store_free(&writer->store);
+    partitioner_free(&writer->partitioner);
+    file_factory_free(&writer->factory);
+    arena_free(&writer->arena);
+    pthread_mutex_destroy(&writer->lock);
+    memory_free(writer);
+}
+
+void data_writer_abort(data_writer *writer)
+{
+    if (writer)
+        writer->finished = false;
+    data_writer_free(writer);
+}
+
+/* ---- Taking rows. */
+
+/* The first idle lane, so that a lone caller always gets the same; NULL when memory ran out. */
+static lane *enter_lane(data_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    lane *found = NULL;
+    for (size_t i = 0; !found && i < writer->lanes.count; i++)
+        if (!writer->lanes.items[i]->busy)
+            found = writer->lanes.items[i];
+    if (!found && list_reserve(&writer->arena, &writer->lanes, 1)) {
+        found = arena_new(&writer->arena, lane, 1);
+        if (found) {
+            found->pile.store = &writer->store;
+            writer->lanes.items[writer->lanes.count++] = found;
+        }
+    }
+    if (found)
+        found->busy = true;
+    pthread_mutex_unlock(&writer->lock);
+    return found;
+}
+
+static void leave_lane(data_writer *writer, lane *own)
+{
+    pthread_mutex_lock(&writer->lock);
+    own->busy = false;
+    pthread_mutex_unlock(&writer->lock);
+}
+
+/* NULL when memory ran out. */
+static partition *find_partition(data_writer *writer, size_t number)
+{
+    pthread_mutex_lock(&writer->lock);
+    while (writer->partitions.count <= number) {
+        partition *made = arena_new(&writer->arena, partition, 1);
+        const value *tuple = partitioner_tuple(&writer->partitioner, (uint32_t)writer->partitions.count);
+        if (!made || !list_push(&writer->arena, &writer->partitions, made))
+            break;
+        made->files = (partition_files){{&writer->factory, writer->spec, writer->partition_type, tuple},
+                                        PTHREAD_MUTEX_INITIALIZER};
+    }
+    partition *found = number < writer->partitions.count ? writer->partitions.items[number] : NULL;
+    pthread_mutex_unlock(&writer->lock);
+    return found;
+}
+
+static bool may_keep_open(data_writer *writer, partition_files *files)
+{
+    size_t most = MIN(context_memory(writer->store.context) / MEMORY_PER_OPEN_FILE + 1, MOST_OPEN_FILES);
+    pthread_mutex_lock(&files->lock);
+    bool is_open = files->series.file != NULL;
+    pthread_mutex_unlock(&files->lock);
+    return is_open || atomic_load(&writer->factory.open_count) < most;
+}
+
+static serac_status write_large_partitions(data_writer *writer, row_pile *pile, serac_error *error)
+{
+    emit_request request = {&writer->store, &writer->factory, &writer->order};
+    for (size_t i = 0; i < pile->groups.count; i++) {
+        piece_list *held = &pile->groups.items[i].held;
+        if (pieces_total(held->items, held->count).size < MIN(WORTH_A_SEGMENT, pile->held_size / 2))
+            continue;
+        partition *large = find_partition(writer, i);
+        TRY_ALLOC(large, error);
+        if (!may_keep_open(writer, &large->files))
+            continue;
+        pieces_sort_by_arrival(held);
+        TRY(emit_runs(&request, &(row_run){&large->files, held->items, held->count}, 1, error));
+        held->count = 0;
+    }
+    return SERAC_OK;
+}
+
+static serac_status add_batch(data_writer *writer, lane *own, vector *batch, uint64_t position, serac_error *error)
+{
+    const uint32_t *numbers;
+    TRY(partitioner_assign(&writer->partitioner, &own->cache, batch, &numbers, error));
+    TRY(row_pile_add(&own->pile, batch, numbers, position, error));
+    if (!row_pile_is_full(&own->pile))
+        return SERAC_OK;
+    if (writer->order.term_count == 0)
+        TRY(write_large_partitions(writer, &own->pile, error));
+    return row_pile_spill(&own->pile, error);
+}
+
+serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error)
+{
+    TRY(context_check(writer->store.context, error));
+    if (batch->length == 0)
+        return SERAC_OK;
+    lane *own = enter_lane(writer);
+    TRY_ALLOC(own, error);
+    serac_status status = add_batch(writer, own, batch, position, error);
+    leave_lane(writer, own);
+    return status;
+}
+
+/* ---- Finishing. */
+
+/* A large sort needs the budget a second time, so rows that did not all fit give theirs up first. */
+static serac_status gather_pieces(data_writer *writer, serac_error *error)
+{
+    bool spill_all = writer->order.term_count > 0 && writer->store.spill;
+    for (size_t i = 0; i < writer->lanes.count; i++) {
+        row_pile *pile = &writer->lanes.items[i]->pile;
+        TRY(row_pile_pack(pile, error));
+        if (spill_all)
+            TRY(row_pile_spill(pile, error));
+        for (size_t number = 0; number < pile->groups.count; number++) {
+            partition *each = find_partition(writer, number);
+            TRY_ALLOC(each, error);
+            TRY(row_pile_take(pile, number, &each->pieces, error));
+        }
+    }
+    return SERAC_OK;
+}
+
+static serac_status write_partitions(data_writer *writer, serac_error *error)
+{
+    LIST(row_run) plain = {0};
+    LIST(row_run) large = {0};
+    for (size_t i = 0; i < writer->partitions.count; i++) {
+        partition *each = writer->partitions.items[i];
+        pieces_sort_by_arrival(&each->pieces);
+        row_run run = {&each->files, each->pieces.items, each->pieces.count};
+        piece_totals totals = pieces_total(run.pieces, run.piece_count);
+        writer->progress.total += totals.row_count;
+        if (writer->order.term_count == 0 || emit_can_sort(&writer->store, totals))
+            TRY_ALLOC(list_push(&writer->arena, &plain, run), error);
+        else
+            TRY_ALLOC(list_push(&writer->arena, &large, run), error);
+    }
+    emit_request request = {&writer->store, &writer->factory, &writer->order, true, &writer->progress};
+    TRY(emit_runs(&request, plain.items, plain.count, error));
+    for (size_t i = 0; i < large.count; i++)
+        TRY(emit_large_sorted_run(&request, &large.items[i], error));
+    return SERAC_OK;
+}
+
+serac_status data_writer_finish(data_writer *writer, data_file_list *files, serac_error *error)
+{
+    *files = (data_file_list){0};
+    TRY(gather_pieces(writer, error));
+    TRY(write_partitions(writer, error));
+    release_rows(writer);
+    for (size_t i = 0; i < writer->partitions.count; i++) {
+        file_series *series = &writer->partitions.items[i]->files.series;
+        TRY(file_series_close(series, error));
+        for (size_t k = 0; k < series->files.count; k++)
+            TRY_ALLOC(list_push(&writer->arena, files, series->files.items[k]), error);
+    }
+    writer->finished = true;
+    return SERAC_OK;
+}
