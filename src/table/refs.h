@@ -26,6 +26,8 @@ serac_status table_rollback_to_snapshot(serac_table *table, int64_t snapshot_id,
 serac_status table_rollback_to_time(serac_table *table, int64_t timestamp_ms, head_move *move, serac_error *error);
 /* Moves main to any snapshot. */
 serac_status table_set_current_snapshot(serac_table *table, int64_t snapshot_id, head_move *move, serac_error *error);
+/* Moves main to a snapshot whose parent is its head; any other head is SERAC_CONFLICT. */
+serac_status table_advance_to_child(serac_table *table, int64_t snapshot_id, head_move *move, serac_error *error);
 /* Moves `branch`, which is created if need be, to the ref `to`, of which it must be an ancestor. */
 serac_status table_fast_forward(serac_table *table, const char *branch, const char *to, head_move *move,
                                 serac_error *error);

@@ -15,7 +15,8 @@ typedef struct write_target {
 typedef struct write_result {
     int64_t snapshot_id; /* SNAPSHOT_NONE when nothing was committed */
     int64_t rows_written;
-    int64_t rows_deleted; /* an update counts as one of each */
+    /* An update counts as one of each. Replacing everything, or whole partitions, counts all rows of their files. */
+    int64_t rows_deleted;
     int64_t data_files_written;
     int64_t bytes_written;
 } write_result;

@@ -2,8 +2,10 @@
 #include "sql/procedure.h"
 
 extern const sql_procedure catalog_procedures[];
+extern const sql_procedure snapshot_procedures[];
 
 const sql_procedure *const sql_procedure_groups[] = {
     catalog_procedures,
+    snapshot_procedures,
     NULL,
 };
