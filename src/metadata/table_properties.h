@@ -64,6 +64,8 @@ typedef enum table_property {
 
 /* Given with the properties of a new or changed table, but never stored among them. */
 #define FORMAT_VERSION_PROPERTY "format-version"
+/* Marks an encrypted table, which serac refuses. */
+#define ENCRYPTION_KEY_PROPERTY "encryption.key-id"
 
 const char *table_property_name(table_property which);
 

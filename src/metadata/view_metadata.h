@@ -64,6 +64,8 @@ const schema *view_metadata_schema(const view_metadata *metadata, int32_t id);
 const view_version *view_metadata_version(const view_metadata *metadata, int32_t id);
 /* The SQL of a dialect, whose case is ignored. */
 const char *view_version_sql(const view_version *version, const char *dialect);
+/* The same definition, whatever the ids and times. */
+bool view_version_equivalent(const view_version *a, const view_version *b);
 
 serac_status view_version_from_json(arena *arena, const json_t *json, view_version *version, serac_error *error);
 /* NULL when memory ran out. */
