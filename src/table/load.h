@@ -28,8 +28,8 @@ typedef struct load_result {
     short_text version_reason;
 } load_result;
 
-/* Each of `sources` is a Parquet file, a folder, or a pattern with *, ? or [...]. Of a folder, every file at any depth
- * is loaded but those with a name or folder that starts with "." or "_". Progress is reported through the context. */
+/* Each of `sources` is a file, a folder or a pattern, as table/source_files.h finds them. Files are Parquet unless
+ * their names end in ".orc" or ".avro". Key=value folders become columns. Progress is reported through the context. */
 serac_status table_load_files(serac_catalog *catalog, table_name name, const char *const *sources, size_t source_count,
                               const load_options *options, load_result *result, serac_error *error);
 
