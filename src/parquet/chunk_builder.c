@@ -70,11 +70,11 @@ static void index_page(chunk_builder *builder, const value_summary *summary)
     buffer *bound = &builder->compressor->compressed;
     bound->size = 0;
     if (summary->has_bounds)
-        summary_append_lower(bound, summary, builder->plan, PAGE_BOUND_LENGTH);
+        value_summary_append_lower(bound, summary, builder->plan, PAGE_BOUND_LENGTH);
     thrift_append_binary(&builder->lower_bounds, buffer_slice(bound));
     bound->size = 0;
     if (summary->has_bounds)
-        summary_append_upper(bound, summary, builder->plan, PAGE_BOUND_LENGTH);
+        value_summary_append_upper(bound, summary, builder->plan, PAGE_BOUND_LENGTH);
     thrift_append_binary(&builder->upper_bounds, buffer_slice(bound));
     buffer_append_byte(&builder->null_pages, summary->has_bounds ? THRIFT_FALSE : THRIFT_TRUE);
     buffer_append_zigzag(&builder->null_counts, summary->null_count);
@@ -83,7 +83,7 @@ static void index_page(chunk_builder *builder, const value_summary *summary)
 serac_status chunk_builder_add_page(chunk_builder *builder, const data_page *page, serac_error *error)
 {
     bool version_2 = builder->file->options.version_2_pages;
-    TRY(summary_check(page->summary, error));
+    TRY(value_summary_check(page->summary, error));
     TRY(compress_page(builder, page->body, version_2 ? page->repetition_size + page->definition_size : 0, error));
     size_t start = builder->pages.size;
     thrift_writer header =
@@ -99,7 +99,7 @@ serac_status chunk_builder_add_page(chunk_builder *builder, const data_page *pag
     builder->row_count += (int64_t)page->row_count;
     builder->level_count += (int64_t)page->level_count;
     builder->dictionary_page_count += page->encoding == PARQUET_RLE_DICTIONARY;
-    summary_merge(&builder->summary, builder->plan, page->summary);
+    value_summary_merge(&builder->summary, builder->plan, page->summary);
     index_page(builder, page->summary);
     TRY(buffer_check(&builder->compressor->compressed, error));
     return buffer_check(&builder->pages, error);
@@ -136,7 +136,7 @@ static serac_status describe_values(chunk_builder *builder, arena *arena, encode
     statistics->null_count = statistics->nan_count = PARQUET_UNKNOWN_COUNT;
     if (!plan->options.statistics)
         return SERAC_OK;
-    TRY(summary_check(summary, error));
+    TRY(value_summary_check(summary, error));
     statistics->null_count = summary->null_count;
     if (plan->physical_type == PARQUET_FLOAT || plan->physical_type == PARQUET_DOUBLE)
         statistics->nan_count = summary->nan_count;
@@ -146,9 +146,9 @@ static serac_status describe_values(chunk_builder *builder, arena *arena, encode
     chunk->bounds_exact = MAX(summary->lower_bytes.size, summary->upper_bytes.size) <= CHUNK_BOUND_LENGTH;
     buffer *scratch = &builder->compressor->compressed;
     scratch->size = 0;
-    summary_append_lower(scratch, summary, plan, CHUNK_BOUND_LENGTH);
+    value_summary_append_lower(scratch, summary, plan, CHUNK_BOUND_LENGTH);
     TRY(keep_bytes(arena, scratch, &statistics->min, error));
-    summary_append_upper(scratch, summary, plan, CHUNK_BOUND_LENGTH);
+    value_summary_append_upper(scratch, summary, plan, CHUNK_BOUND_LENGTH);
     return keep_bytes(arena, scratch, &statistics->max, error);
 }
 
@@ -196,7 +196,7 @@ static void reset(chunk_builder *builder)
     builder->row_count = builder->level_count = builder->uncompressed_size = 0;
     builder->dictionary_page_count = 0;
     builder->null_pages.size = builder->lower_bounds.size = builder->upper_bounds.size = builder->null_counts.size = 0;
-    summary_reset(&builder->summary);
+    value_summary_reset(&builder->summary);
 }
 
 serac_status chunk_builder_finish(chunk_builder *builder, slice dictionary, size_t dictionary_count,
@@ -226,7 +226,7 @@ void chunk_builder_free(chunk_builder *builder)
 {
     buffer_free(&builder->pages);
     memory_free(builder->locations.items);
-    summary_free(&builder->summary);
+    value_summary_free(&builder->summary);
     buffer_free(&builder->null_pages);
     buffer_free(&builder->lower_bounds);
     buffer_free(&builder->upper_bounds);

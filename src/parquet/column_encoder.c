@@ -124,7 +124,7 @@ static serac_status summarize_codes(column_encoder *column, serac_error *error)
         if (!used[code])
             continue;
         value item = VALUE_BYTES(dictionary_entry(&column->dictionary, code));
-        summary_add_range(&column->page.summary, column->plan, item, item);
+        value_summary_add_range(&column->page.summary, column->plan, item, item);
     }
     return SERAC_OK;
 }
@@ -175,7 +175,7 @@ static serac_status end_page(column_encoder *column, size_t expected_rows, serac
         if (column->uses_dictionary)
             TRY(summarize_codes(column, error));
         else
-            summary_add_plain_bytes(&page->summary, column->plan, buffer_slice(&page->values));
+            value_summary_add_plain_bytes(&page->summary, column->plan, buffer_slice(&page->values));
     }
     if (column->plan->options.bloom_filter && !column->uses_dictionary)
         hash_plain_values(column, buffer_slice(&page->values));
@@ -188,7 +188,7 @@ static serac_status end_page(column_encoder *column, size_t expected_rows, serac
     TRY(chunk_builder_add_page(&column->chunk, &built, error));
     page->row_count = page->level_count = page->value_count = 0;
     page->repetitions.size = page->definitions.size = page->values.size = 0;
-    summary_reset(&page->summary);
+    value_summary_reset(&page->summary);
     return SERAC_OK;
 }
 
@@ -341,7 +341,7 @@ void column_encoder_free(column_encoder *column)
     buffer_free(&column->page.repetitions);
     buffer_free(&column->page.definitions);
     buffer_free(&column->page.values);
-    summary_free(&column->page.summary);
+    value_summary_free(&column->page.summary);
     chunk_builder_free(&column->chunk);
     dictionary_encoder_free(&column->dictionary);
     buffer_free(&column->bloom_hashes);

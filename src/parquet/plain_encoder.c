@@ -67,7 +67,8 @@ const uint8_t *plain_fixed_values(plain_scratch *scratch, const leaf_plan *plan,
         convert_decimals(converted, plan, values, count);
         stored = converted;
     }
-    summary_add_fixed(summary, plan, plan->physical_type == PARQUET_FIXED_LEN_BYTE_ARRAY ? values : stored, count);
+    value_summary_add_fixed(summary, plan, plan->physical_type == PARQUET_FIXED_LEN_BYTE_ARRAY ? values : stored,
+                            count);
     return stored;
 }
 
@@ -120,5 +121,6 @@ void plain_append_booleans(buffer *out, size_t bit_count, const leaf_plan *plan,
         bitmap_set(out->data, bit_count + i, on);
         true_count += on;
     }
-    summary_add_range(summary, plan, VALUE_INTEGER(true_count == rows->value_count), VALUE_INTEGER(true_count > 0));
+    value_summary_add_range(summary, plan, VALUE_INTEGER(true_count == rows->value_count),
+                            VALUE_INTEGER(true_count > 0));
 }

@@ -15,7 +15,7 @@ static void replace_bound(const leaf_plan *plan, value *bound, buffer *bytes, va
     *bound = item;
 }
 
-void summary_add_range(value_summary *summary, const leaf_plan *plan, value lower, value upper)
+void value_summary_add_range(value_summary *summary, const leaf_plan *plan, value lower, value upper)
 {
     if (!summary->has_bounds || value_compare(plan->type, &lower, &summary->lower) < 0)
         replace_bound(plan, &summary->lower, &summary->lower_bytes, lower);
@@ -27,9 +27,9 @@ void summary_add_range(value_summary *summary, const leaf_plan *plan, value lowe
 static void add_integer_range(value_summary *summary, const leaf_plan *plan, int128 lower, int128 upper)
 {
     if (plan->type->kind == TYPE_DECIMAL)
-        summary_add_range(summary, plan, VALUE_DECIMAL(lower), VALUE_DECIMAL(upper));
+        value_summary_add_range(summary, plan, VALUE_DECIMAL(lower), VALUE_DECIMAL(upper));
     else
-        summary_add_range(summary, plan, VALUE_INTEGER((int64_t)lower), VALUE_INTEGER((int64_t)upper));
+        value_summary_add_range(summary, plan, VALUE_INTEGER((int64_t)lower), VALUE_INTEGER((int64_t)upper));
 }
 
 #define DEFINE_ADD_INTEGERS(name, type)                                                                                \
@@ -63,7 +63,8 @@ static void add_reals(value_summary *summary, const leaf_plan *plan, const void 
     summary->nan_count += (int64_t)nan_count;
     /* Parquet asks that a bound of zero take in both signs. */
     if (nan_count < count)
-        summary_add_range(summary, plan, VALUE_REAL(lower == 0 ? -0.0 : lower), VALUE_REAL(upper == 0 ? 0.0 : upper));
+        value_summary_add_range(summary, plan, VALUE_REAL(lower == 0 ? -0.0 : lower),
+                                VALUE_REAL(upper == 0 ? 0.0 : upper));
 }
 
 static void add_fixed_bytes(value_summary *summary, const leaf_plan *plan, const uint8_t *values, size_t count)
@@ -77,10 +78,10 @@ static void add_fixed_bytes(value_summary *summary, const leaf_plan *plan, const
         else if (memcmp(item, upper, width) > 0)
             upper = item;
     }
-    summary_add_range(summary, plan, VALUE_BYTES(slice_of(lower, width)), VALUE_BYTES(slice_of(upper, width)));
+    value_summary_add_range(summary, plan, VALUE_BYTES(slice_of(lower, width)), VALUE_BYTES(slice_of(upper, width)));
 }
 
-void summary_add_fixed(value_summary *summary, const leaf_plan *plan, const void *values, size_t count)
+void value_summary_add_fixed(value_summary *summary, const leaf_plan *plan, const void *values, size_t count)
 {
     if (plan->physical_type == PARQUET_INT32)
         add_int32s(summary, plan, values, count);
@@ -110,7 +111,7 @@ static inline uint64_t leading_word(slice bytes)
     return bytes.size >= sizeof word ? word : word & ~(UINT64_MAX >> (8 * bytes.size));
 }
 
-void summary_add_plain_bytes(value_summary *summary, const leaf_plan *plan, slice plain)
+void value_summary_add_plain_bytes(value_summary *summary, const leaf_plan *plan, slice plain)
 {
     slice lower = plain_item(plain.data);
     slice upper = lower;
@@ -128,15 +129,15 @@ void summary_add_plain_bytes(value_summary *summary, const leaf_plan *plan, slic
             upper_word = word;
         }
     }
-    summary_add_range(summary, plan, VALUE_BYTES(lower), VALUE_BYTES(upper));
+    value_summary_add_range(summary, plan, VALUE_BYTES(lower), VALUE_BYTES(upper));
 }
 
-void summary_merge(value_summary *summary, const leaf_plan *plan, const value_summary *other)
+void value_summary_merge(value_summary *summary, const leaf_plan *plan, const value_summary *other)
 {
     summary->null_count += other->null_count;
     summary->nan_count += other->nan_count;
     if (other->has_bounds)
-        summary_add_range(summary, plan, other->lower, other->upper);
+        value_summary_add_range(summary, plan, other->lower, other->upper);
 }
 
 static void append_whole(buffer *out, const leaf_plan *plan, const value *bound)
@@ -167,7 +168,7 @@ static void append_whole(buffer *out, const leaf_plan *plan, const value *bound)
     }
 }
 
-void summary_append_lower(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length)
+void value_summary_append_lower(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length)
 {
     value bound = summary->lower;
     if (plan->physical_type == PARQUET_BYTE_ARRAY)
@@ -175,26 +176,26 @@ void summary_append_lower(buffer *out, const value_summary *summary, const leaf_
     append_whole(out, plan, &bound);
 }
 
-void summary_append_upper(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length)
+void value_summary_append_upper(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length)
 {
     if (plan->physical_type != PARQUET_BYTE_ARRAY ||
         !bound_append_cut_upper(out, summary->upper.bytes, length, plan->type->kind == TYPE_STRING))
         append_whole(out, plan, &summary->upper);
 }
 
-serac_status summary_check(const value_summary *summary, serac_error *error)
+serac_status value_summary_check(const value_summary *summary, serac_error *error)
 {
     TRY(buffer_check(&summary->lower_bytes, error));
     return buffer_check(&summary->upper_bytes, error);
 }
 
-void summary_reset(value_summary *summary)
+void value_summary_reset(value_summary *summary)
 {
     summary->null_count = summary->nan_count = 0;
     summary->has_bounds = false;
 }
 
-void summary_free(value_summary *summary)
+void value_summary_free(value_summary *summary)
 {
     buffer_free(&summary->lower_bytes);
     buffer_free(&summary->upper_bytes);

@@ -16,20 +16,20 @@ typedef struct value_summary {
 } value_summary;
 
 /* Widens the bounds to take in two values, which are copied. */
-void summary_add_range(value_summary *summary, const leaf_plan *plan, value lower, value upper);
+void value_summary_add_range(value_summary *summary, const leaf_plan *plan, value lower, value upper);
 /* Takes in one or more values of a fixed width: integers as they are stored, and others as a vector holds them. */
-void summary_add_fixed(value_summary *summary, const leaf_plan *plan, const void *values, size_t count);
+void value_summary_add_fixed(value_summary *summary, const leaf_plan *plan, const void *values, size_t count);
 /* Takes in one or more plain-encoded BYTE_ARRAY values, which are followed by padding. */
-void summary_add_plain_bytes(value_summary *summary, const leaf_plan *plan, slice plain);
-void summary_merge(value_summary *summary, const leaf_plan *plan, const value_summary *other);
+void value_summary_add_plain_bytes(value_summary *summary, const leaf_plan *plan, slice plain);
+void value_summary_merge(value_summary *summary, const leaf_plan *plan, const value_summary *other);
 
 /* Each appends a bound in plain encoding. Strings and binaries are cut to about `length`. */
-void summary_append_lower(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length);
-void summary_append_upper(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length);
+void value_summary_append_lower(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length);
+void value_summary_append_upper(buffer *out, const value_summary *summary, const leaf_plan *plan, size_t length);
 
-serac_status summary_check(const value_summary *summary, serac_error *error);
+serac_status value_summary_check(const value_summary *summary, serac_error *error);
 /* Forgets all values, and keeps its memory. */
-void summary_reset(value_summary *summary);
-void summary_free(value_summary *summary);
+void value_summary_reset(value_summary *summary);
+void value_summary_free(value_summary *summary);
 
 #endif
