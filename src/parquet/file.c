@@ -84,6 +84,7 @@ static serac_status read_footer(parquet_file *file, file_io *io, const char *loc
                                 serac_error *error)
 {
     uint32_t size = 0;
+    file->context = io_context(io);
     TRY(io_open(io, location, &file->input, error));
     TRY(input_read_tail(file->input, size_hint, tail_size(file->input, size_hint), &file->tail, &file->size, error));
     TRY(error_prefix(error, read_footer_size(file, &size, error), "%s", location));

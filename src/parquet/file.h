@@ -6,6 +6,7 @@
 #include "parquet/schema.h"
 
 typedef struct parquet_file {
+    serac_context *context;
     input_file *input;
     int64_t size;
     parquet_footer footer; /* every chunk lies inside the file, and every row group has the schema's columns */

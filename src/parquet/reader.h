@@ -41,7 +41,7 @@ serac_status parquet_reader_read(parquet_reader *reader, size_t position, const 
 const parquet_page_index *parquet_reader_page_index(const parquet_reader *reader, size_t column);
 /* Every value of the chunk; NULL when some page does not use the dictionary. */
 serac_status parquet_reader_dictionary(parquet_reader *reader, size_t column, vector **dictionary, serac_error *error);
-/* The bits of the bloom filter; empty when there is none. */
+/* The bits of the bloom filter, until the next call; empty when there is none. */
 serac_status parquet_reader_bloom_filter(parquet_reader *reader, size_t column, slice *bits, serac_error *error);
 
 #endif

@@ -1,0 +1,156 @@
+/* Gets bytes of a Parquet file, from its tail, from ranges fetched ahead, or by reading now. */
+#include "parquet/fetcher.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* Ranges this close are joined: the bytes between them cost less than a request. */
+#define COALESCED_GAP ((int64_t)64 << 10)
+/* A longer range is fetched by several requests at once. */
+#define REQUEST_BYTES ((int64_t)8 << 20)
+
+typedef struct fetched_range {
+    read_window window;
+    read_batch *pending;
+    bool failed;
+    read_range requests[];
+} fetched_range;
+
+static bool window_holds(const read_window *window, parquet_extent range, slice *bytes)
+{
+    int64_t end = window->offset + (int64_t)window->bytes.size;
+    if (!window->bytes.data || range.offset < window->offset || range.offset + range.size > end)
+        return false;
+    *bytes = slice_of(window->bytes.data + (range.offset - window->offset), (size_t)(end - range.offset));
+    return true;
+}
+
+static bool tail_holds(const parquet_file *file, parquet_extent range, slice *bytes)
+{
+    return window_holds(&(read_window){file->size - (int64_t)file->tail.size, file->tail}, range, bytes);
+}
+
+static fetched_range *find_fetched(const fetcher *source, parquet_extent range, slice *bytes)
+{
+    for (size_t i = source->fetched.count; i-- > 0;)
+        if (!source->fetched.items[i]->failed && window_holds(&source->fetched.items[i]->window, range, bytes))
+            return source->fetched.items[i];
+    return NULL;
+}
+
+bool fetcher_want(fetcher *source, parquet_extent range)
+{
+    slice bytes;
+    if (!input_is_remote(source->file->input) || range.size <= 0 || tail_holds(source->file, range, &bytes) ||
+        find_fetched(source, range, &bytes))
+        return true;
+    return list_push(NULL, &source->wanted, range);
+}
+
+static serac_status submit_range(fetcher *source, parquet_extent range, serac_error *error)
+{
+    size_t count = (size_t)((range.size + REQUEST_BYTES - 1) / REQUEST_BYTES);
+    TRY_ALLOC(list_reserve(NULL, &source->fetched, 1), error);
+    if (!context_reserve(source->file->context, (uint64_t)range.size))
+        return SERAC_OK;
+    fetched_range *fetched = memory_zeroed(1, sizeof *fetched + count * sizeof(read_range));
+    uint8_t *data = fetched ? buffer_extend(&fetched->window.bytes, (size_t)range.size) : NULL;
+    if (!data) {
+        context_unreserve(source->file->context, (uint64_t)range.size);
+        memory_free(fetched);
+        return fail_no_memory(error);
+    }
+    source->fetched.items[source->fetched.count++] = fetched;
+    fetched->window.offset = range.offset;
+    for (size_t i = 0; i < count; i++) {
+        int64_t start = (int64_t)i * REQUEST_BYTES;
+        fetched->requests[i] =
+            (read_range){range.offset + start, (size_t)MIN(REQUEST_BYTES, range.size - start), data + start};
+    }
+    read_batch *batch = NULL;
+    serac_status status = input_submit(source->file->input, fetched->requests, count, &batch, error);
+    fetched->failed = status != SERAC_OK;
+    fetched->pending = fetched->failed ? NULL : batch;
+    return status;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    int64_t left = ((const parquet_extent *)a)->offset;
+    int64_t right = ((const parquet_extent *)b)->offset;
+    return (left > right) - (left < right);
+}
+
+serac_status fetcher_submit(fetcher *source, serac_error *error)
+{
+    parquet_extent *wanted = source->wanted.items;
+    size_t count = source->wanted.count;
+    if (!count)
+        return SERAC_OK;
+    source->wanted.count = 0;
+    qsort(wanted, count, sizeof *wanted, compare_offsets);
+    for (size_t i = 0; i < count;) {
+        parquet_extent range = wanted[i++];
+        for (; i < count && wanted[i].offset <= range.offset + range.size + COALESCED_GAP; i++)
+            range.size = MAX(range.size, wanted[i].offset + wanted[i].size - range.offset);
+        TRY(submit_range(source, range, error));
+    }
+    return SERAC_OK;
+}
+
+static serac_status await_range(fetched_range *fetched, serac_error *error)
+{
+    serac_status status = fetched->pending ? input_wait(fetched->pending, error) : SERAC_OK;
+    fetched->pending = NULL;
+    fetched->failed = status != SERAC_OK;
+    return status;
+}
+
+/* Bytes at the start of the range that the window already has are moved, not read again. */
+static serac_status fill_window(const parquet_file *file, read_window *window, parquet_extent range, serac_error *error)
+{
+    slice kept = {0};
+    if (window_holds(window, (parquet_extent){range.offset, 1}, &kept))
+        memmove(window->bytes.data, kept.data, kept.size);
+    window->offset = range.offset;
+    window->bytes.size = kept.size;
+    size_t missing = (size_t)range.size - kept.size;
+    TRY_ALLOC(buffer_reserve(&window->bytes, missing), error);
+    TRY(input_read(file->input, range.offset + (int64_t)kept.size, missing, window->bytes.data + kept.size, error));
+    window->bytes.size += missing;
+    return SERAC_OK;
+}
+
+serac_status fetcher_get(fetcher *source, read_window *window, parquet_extent range, int64_t ahead, slice *bytes,
+                         serac_error *error)
+{
+    const parquet_file *file = source->file;
+    if (range.offset > file->size || range.size > file->size - range.offset)
+        return fail(error, SERAC_CORRUPT, "%" PRId64 " bytes at offset %" PRId64 " run past the end of the file",
+                    range.size, range.offset);
+    if (window_holds(window, range, bytes) || tail_holds(file, range, bytes))
+        return SERAC_OK;
+    TRY(fetcher_submit(source, error));
+    fetched_range *fetched = find_fetched(source, range, bytes);
+    if (fetched)
+        return await_range(fetched, error);
+    range.size = MIN(range.size + MAX(ahead, 0), file->size - range.offset);
+    TRY(fill_window(file, window, range, error));
+    *bytes = buffer_slice(&window->bytes);
+    return SERAC_OK;
+}
+
+void fetcher_free(fetcher *source)
+{
+    for (size_t i = 0; i < source->fetched.count; i++) {
+        fetched_range *fetched = source->fetched.items[i];
+        await_range(fetched, NULL);
+        context_unreserve(source->file->context, fetched->window.bytes.size);
+        buffer_free(&fetched->window.bytes);
+        memory_free(fetched);
+    }
+    memory_free(source->fetched.items);
+    memory_free(source->wanted.items);
+}

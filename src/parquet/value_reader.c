@@ -1,0 +1,130 @@
+/* Gathers the values of one column that are not null, across its pages, into a vector. */
+#include "parquet/value_reader.h"
+
+#include "base/memory.h"
+#include "parquet/transcode.h"
+#include "parquet/unpack.h"
+
+void value_reader_free(value_reader *reader)
+{
+    vector_release(reader->dictionary);
+    buffer_free(&reader->transcoded);
+    buffer_free(&reader->codes);
+    stored_values_free(&reader->stored);
+    builder_free(&reader->mixed);
+}
+
+serac_status value_reader_load_dictionary(value_reader *reader, page_reader *pages, serac_error *error)
+{
+    const parquet_column *column = reader->column;
+    slice bytes;
+    size_t count = 0;
+    if (reader->dictionary)
+        return SERAC_OK;
+    TRY(page_reader_load_dictionary(pages, &bytes, &count, error));
+    plain_decoder decoder = {cursor_of(bytes)};
+    stored_values values = {.expected_count = count, .expected_bytes = bytes.size / MAX(count, 1)};
+    serac_status status = plain_read(column, &decoder, count, &values, error);
+    if (status == SERAC_OK)
+        status = stored_values_finish(column, &values, &reader->dictionary, error);
+    stored_values_free(&values);
+    return status;
+}
+
+static serac_status finish_codes(value_reader *reader, vector **values, serac_error *error)
+{
+    size_t count = reader->codes.size / sizeof(uint32_t);
+    if (greatest_number((const uint32_t *)reader->codes.data, count) >= reader->dictionary->length)
+        return fail(error, SERAC_CORRUPT, "a code is past the dictionary's %zu values", reader->dictionary->length);
+    TRY_ALLOC(*values = vector_new_encoded(reader->dictionary, 0), error);
+    memory_free((*values)->data);
+    (*values)->data = reader->codes.data;
+    (*values)->length = count;
+    reader->codes = (buffer){0};
+    return SERAC_OK;
+}
+
+static serac_status finish_part(value_reader *reader, vector **values, serac_error *error)
+{
+    if (reader->codes.size)
+        return finish_codes(reader, values, error);
+    return stored_values_finish(reader->column, &reader->stored, values, error);
+}
+
+static serac_status move_to_mixed(value_reader *reader, serac_error *error)
+{
+    vector *part = NULL;
+    if (!reader->mixed.type)
+        TRY(builder_init(&reader->mixed, reader->column->type, error));
+    TRY(finish_part(reader, &part, error));
+    builder_append_range(&reader->mixed, part, 0, part->length);
+    vector_release(part);
+    return SERAC_OK;
+}
+
+/* Dictionary codes are hybrid runs after a byte that holds their width. A page of nulls may lack even that. */
+static serac_status start_codes(value_reader *reader, slice bytes, serac_error *error)
+{
+    if (bytes.size && bytes.data[0] > 32)
+        return fail(error, SERAC_CORRUPT, "a page's dictionary codes claim %d bits", bytes.data[0]);
+    reader->code_decoder = (hybrid_decoder){0};
+    if (bytes.size)
+        reader->code_decoder = hybrid_decoder_of(slice_of(bytes.data + 1, bytes.size - 1), bytes.data[0]);
+    return SERAC_OK;
+}
+
+serac_status value_reader_load_page(value_reader *reader, page_reader *pages, page_body *body, serac_error *error)
+{
+    parquet_encoding encoding = pages->header.encoding;
+    reader->uses_dictionary = encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RLE_DICTIONARY;
+    if (reader->uses_dictionary ? reader->stored.count : reader->codes.size)
+        TRY(move_to_mixed(reader, error));
+    if (reader->uses_dictionary)
+        TRY(value_reader_load_dictionary(reader, pages, error));
+    TRY(page_reader_load(pages, body, error));
+    if (reader->uses_dictionary)
+        return start_codes(reader, body->values, error);
+    slice plain = body->values;
+    if (encoding != PARQUET_PLAIN) {
+        reader->transcoded.size = 0;
+        TRY(transcode_to_plain(reader->column, encoding, body->values, (size_t)pages->header.value_count,
+                               &reader->transcoded, error));
+        plain = buffer_slice(&reader->transcoded);
+    }
+    reader->plain = (plain_decoder){cursor_of(plain)};
+    return SERAC_OK;
+}
+
+static serac_status codes_end_early(serac_error *error)
+{
+    return fail(error, SERAC_CORRUPT, "a page holds fewer dictionary codes than it claims");
+}
+
+serac_status value_reader_read(value_reader *reader, size_t count, serac_error *error)
+{
+    if (!reader->uses_dictionary)
+        return plain_read(reader->column, &reader->plain, count, &reader->stored, error);
+    if (!reader->codes.data)
+        TRY_ALLOC(buffer_reserve(&reader->codes, reader->stored.expected_count * sizeof(uint32_t)), error);
+    uint32_t *codes = buffer_extend(&reader->codes, count * sizeof(uint32_t));
+    TRY_ALLOC(codes, error);
+    return hybrid_read(&reader->code_decoder, count, codes) ? SERAC_OK : codes_end_early(error);
+}
+
+serac_status value_reader_skip(value_reader *reader, size_t count, serac_error *error)
+{
+    if (!reader->uses_dictionary)
+        return plain_skip(reader->column, &reader->plain, count, error);
+    return hybrid_skip(&reader->code_decoder, count) ? SERAC_OK : codes_end_early(error);
+}
+
+serac_status value_reader_finish(value_reader *reader, vector **values, serac_error *error)
+{
+    /* A vector of booleans or of nulls is never encoded, and the builder flattens. */
+    type_kind kind = reader->column->type->kind;
+    bool must_flatten = reader->codes.size && (kind == TYPE_BOOLEAN || kind == TYPE_UNKNOWN);
+    if (!reader->mixed.length && !must_flatten)
+        return finish_part(reader, values, error);
+    TRY(move_to_mixed(reader, error));
+    return builder_finish(&reader->mixed, values, error);
+}
