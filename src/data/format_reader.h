@@ -67,6 +67,9 @@ typedef struct format_reader {
     serac_status (*open_group)(struct format_reader *file, size_t group, const group_request *request,
                                group_reader **reader, serac_error *error);
     void (*close)(struct format_reader *file);
+    /* Refuses by name a column that Iceberg has no type for, which `type` shows as unknown so that the file's other
+     * columns can be read. NULL for a format that refuses such a file when it is opened. */
+    serac_status (*check_types)(const struct format_reader *file, serac_error *error);
 } format_reader;
 
 /* Errors here name the location; the caller adds it to those of groups. `size_hint` is as for input_read_tail(). */

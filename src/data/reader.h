@@ -4,6 +4,7 @@
 
 #include "arrow/stream.h"
 #include "data/format_reader.h"
+#include "puffin/deletion_vector.h"
 #include "scan/plan.h"
 
 typedef struct read_options {
@@ -28,7 +29,7 @@ serac_status data_reader_new(file_io *io, const table_metadata *metadata, const 
 void data_reader_free(data_reader *reader);
 
 /* Each stream below gives the rows that match their task's residual and are not deleted, in file order, and no empty
- * batch. A task is one of the plan's, or a copy of one with another residual or fewer deletes. */
+ * batch. A task is one of the plan's, or a copy of one with another residual or with no deletes. */
 
 /* One whole task, decoded on the calling thread. */
 serac_status data_reader_open_task(data_reader *reader, const scan_task *task, batch_stream **stream,
@@ -44,11 +45,10 @@ serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, siz
 
 const read_counters *data_reader_counters(const data_reader *reader);
 
-struct roaring64_bitmap_s;
 /* Every position that the task's deletion vector or position delete files delete, as a new deletion_vector that the
  * caller frees; NULL when it has neither. */
-serac_status data_reader_deleted_positions(data_reader *reader, const scan_task *task,
-                                           struct roaring64_bitmap_s **deleted, serac_error *error);
+serac_status data_reader_deleted_positions(data_reader *reader, const scan_task *task, deletion_vector **deleted,
+                                           serac_error *error);
 
 /* The rows of one data or delete file as `row_type`, with no filter and no deletes, decoded on the calling thread. For
  * a position delete file, the fields are those with the reserved ids. The arguments must outlive the stream. */

@@ -122,7 +122,8 @@ serac_status assemble_field(const parquet_schema *schema, const parquet_node *no
     vector *group = NULL;
     serac_status status = assemble_group(schema, node, readers, rows, &group, error);
     if (status == SERAC_OK && node->field.type->kind == TYPE_VARIANT)
-        status = error_prefix(error, unshred_variant(schema, node, group, result, error), "column %s", node->field.name);
+        status =
+            error_prefix(error, unshred_variant(schema, node, group, result, error), "column %s", node->field.name);
     else if (status == SERAC_OK)
         *result = vector_retain(group);
     vector_release(group);

@@ -33,7 +33,7 @@ serac_status table_scannable_type(arena *arena, const table_metadata *metadata, 
 /* Zeroed reads all of the current version. The scan keeps nothing of it. */
 typedef struct scan_request {
     table_version version;    /* of the table's metadata; the current one when `schema` is NULL */
-    const expression *filter; /* bound or not, or NULL. It may test metadata columns */
+    const expression *filter; /* bound or not, or NULL. It may test metadata columns, but for _partition */
     /* When `read.row_type` is NULL: names of columns, or none for all. A dotted name gives a column of that name. */
     string_list columns;
     read_options read;
@@ -51,7 +51,7 @@ typedef struct table_scan {
     const table_metadata *metadata;
     file_io *io;
     /* The rest belongs to scan.c. */
-    const struct nested_selection *nested;
+    const data_type *read_type; /* of the reader's rows, in which a nested column is still inside its structs */
     arena arena;
 } table_scan;
 
@@ -66,8 +66,10 @@ serac_status table_scan_rows(table_scan *scan, batch_stream **stream, serac_erro
  * file_size_in_bytes, delete_files (their number) and residual (as text). */
 serac_status table_scan_files(table_scan *scan, batch_stream **stream, serac_error *error);
 
-/* table_scan_new() and table_scan_rows() in one: closing the stream frees the scan. */
+/* table_scan_new() and then table_scan_rows() or table_scan_files(): closing the stream frees the scan. */
 serac_status table_read(const serac_table *table, const scan_request *request, batch_stream **stream,
+                        serac_error *error);
+serac_status table_plan(const serac_table *table, const scan_request *request, batch_stream **stream,
                         serac_error *error);
 
 #endif

@@ -1,0 +1,28 @@
+/* Reads one data or delete file, or a split of one, on the calling thread: the columns of the filter and of equality
+ * deletes first, and the others only for the rows that are left. */
+#ifndef SERAC_DATA_FILE_READER_H
+#define SERAC_DATA_FILE_READER_H
+
+#include "arrow/stream.h"
+#include "data/deletes.h"
+#include "data/format_reader.h"
+
+/* What these point to must outlive the stream. */
+typedef struct file_read {
+    file_io *io;
+    const table_metadata *metadata;
+    const name_mapping *mapping; /* or NULL. It alone is needed only while opening */
+    const manifest_entry *entry;
+    const data_type *row_type;
+    const expression *filter; /* bound, or NULL */
+    task_deletes *deletes;    /* or NULL. The stream takes it over, even on failure */
+    bool keep_dictionaries;
+    /* The row groups that start from `start` and before `end`. */
+    int64_t start;
+    int64_t end;
+    read_counters *counters; /* or NULL */
+} file_read;
+
+serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error);
+
+#endif
