@@ -328,6 +328,36 @@ static serac_status walk_document(table_metadata *table, slice text, json_t *oth
     return read_members(table, others, error);
 }
 
+/* Some writers print snapshot ids as unsigned numbers, which jansson refuses above INT64_MAX. If there are any, `*text`
+ * becomes a copy in `signed_text` that has the same 64 bits as signed numbers. */
+static serac_status sign_snapshot_ids(slice *text, buffer *signed_text, serac_error *error)
+{
+    static const char key_end[] = "snapshot-id\"";
+    walker walk = {*text, cursor_of(*text)};
+    cursor *in = &walk.in;
+    const uint8_t *copied = in->at;
+    for (const uint8_t *key;
+         in->at < in->end && (key = memmem(in->at, cursor_remaining(in), key_end, strlen(key_end)));) {
+        in->at = key + strlen(key_end);
+        if (!accept(&walk, ':') || accept(&walk, '-'))
+            continue;
+        const uint8_t *digits = in->at;
+        uint128 id = 0;
+        while (in->at < in->end && *in->at >= '0' && *in->at <= '9' && id <= UINT64_MAX)
+            id = id * 10 + (uint8_t)(*in->at++ - '0');
+        if (id > INT64_MAX && id <= UINT64_MAX) {
+            buffer_append(signed_text, copied, (size_t)(digits - copied));
+            buffer_printf(signed_text, "%" PRId64, (int64_t)id);
+            copied = in->at;
+        }
+    }
+    if (copied == text->data)
+        return SERAC_OK;
+    buffer_append(signed_text, copied, (size_t)(in->end - copied));
+    *text = buffer_slice(signed_text);
+    return buffer_check(signed_text, error);
+}
+
 static serac_status begin(const char *metadata_location, table_metadata **table, serac_error *error)
 {
     *table = table_metadata_new();
@@ -349,15 +379,19 @@ serac_status table_metadata_parse(slice bytes, const char *metadata_location, co
 {
     table_metadata *table;
     buffer scratch = {0};
+    buffer signed_text = {0};
     slice text;
     json_t *others = json_object();
     serac_status status = begin(metadata_location, &table, error);
     if (status == SERAC_OK)
         status = others ? document_decode(bytes, &scratch, &text, error) : fail_no_memory(error);
     if (status == SERAC_OK)
+        status = sign_snapshot_ids(&text, &signed_text, error);
+    if (status == SERAC_OK)
         status = walk_document(table, text, others, error);
     json_decref(others);
     buffer_free(&scratch);
+    buffer_free(&signed_text);
     return conclude(status, table, metadata_location, metadata, error);
 }
 
