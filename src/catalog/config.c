@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "catalog/config_file.h"
+#include "net/secret_file.h"
 
 #define DEFAULT_CATALOG "default"
 
@@ -21,12 +22,6 @@ struct catalog_set {
     serac_catalog **opened; /* beside config.catalogs */
     arena arena;
 };
-
-static const char *variable(const char *name, const char *fallback)
-{
-    const char *text = getenv(name);
-    return text && *text ? text : fallback;
-}
 
 /* S3__ACCESS_KEY_ID becomes s3.access-key-id. */
 static char *key_of_variable(arena *arena, const char *from, const char *end)
@@ -104,7 +99,8 @@ static serac_status gather(catalog_set *set, const char *chosen, const char *war
     arena *arena = &set->arena;
     TRY(configuration_read_file(arena, &set->config, error));
     const char *configured = set->config.default_catalog ? set->config.default_catalog : DEFAULT_CATALOG;
-    chosen = chosen ? chosen : variable("SERAC_CATALOG", variable("PYICEBERG_DEFAULT_CATALOG", configured));
+    chosen =
+        chosen ? chosen : environment_get("SERAC_CATALOG", environment_get("PYICEBERG_DEFAULT_CATALOG", configured));
     const char *uri = strchr(chosen, ':') ? chosen : NULL;
     bool known = uri || strcmp(chosen, DEFAULT_CATALOG) == 0 || configuration_find(&set->config, chosen);
     TRY_ALLOC(set->current = configuration_add(arena, &set->config, uri ? DEFAULT_CATALOG : chosen), error);
@@ -118,7 +114,8 @@ static serac_status gather(catalog_set *set, const char *chosen, const char *war
     TRY(read_variables(set, "SERAC_CATALOG__", error));
     known |= set->current->settings.count || weaker_warehouse || warehouse || (overrides && overrides->count);
     if (!warehouse)
-        warehouse = properties_get(&set->current->settings, "warehouse", variable("SERAC_WAREHOUSE", weaker_warehouse));
+        warehouse =
+            properties_get(&set->current->settings, "warehouse", environment_get("SERAC_WAREHOUSE", weaker_warehouse));
     if (uri)
         properties_remove(&set->current->settings, "type");
     TRY_ALLOC(set_current(set, "uri", uri) && set_current(set, "warehouse", warehouse), error);

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "io/delegate.h"
 #include "io/location.h"
 #include "io/store.h"
 
@@ -24,6 +25,7 @@ struct file_io {
     arena arena;
     properties settings;
     properties relocations;
+    storage_delegate *delegate;
     pthread_mutex_t stores_lock;
     LIST(store) stores;
 };
@@ -61,6 +63,8 @@ void io_release(file_io *io)
         return;
     for (size_t i = 0; i < io->stores.count; i++)
         io->stores.items[i].type->destroy(io->stores.items[i].state);
+    if (io->delegate)
+        io->delegate->free(io->delegate);
     pthread_mutex_destroy(&io->stores_lock);
     arena_free(&io->arena);
     memory_free(io);
@@ -74,6 +78,16 @@ serac_context *io_context(const file_io *io)
 const properties *io_settings(const file_io *io)
 {
     return &io->settings;
+}
+
+void io_set_delegate(file_io *io, storage_delegate *delegate)
+{
+    io->delegate = delegate;
+}
+
+storage_delegate *io_delegate(const file_io *io)
+{
+    return io->delegate;
 }
 
 serac_status io_relocate(file_io *io, const char *from, const char *to, serac_error *error)

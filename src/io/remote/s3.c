@@ -1,0 +1,390 @@
+/* Amazon S3, and the stores that speak its protocol. */
+#include "base/calendar.h"
+#include "base/text.h"
+#include "io/delegate.h"
+#include "io/location.h"
+#include "io/remote/object_store.h"
+#include "net/aws_identity.h"
+#include "net/base64.h"
+#include "net/crypto.h"
+#include "net/url.h"
+#include "net/xml.h"
+
+#define DELETE_BATCH_KEYS 1000
+
+/* ---- Addresses and credentials. */
+
+static const char *region_of(const object_call *call)
+{
+    const char *vended =
+        properties_get(&call->vended, "s3.region", properties_get(&call->vended, "client.region", NULL));
+    return vended ? vended : aws_identity_region(call->store->state);
+}
+
+/* A bucket with a dot in its name would not match Amazon's certificate as a host. */
+static bool uses_path_style(const object_call *call, slice host)
+{
+    bool is_amazon = memmem(host.data, host.size, ".amazonaws.com", strlen(".amazonaws.com"));
+    bool fits_host = !call->authority[strspn(call->authority, "abcdefghijklmnopqrstuvwxyz0123456789-")];
+    bool virtual = object_setting_is_on(call, "s3.force-virtual-addressing", is_amazon);
+    return !fits_host || object_setting_is_on(call, "s3.path-style-access", !virtual);
+}
+
+/* The URL of a key in the call's bucket. */
+static buffer url_of(object_call *call, const char *key)
+{
+    const char *endpoint = object_setting(call, "s3.endpoint", NULL);
+    if (!endpoint)
+        endpoint = aws_identity_endpoint(call->store->state, "s3", &call->http.arena);
+    if (!endpoint)
+        return (buffer){.failed = true};
+    buffer url = {0};
+    const char *separator = strstr(endpoint, "://");
+    slice scheme = separator ? slice_of(endpoint, (size_t)(separator - endpoint)) : slice_from_string("https");
+    slice rest = url_trimmed(separator ? separator + strlen("://") : endpoint);
+    if (uses_path_style(call, rest)) {
+        buffer_printf(&url, "%.*s://%.*s/", SLICE_ARGS(scheme), SLICE_ARGS(rest));
+        url_append_encoded(&url, slice_from_string(call->authority));
+        buffer_append_string(&url, *key ? "/" : "");
+    } else {
+        buffer_printf(&url, "%.*s://%s.%.*s/", SLICE_ARGS(scheme), call->authority, SLICE_ARGS(rest));
+    }
+    url_append_path(&url, key);
+    return url;
+}
+
+static serac_status address_object(object_call *call, const char *method, const char *parameter, const char *value,
+                                   serac_error *error)
+{
+    if (!*call->authority || !*call->key)
+        return fail(error, SERAC_INVALID, "%s names no bucket or no file", call->location);
+    buffer url = url_of(call, call->key);
+    url_append_query(&url, parameter, value);
+    return object_address(call, method, &url, error);
+}
+
+static serac_status authorize(http_call *http, http_request *attempt, serac_error *error)
+{
+    object_call *call = (object_call *)http;
+    storage_delegate *delegate = io_delegate(call->store->io);
+    if (delegate && delegate->sign)
+        return delegate->sign(delegate, region_of(call), &http->arena, attempt, error);
+    aws_credentials vended = {properties_get(&call->vended, "s3.access-key-id", NULL),
+                              properties_get(&call->vended, "s3.secret-access-key", NULL),
+                              properties_get(&call->vended, "s3.session-token", NULL)};
+    if (vended.access_key_id && vended.secret_access_key)
+        return sigv4_sign(http->options->context, &http->arena, &vended,
+                          (sigv4_scope){region_of(call), "s3", clock_now_ms()}, attempt, error);
+    if (object_setting_is_on(call, "s3.anonymous", false))
+        return SERAC_OK;
+    return aws_identity_sign(call->store->state, "s3", region_of(call), &http->arena, attempt, error);
+}
+
+/* ---- Failures. */
+
+static bool has_code(object_call *call, const char *code)
+{
+    slice reply = buffer_slice(&call->http.reply);
+    slice found;
+    return xml_next(&reply, "Code", &found) && slice_equal(found, slice_from_string(code));
+}
+
+static bool should_repeat(http_call *http)
+{
+    object_call *call = (object_call *)http;
+    /* A long POST is answered 200 at once, and reports its failure in the body. */
+    if (http_succeeded(http))
+        return strcmp(http->request.method, "POST") == 0 &&
+               (has_code(call, "InternalError") || has_code(call, "SlowDown"));
+    if (has_code(call, "ExpiredToken") && !call->renewed) {
+        call->renewed = true;
+        return aws_identity_forget(call->store->state);
+    }
+    return has_code(call, "RequestTimeout") || has_code(call, "ConditionalRequestConflict") ||
+           has_code(call, "IncompleteBody") || has_code(call, "OperationAborted");
+}
+
+static void explain(object_call *call, buffer *reason, serac_status *status)
+{
+    const char *code = xml_text(&call->http.arena, buffer_slice(&call->http.reply), "Code");
+    const char *message = xml_text(&call->http.arena, buffer_slice(&call->http.reply), "Message");
+    if (code && message && *code)
+        buffer_printf(reason, "%s: %s", code, message);
+    const char *region = properties_get(&call->http.reply_headers, "x-amz-bucket-region", NULL);
+    if (region && strcmp(region, region_of(call)) != 0)
+        buffer_printf(reason, "%sthe bucket is in region %s: set s3.region", reason->size ? "; " : "", region);
+    if (has_code(call, "NoSuchBucket"))
+        *status = SERAC_INVALID;
+    else if (has_code(call, "ExpiredToken") || has_code(call, "InvalidToken"))
+        *status = SERAC_DENIED;
+}
+
+/* ---- Encryption. */
+
+static bool encrypts_with(const object_call *call, const char *type)
+{
+    return text_is_word(slice_from_string(object_setting(call, "s3.sse.type", "none")), type);
+}
+
+/* A key that the customer holds goes with every request for the object's bytes. */
+static serac_status add_customer_key(object_call *call, serac_error *error)
+{
+    if (!encrypts_with(call, "custom"))
+        return SERAC_OK;
+    const char *key = object_setting(call, "s3.sse.key", NULL);
+    const char *digest = object_setting(call, "s3.sse.md5", NULL);
+    if (!key || !digest)
+        return fail(error, SERAC_INVALID, "s3.sse.type=custom needs s3.sse.key and s3.sse.md5");
+    TRY(object_header(call, "x-amz-server-side-encryption-customer-algorithm", "AES256", error));
+    TRY(object_header(call, "x-amz-server-side-encryption-customer-key", key, error));
+    return object_header(call, "x-amz-server-side-encryption-customer-key-md5", digest, error);
+}
+
+static serac_status add_creation_headers(object_call *call, serac_error *error)
+{
+    static const property types[] = {
+        {"none", NULL}, {"custom", NULL}, {"s3", "AES256"}, {"kms", "aws:kms"}, {"dsse-kms", "aws:kms:dsse"}};
+    const property *type = types;
+    while (type < types + COUNT_OF(types) && !encrypts_with(call, type->key))
+        type++;
+    if (type == types + COUNT_OF(types))
+        return fail(error, SERAC_INVALID, "s3.sse.type must be none, s3, kms, dsse-kms or custom");
+    const char *algorithm = object_setting(call, "s3.server-side-encryption", type->value);
+    TRY(object_header(call, "x-amz-server-side-encryption", algorithm, error));
+    if (algorithm && strstr(algorithm, "kms"))
+        TRY(object_header(call, "x-amz-server-side-encryption-aws-kms-key-id",
+                          object_setting(call, "s3.sse.key", object_setting(call, "s3.sse-kms-key-id", NULL)), error));
+    TRY(object_header(call, "x-amz-acl", object_setting(call, "s3.acl", NULL), error));
+    TRY(object_header(call, "x-amz-storage-class", object_setting(call, "s3.write.storage-class", NULL), error));
+    TRY(object_header(call, "content-type", "application/octet-stream", error));
+    return add_customer_key(call, error);
+}
+
+/* ---- Reading. */
+
+static serac_status prepare_read(object_call *call, int64_t offset, size_t size, serac_error *error)
+{
+    TRY(address_object(call, "GET", NULL, NULL, error));
+    TRY(add_customer_key(call, error));
+    return object_range_header(call, offset, size, error);
+}
+
+static serac_status stat_object(object_call *call, file_info *info, serac_error *error)
+{
+    if (!*call->key)
+        return fail(error, SERAC_NOT_FOUND, "%s is a bucket, not a file", call->location);
+    TRY(address_object(call, "HEAD", NULL, NULL, error));
+    TRY(add_customer_key(call, error));
+    return object_stat_by_head(call, info, error);
+}
+
+static serac_status list_page(object_call *call, const char *token, file_visitor *visit, void *argument,
+                              const char **next, serac_error *error)
+{
+    buffer url = url_of(call, "");
+    url_append_query(&url, "list-type", "2");
+    url_append_query(&url, "prefix", call->key);
+    url_append_query(&url, "continuation-token", token);
+    TRY(object_address(call, "GET", &url, error));
+    TRY(object_send(call, error));
+    arena *arena = &call->http.arena;
+    slice reply = buffer_slice(&call->http.reply);
+    slice page;
+    if (!xml_next(&reply, "ListBucketResult", &page))
+        return fail(error, SERAC_IO, "%s: the endpoint's reply is not an S3 listing", call->location);
+    for (slice rest = page, entry; xml_next(&rest, "Contents", &entry);)
+        TRY(object_visit(call, xml_text(arena, entry, "Key"), xml_text(arena, entry, "Size"),
+                         xml_text(arena, entry, "LastModified"), visit, argument, error));
+    const char *truncated = xml_text(arena, page, "IsTruncated");
+    TRY_ALLOC(truncated, error);
+    if (strcmp(truncated, "true") == 0)
+        TRY_ALLOC(*next = xml_text(arena, page, "NextContinuationToken"), error);
+    return SERAC_OK;
+}
+
+/* ---- Writing. */
+
+static serac_status put(object_call *call, write_mode mode, slice bytes, serac_error *error)
+{
+    TRY(address_object(call, "PUT", NULL, NULL, error));
+    TRY(add_creation_headers(call, error));
+    TRY(object_header(call, "if-none-match", mode == WRITE_EXCLUSIVE ? "*" : NULL, error));
+    call->http.request.body = bytes;
+    return object_send(call, error);
+}
+
+static serac_status begin_upload(object_call *call, object_upload *upload, serac_error *error)
+{
+    TRY(address_object(call, "POST", "uploads", "", error));
+    TRY(add_creation_headers(call, error));
+    TRY(object_send(call, error));
+    TRY_ALLOC(upload->id = xml_text(&upload->arena, buffer_slice(&call->http.reply), "UploadId"), error);
+    return *upload->id ? SERAC_OK : fail(error, SERAC_IO, "%s: the endpoint gave no upload id", call->location);
+}
+
+static serac_status prepare_part(object_call *call, object_upload *upload, object_part part, serac_error *error)
+{
+    buffer url = url_of(call, call->key);
+    buffer_printf(&url, "?partNumber=%zu", part.number);
+    url_append_query(&url, "uploadId", upload->id);
+    TRY(object_address(call, "PUT", &url, error));
+    return add_customer_key(call, error);
+}
+
+static serac_status accept_part(object_call *call, object_upload *upload, serac_error *error)
+{
+    TRY(object_check(call, SERAC_OK, error));
+    const char *tag = arena_strdup(&upload->arena, properties_get(&call->http.reply_headers, "etag", ""));
+    TRY_ALLOC(tag && list_push(&upload->arena, &upload->tags, tag), error);
+    return SERAC_OK;
+}
+
+static serac_status take_xml_body(object_call *call, buffer *body, serac_error *error)
+{
+    const char *text = buffer_finish(body, &call->http.arena);
+    TRY_ALLOC(text, error);
+    call->http.request.body = slice_from_string(text);
+    return object_header(call, "content-type", "application/xml", error);
+}
+
+static serac_status complete_upload(object_call *call, object_upload *upload, serac_error *error)
+{
+    buffer body = {0};
+    buffer_append_string(&body, "<CompleteMultipartUpload>");
+    for (size_t i = 0; i < upload->tags.count; i++) {
+        buffer_printf(&body, "<Part><PartNumber>%zu</PartNumber>", i + 1);
+        xml_append_element(&body, "ETag", upload->tags.items[i]);
+        buffer_append_string(&body, "</Part>");
+    }
+    buffer_append_string(&body, "</CompleteMultipartUpload>");
+    TRY(take_xml_body(call, &body, error));
+    TRY(address_object(call, "POST", "uploadId", upload->id, error));
+    TRY(add_customer_key(call, error));
+    serac_status status = http_send(&call->http, error);
+    slice reply = buffer_slice(&call->http.reply);
+    if (http_succeeded(&call->http) && !xml_next(&reply, "CompleteMultipartUploadResult", &(slice){0}))
+        call->http.status = 500;
+    /* An attempt whose reply was lost may have completed the upload. */
+    file_info info;
+    if (has_code(call, "NoSuchUpload") && object_stat(call->store, call->location, &info, NULL) == SERAC_OK &&
+        info.size == upload->size)
+        return SERAC_OK;
+    return object_check(call, status, error);
+}
+
+static serac_status prepare_abort(object_call *call, object_upload *upload, serac_error *error)
+{
+    return address_object(call, "DELETE", "uploadId", upload->id, error);
+}
+
+/* ---- Deleting. */
+
+static serac_status prepare_delete(object_call *call, serac_error *error)
+{
+    return address_object(call, "DELETE", NULL, NULL, error);
+}
+
+/* Fails unless the reply says that every key is gone. */
+static serac_status send_batch(object_call *call, const char *const *locations, size_t count, serac_error *error)
+{
+    buffer body = {0};
+    buffer_append_string(&body, "<Delete><Quiet>true</Quiet>");
+    for (size_t i = 0; i < count; i++) {
+        const char *path = location_split(locations[i]).path;
+        buffer_append_string(&body, "<Object>");
+        xml_append_element(&body, "Key", path + (*path == '/'));
+        buffer_append_string(&body, "</Object>");
+    }
+    buffer_append_string(&body, "</Delete>");
+    TRY(take_xml_body(call, &body, error));
+    uint8_t digest[MD5_BYTES];
+    TRY(crypto_md5(call->store->options.context, call->http.request.body, digest, error));
+    const char *checksum = base64_text(&call->http.arena, slice_of(digest, sizeof digest));
+    TRY_ALLOC(checksum, error);
+    TRY(object_header(call, "content-md5", checksum, error));
+    buffer url = url_of(call, "");
+    url_append_query(&url, "delete", "");
+    TRY(object_address(call, "POST", &url, error));
+    TRY(object_send(call, error));
+    slice reply = buffer_slice(&call->http.reply);
+    slice result;
+    bool all_gone = xml_next(&reply, "DeleteResult", &result) && !xml_next(&result, "Error", &(slice){0});
+    return all_gone ? SERAC_OK : fail(error, SERAC_IO, "%s: not every file was deleted", call->location);
+}
+
+/* A batch that fails goes again key by key. That serves stores without batches, credentials that differ from key to key
+ * and cleaning up after a cancellation, and it names the file that is at fault. */
+static serac_status remove_batch(object_store *store, const char *const *locations, size_t count, serac_error *error)
+{
+    if (count == 1)
+        return object_remove(store, locations, count, error);
+    object_call call;
+    serac_status status = object_call_init(store, locations[0], &call, error);
+    if (status == SERAC_OK)
+        status = send_batch(&call, locations, count, error);
+    bool unreachable = status == SERAC_IO && call.http.status == 0;
+    object_call_free(&call);
+    return status == SERAC_OK || unreachable ? status : object_remove(store, locations, count, error);
+}
+
+static serac_status remove_objects(void *state, const char *const *locations, size_t count, serac_error *error)
+{
+    object_store *store = state;
+    bool cleaning_up = context_check(store->options.context, NULL) != SERAC_OK;
+    serac_status first = SERAC_OK;
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        if (!cleaning_up)
+            TRY(context_check(store->options.context, error));
+        slice bucket = location_split(locations[start]).authority;
+        while (end < MIN(count, start + DELETE_BATCH_KEYS) &&
+               slice_equal(location_split(locations[end]).authority, bucket))
+            end++;
+        serac_status status = remove_batch(store, locations + start, end - start, first == SERAC_OK ? error : NULL);
+        first = first == SERAC_OK ? status : first;
+    }
+    return first;
+}
+
+/* ---- The store. */
+
+static serac_status create_identity(object_store *store, serac_error *error)
+{
+    aws_identity *identity;
+    TRY(aws_identity_new(store->options.context, io_settings(store->io), "s3.", &identity, error));
+    store->state = identity;
+    return SERAC_OK;
+}
+
+static void destroy_identity(object_store *store)
+{
+    aws_identity_free(store->state);
+}
+
+static const object_service s3_service = {
+    .prefix = "s3.",
+    .ranges = RANGE_FROM_EITHER_END,
+    .parts_in_flight = 4,
+    .create = create_identity,
+    .destroy = destroy_identity,
+    .authorize = authorize,
+    .should_repeat = should_repeat,
+    .explain = explain,
+    .prepare_read = prepare_read,
+    .stat = stat_object,
+    .list_page = list_page,
+    .prepare_delete = prepare_delete,
+    .put = put,
+    .begin_upload = begin_upload,
+    .prepare_part = prepare_part,
+    .accept_part = accept_part,
+    .complete_upload = complete_upload,
+    .prepare_abort = prepare_abort,
+};
+
+static serac_status create(file_io *io, void **store, serac_error *error)
+{
+    return object_store_create(io, &s3_service, store, error);
+}
+
+const store_type s3_store = {
+    .create = create, OBJECT_STORE_READING, OBJECT_STORE_WRITING, .list = object_list, .remove = remove_objects};

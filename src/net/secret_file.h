@@ -1,0 +1,16 @@
+/* The small local files in which clouds keep credentials. */
+#ifndef SERAC_NET_SECRET_FILE_H
+#define SERAC_NET_SECRET_FILE_H
+
+#include "base/properties.h"
+
+/* The value of a variable, or `fallback` when it is unset or empty. */
+const char *environment_get(const char *name, const char *fallback);
+
+/* The file's text, without white space at its end. */
+serac_status secret_file_read(arena *arena, const char *path, char **text, serac_error *error);
+
+/* Adds the settings of a profile in AWS's `config` and `credentials` files, either of which may be missing. */
+serac_status aws_profile_read(arena *arena, const char *name, properties *settings, serac_error *error);
+
+#endif
