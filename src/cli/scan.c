@@ -6,7 +6,7 @@
 
 typedef serac_status scan_result(table_scan *scan, batch_stream **stream, serac_error *error);
 
-static serac_status read_request(cli *cli, const serac_table *table, scan_request *request, serac_error *error)
+static serac_status read_request(cli *cli, scan_request *request, serac_error *error)
 {
     int64_t limit = -1;
     TRY(cli_integer(cli, "limit", 0, &limit, error));
@@ -17,8 +17,7 @@ static serac_status read_request(cli *cli, const serac_table *table, scan_reques
     TRY(cli_names(cli, "select", &request->columns, error));
     if (request->columns.count == 1 && strcmp(request->columns.items[0], "*") == 0)
         request->columns.count = 0;
-    TRY(cli_filter(cli, &request->filter, error));
-    return table_version_parse(table->metadata, cli_value(cli, "as-of"), &request->version, error);
+    return cli_filter(cli, &request->filter, error);
 }
 
 static void append_pruned(buffer *out, int64_t count, const char *noun, const char *reason)
@@ -59,22 +58,24 @@ static serac_status print_result(cli *cli, table_scan *scan, scan_result *open, 
     return SERAC_OK;
 }
 
-static serac_status scan_table(cli *cli, serac_table *table, serac_error *error)
+static serac_status run_scan(cli *cli, serac_error *error)
 {
     int64_t started_ms = clock_steady_ms();
     scan_request request = {0};
-    TRY(read_request(cli, table, &request, error));
-    table_scan *scan;
-    TRY(table_scan_new(table, &request, &scan, error));
-    serac_status status =
-        print_result(cli, scan, cli->command == &plan_command ? table_scan_files : table_scan_rows, started_ms, error);
-    table_scan_free(scan);
-    return status;
-}
+    TRY(read_request(cli, &request, error));
+    serac_table *table;
+    TRY(cli_open_table(cli, cli->arguments.items[0], &table, error));
 
-static serac_status run_scan(cli *cli, serac_error *error)
-{
-    return cli_with_table(cli, scan_table, error);
+    table_scan *scan = NULL;
+    scan_result *open = cli->command == &plan_command ? table_scan_files : table_scan_rows;
+    serac_status status = table_version_parse(table->metadata, cli_value(cli, "as-of"), &request.version, error);
+    if (status == SERAC_OK)
+        status = table_scan_new(table, &request, &scan, error);
+    if (status == SERAC_OK)
+        status = print_result(cli, scan, open, started_ms, error);
+    table_scan_free(scan);
+    serac_table_close(table);
+    return status;
 }
 
 #define WHERE_OPTION                                                                                                   \

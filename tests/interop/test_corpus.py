@@ -1,0 +1,43 @@
+"""Every table and Parquet file of the corpus, through the command line."""
+
+import pyarrow.parquet as pq
+import pytest
+
+from support.corpus import CORPUS, corpus_tables
+from support.rows import assert_same_rows
+
+pytestmark = pytest.mark.sanitize
+
+PARQUET_FILES = sorted(path for path in (CORPUS / "parquet").rglob("*.parquet") if "shredded_variant" not in path.parts)
+
+# Files with a type that Iceberg lacks, and the word by which the refusal names it.
+MAY_BE_REFUSED = {
+    "float16_nonzeros_and_nans": "float16",
+    "float16_zeros_and_nans": "float16",
+    "floating_orders_nan_count": "float16",
+    "byte_stream_split_extended.gzip": "float16",
+    "concatenated_gzip_members": "unsigned",
+    "nested_structs.rust": "unsigned",
+    "map_no_value": "map",
+}
+
+
+@pytest.mark.parametrize("table", corpus_tables(), ids=lambda table: table.name)
+def test_table_gives_its_expected_rows(serac, table):
+    rows = serac.scan(*table.arguments)
+    assert len(rows) == table.row_count
+    if table.expected:
+        assert_same_rows(rows, table.expected_rows())
+
+
+@pytest.mark.parametrize("path", PARQUET_FILES, ids=lambda path: str(path.relative_to(CORPUS / "parquet")))
+def test_loaded_parquet_file_gives_the_rows_that_pyarrow_reads(serac, path):
+    result = serac.run("load", "db.t", path, status=None)
+    if result.status == 1 and path.stem in MAY_BE_REFUSED:
+        assert MAY_BE_REFUSED[path.stem] in result.stderr.replace(str(path), "").lower()
+        assert not serac.files()
+        return
+    assert result.status == 0, result.stderr
+    assert ("format version 3" in result.stderr) == (serac.metadata("db.t")["format-version"] == 3)
+    unit = "us" if path.stem == "int96_from_spark" else "ns"
+    assert_same_rows(serac.scan("db.t"), pq.ParquetFile(path, coerce_int96_timestamp_unit=unit).read())
