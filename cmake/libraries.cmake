@@ -12,3 +12,5 @@ add_custom_command(OUTPUT libserac.a
   COMMAND ${CMAKE_AR} rcs libserac.a serac.o
   DEPENDS serac_internal VERBATIM)
 add_custom_target(serac_static ALL DEPENDS libserac.a)
+
+include(cmake/python.cmake)

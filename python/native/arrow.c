@@ -1,0 +1,89 @@
+/* Streams and schemas out through the Arrow PyCapsule interface. */
+#include "native.h"
+
+#include "arrow/export.h"
+#include "base/memory.h"
+
+/* A consumer may keep a stream for longer than Python keeps the catalog whose threads decode it. */
+typedef struct owned_stream {
+    batch_stream stream;
+    batch_stream *source;
+    handle *owner;
+} owned_stream;
+
+static serac_status owned_next(batch_stream *stream, vector **batch, serac_error *error)
+{
+    return stream_next(((owned_stream *)stream)->source, batch, error);
+}
+
+static void owned_close(batch_stream *stream)
+{
+    owned_stream *owned = (owned_stream *)stream;
+    stream_close(owned->source);
+    handle_release(owned->owner);
+    memory_free(owned);
+}
+
+static serac_status export_stream(batch_stream *source, handle *owner, struct ArrowArrayStream *exported,
+                                  serac_error *error)
+{
+    owned_stream *owned = exported ? memory_new(owned_stream, 1) : NULL;
+    if (!owned) {
+        stream_close(source);
+        return fail_no_memory(error);
+    }
+    *owned = (owned_stream){{source->type, owned_next, owned_close}, source, owner};
+    if (owner)
+        owner->references++;
+    return arrow_export_stream(&owned->stream, exported, error);
+}
+
+static void free_stream(struct ArrowArrayStream *stream)
+{
+    if (stream && stream->release)
+        stream->release(stream);
+    memory_free(stream);
+}
+
+static void destroy_stream_capsule(PyObject *capsule)
+{
+    free_stream(PyCapsule_GetPointer(capsule, "arrow_array_stream"));
+}
+
+PyObject *stream_capsule(batch_stream *stream, handle *owner)
+{
+    struct ArrowArrayStream *exported = memory_new(struct ArrowArrayStream, 1);
+    PyObject *capsule = NULL;
+    call call = {0};
+    if (RUN(&call, NULL, export_stream(stream, owner, exported, &call.error)))
+        capsule = PyCapsule_New(exported, "arrow_array_stream", destroy_stream_capsule);
+    if (!capsule)
+        free_stream(exported);
+    return capsule;
+}
+
+static void free_schema(struct ArrowSchema *schema)
+{
+    if (schema && schema->release)
+        schema->release(schema);
+    memory_free(schema);
+}
+
+static void destroy_schema_capsule(PyObject *capsule)
+{
+    free_schema(PyCapsule_GetPointer(capsule, "arrow_schema"));
+}
+
+PyObject *schema_capsule(const data_type *type)
+{
+    struct ArrowSchema *exported = memory_new(struct ArrowSchema, 1);
+    if (!exported)
+        return PyErr_NoMemory();
+    PyObject *capsule = NULL;
+    call call = {0};
+    if (RUN(&call, NULL, arrow_export_type(type, exported, &call.error)))
+        capsule = PyCapsule_New(exported, "arrow_schema", destroy_schema_capsule);
+    if (!capsule)
+        free_schema(exported);
+    return capsule;
+}

@@ -1,0 +1,16 @@
+"""Apache Iceberg tables, without a JVM.
+
+>>> catalog = serac.load_catalog(warehouse="warehouse")
+>>> orders = catalog.load("db.orders", "orders.parquet", partition_by="month(shipped)")
+>>> orders.scan("region = 'EU'").to_polars()
+>>> catalog.sql("SELECT region, sum(amount) FROM db.orders WHERE amount > ? GROUP BY ALL", [10])
+"""
+
+from serac import _native, exceptions
+from serac._catalog import Catalog, load_catalog
+from serac._evolve import UpdateSchema, UpdateSpec
+from serac._rows import Result
+from serac._table import Scan, Table
+
+__version__ = _native.version
+__all__ = ["Catalog", "Result", "Scan", "Table", "UpdateSchema", "UpdateSpec", "exceptions", "load_catalog"]
