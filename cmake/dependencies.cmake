@@ -9,7 +9,15 @@ else()
 endif()
 set(SERAC_DEPS "${default_deps}" CACHE PATH "Where fetched dependencies are kept")
 
+# A wheel is built by pip, without the Makefile that installs the dependencies first.
+if(SKBUILD)
+  execute_process(COMMAND ${CMAKE_COMMAND} -E env SERAC_DEPS=${SERAC_DEPS} bash scripts/deps/build.sh
+                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
+endif()
+
+# An RPATH, unlike a RUNPATH, also serves the libraries that carried libraries need, and a sanitizer's dlopen().
 set(CMAKE_BUILD_RPATH "${SERAC_DEPS}/duckdb")
+add_link_options(LINKER:--disable-new-dtags)
 
 add_library(serac_dependencies INTERFACE)
 target_include_directories(serac_dependencies SYSTEM INTERFACE

@@ -1,8 +1,11 @@
 # libserac.so and libserac.a, which show the public symbols alone.
 
 add_library(serac_shared SHARED $<TARGET_OBJECTS:serac_objects> $<TARGET_OBJECTS:serac_fetched>)
-set_target_properties(serac_shared PROPERTIES OUTPUT_NAME serac VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(serac_shared PROPERTIES OUTPUT_NAME serac EXPORT_NAME serac VERSION ${PROJECT_VERSION} SOVERSION 0)
+target_include_directories(serac_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(serac_shared PRIVATE serac_dependencies)
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: serac_*; local: *; };")
+target_link_options(serac_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
 
 # One object with everything else made local, so that no internal name can clash with a program's own.
 add_custom_command(OUTPUT libserac.a
@@ -13,4 +16,12 @@ add_custom_command(OUTPUT libserac.a
   DEPENDS serac_internal VERBATIM)
 add_custom_target(serac_static ALL DEPENDS libserac.a)
 
+add_executable(serac_example examples/append_and_scan.c)
+set_target_properties(serac_example PROPERTIES OUTPUT_NAME append_and_scan RUNTIME_OUTPUT_DIRECTORY examples)
+target_compile_options(serac_example PRIVATE -Wall -Wextra)
+target_link_libraries(serac_example PRIVATE serac_shared)
+
 include(cmake/python.cmake)
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()

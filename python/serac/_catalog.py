@@ -79,7 +79,7 @@ class Catalog:
         """Loads files or rows as one snapshot, as `serac load` does, creating the namespace and the table if need be."""
         if isinstance(source, str | os.PathLike):
             source = [source]
-        given = tuple(map(os.fspath, source)) if isinstance(source, Sequence) else _arguments.stream_of(source)
+        given = tuple(map(os.fsdecode, source)) if isinstance(source, Sequence) else _arguments.stream_of(source)
         settings = _arguments.flattened(properties)
         _native.load(self._catalog.shared(), name_of(identifier), given, partition_by, settings, overwrite, evolve)
         return self.load_table(identifier)

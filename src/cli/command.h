@@ -45,7 +45,7 @@ typedef struct cli_command {
 } cli_command;
 
 extern const cli_command sql_command, load_command, scan_command, plan_command, describe_command, changes_command,
-    check_command, maintain_command, ingest_command, serve_command, help_command, completions_command;
+    check_command, maintain_command, ingest_command, serve_command, help_command, generate_command;
 
 /* ---- Options. The typed ones leave the result untouched when the option was not given. */
 
@@ -100,6 +100,8 @@ bool cli_prints_one_result(const cli *cli);
 bool cli_prints_for_people(const cli *cli);
 /* Writes text where rows go. */
 serac_status cli_print_text(cli *cli, slice text, serac_error *error);
+/* The same for text that was built in a buffer, which it frees. */
+serac_status cli_print_buffer(cli *cli, buffer *text, serac_error *error);
 /* The rows of the last result. */
 int64_t cli_printed_rows(const cli *cli);
 

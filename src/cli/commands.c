@@ -23,6 +23,7 @@ const cli_command *const cli_commands[] = {
 
     /* &serve_command, */
 
+    &generate_command,
     &help_command,
     NULL,
 };

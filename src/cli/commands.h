@@ -4,6 +4,8 @@
 
 #include "cli/command.h"
 
+#define EXIT_STATUS_HELP "0 done, 1 failed, 2 wrong usage, 3 commit conflict after retries, 4 commit outcome unknown."
+
 /* Ended by NULL. */
 extern const cli_command *const cli_commands[];
 /* Ended by a zeroed one. */

@@ -23,8 +23,7 @@ static void append_program_help(buffer *out)
     for (const cli_command *const *command = cli_commands; *command; command++)
         buffer_printf(out, "  %-13s %s\n", (*command)->name, (*command)->summary);
     append_options(out, "Options", global_options);
-    buffer_append_string(out, "\nExit status: 0 done, 1 failed, 2 wrong usage, 3 commit conflict after retries, "
-                              "4 commit outcome unknown.\n");
+    buffer_append_string(out, "\nExit status: " EXIT_STATUS_HELP "\n");
 }
 
 serac_status help_print(cli *cli, const cli_command *command, serac_error *error)
@@ -38,9 +37,7 @@ serac_status help_print(cli *cli, const cli_command *command, serac_error *error
     } else {
         append_program_help(&text);
     }
-    const char *help = buffer_finish(&text, &cli->arena);
-    TRY_ALLOC(help, error);
-    return cli_print_text(cli, slice_from_string(help), error);
+    return cli_print_buffer(cli, &text, error);
 }
 
 static serac_status run_help(cli *cli, serac_error *error)

@@ -52,7 +52,7 @@ class Serac:
 
     def start(self, *arguments: object, **options: Any) -> "subprocess.Popen[bytes]":
         """Starts a command without waiting for it. `options` go to Popen."""
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(self.command(*arguments), cwd=self.folder, env=self.environment, **(pipes | options))
 
     def run(self, *arguments: object, stdin: bytes | str = b"", status: int | None = 0, **options: Any) -> Result:

@@ -91,6 +91,13 @@ serac_status cli_print_text(cli *cli, slice text, serac_error *error)
     return destination_write(&cli->output->to, text, error);
 }
 
+serac_status cli_print_buffer(cli *cli, buffer *text, serac_error *error)
+{
+    serac_status status = destination_drain(&cli->output->to, text, error);
+    buffer_free(text);
+    return status;
+}
+
 bool cli_prints_one_result(const cli *cli)
 {
     return cli->output->format->is_binary;
