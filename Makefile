@@ -18,8 +18,8 @@ configure:
 python:
 	@scripts/deps/python.sh
 
-test-programs: all python
-	@cmake --build $(BUILD) --target unit
+test-programs: python all
+	@cmake --build $(BUILD) --target unit serac_python
 	@test -f $(BUILD)/sanitized/build.ninja || cmake -S . -B $(BUILD)/sanitized -G Ninja --log-level=WARNING \
 		-DSERAC_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-Og -g1"
 	@cmake --build $(BUILD)/sanitized --target serac_cli unit
@@ -30,26 +30,27 @@ demo: all
 test: test-programs
 	@$(PYTHON) scripts/run_tests.py "$(BUILD):not engines" "$(BUILD)/sanitized:sanitize and not spark and not engines"
 
-test-engines: all python
+test-engines: python all
 	@$(PYTHON) scripts/run_tests.py --workers 0 "$(BUILD):engines"
 
 soak:
 	@SERAC_SOAK=$(or $(SERAC_SOAK),20) PYTEST_TIMEOUT=0 $(MAKE) --no-print-directory test
 
-lint: configure python
+lint: python configure
 	@scripts/lint.sh $(BUILD)
 
 format: python
 	@scripts/lint.sh --fix
 
 # As in: make bench WORKLOADS="scan load"
-bench: all python
+bench: python all
+	@cmake --build $(BUILD) --target serac_python
 	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench $(WORKLOADS)
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
-package: all python
+package: python all
 	@scripts/package.sh $(BUILD) dist
 
 clean:

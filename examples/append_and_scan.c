@@ -51,9 +51,10 @@ int main(int count, char **arguments)
     check(serac_catalog_open(context, &where, &catalog, &error), &error);
 
     /* Any producer of an Arrow stream would do as well as this query. */
-    const char *script = "CREATE NAMESPACE IF NOT EXISTS shop;"
-                         "CREATE OR REPLACE TABLE shop.orders (id bigint, amount bigint) PARTITIONED BY (bucket(4, id));"
-                         "SELECT n AS id, n * 10 AS amount FROM range(1000) AS numbers(n)";
+    const char *script =
+        "CREATE NAMESPACE IF NOT EXISTS shop;"
+        "CREATE OR REPLACE TABLE shop.orders (id bigint, amount bigint) PARTITIONED BY (bucket(4, id));"
+        "SELECT n AS id, n * 10 AS amount FROM range(1000) AS numbers(n)";
     serac_session *session;
     struct ArrowArrayStream rows;
     check(serac_session_new(catalog, &session, &error), &error);

@@ -52,9 +52,9 @@ static PyObject *table_json(PyObject *Py_UNUSED(module), PyObject *capsule)
     const serac_table *table = held->object;
     buffer json = {0};
     table_metadata_append_json(&json, table->metadata);
-    PyObject *result = json.failed ? PyErr_NoMemory()
-                                   : Py_BuildValue("zy#", serac_table_metadata_location(table), json.data,
-                                                   (Py_ssize_t)json.size);
+    PyObject *result =
+        json.failed ? PyErr_NoMemory()
+                    : Py_BuildValue("zy#", serac_table_metadata_location(table), json.data, (Py_ssize_t)json.size);
     buffer_free(&json);
     return result;
 }
@@ -170,7 +170,8 @@ static PyObject *scan_table(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     handle *table = read_handle(capsule, &table_kind);
     scan.request.columns.items = (const char **)read_strings(&scan.call, columns, &scan.request.columns.count);
-    scan.request.read = (read_options){.unordered = unordered, .has_limit = limit >= 0, .limit = (uint64_t)MAX(limit, 0)};
+    scan.request.read =
+        (read_options){.unordered = unordered, .has_limit = limit >= 0, .limit = (uint64_t)MAX(limit, 0)};
     if (!RUN(&scan.call, table, run_scan(table->object, &scan, &scan.call.error)))
         return NULL;
     return scan.collected ? rows_capsule(scan.collected) : stream_capsule(scan.stream, table->parent);

@@ -35,7 +35,9 @@ def stream_of(rows: ArrowRows) -> object:
         return rows.__arrow_c_stream__()
     if hasattr(rows, "__arrow_c_array__"):
         return _native.array_stream(*rows.__arrow_c_array__())
-    raise TypeError(f"expected rows with the Arrow PyCapsule interface, such as a pyarrow Table, not {type(rows).__name__}")
+    raise TypeError(
+        f"expected rows with the Arrow PyCapsule interface, such as a pyarrow Table, not {type(rows).__name__}"
+    )
 
 
 def quoted(name: Identifier) -> str:

@@ -35,7 +35,12 @@ class UpdateSchema(_Update):
     """A path is "address.city" or ("address", "city"). A type is SQL, such as "decimal(12, 2)"."""
 
     def add_column(
-        self, path: Identifier, field_type: str, doc: str | None = None, required: bool = False, default_value: object = None
+        self,
+        path: Identifier,
+        field_type: str,
+        doc: str | None = None,
+        required: bool = False,
+        default_value: object = None,
     ) -> "UpdateSchema":
         clause = f"ADD COLUMN {quoted(path)} {field_type}"
         clause += " NOT NULL" if required else ""

@@ -83,8 +83,13 @@ class Result:
         """The names, the types and the first rows."""
         rows = _native.rows_values(self._rows, PREVIEW_ROWS) if self._length else []
         lines = [*zip(*self._columns), *(["NULL" if cell is None else cell for cell in row] for row in rows)]
-        shown = [["".join(c if c.isprintable() else repr(c)[1:-1] for c in cell[: _CELL_WIDTH + 1]) for cell in line] for line in lines]
-        return [[cell if len(cell) <= _CELL_WIDTH else cell[: _CELL_WIDTH - 1] + "…" for cell in line] for line in shown]
+        shown = [
+            ["".join(c if c.isprintable() else repr(c)[1:-1] for c in cell[: _CELL_WIDTH + 1]) for cell in line]
+            for line in lines
+        ]
+        return [
+            [cell if len(cell) <= _CELL_WIDTH else cell[: _CELL_WIDTH - 1] + "…" for cell in line] for line in shown
+        ]
 
     def _caption(self) -> str:
         return f"{self._length:,} row{'' if self._length == 1 else 's'}"

@@ -18,7 +18,9 @@ class Scan:
     """Each use runs the scan again, on the version that the table then shows. As an Arrow stream it holds a few batches
     at a time, whatever the size of the table."""
 
-    def __init__(self, table: Handle, row_filter: str, columns: tuple[str, ...], as_of: str | None, limit: int, ordered: bool) -> None:
+    def __init__(
+        self, table: Handle, row_filter: str, columns: tuple[str, ...], as_of: str | None, limit: int, ordered: bool
+    ) -> None:
         self._table = table
         self._request = (row_filter, columns, as_of)
         self._limit = limit
@@ -140,7 +142,13 @@ class Table:
         )
 
     def _write(
-        self, action: str, stream: object, summary: Properties | None, branch: str | None, where: str = "true", keys: tuple[str, ...] | None = None
+        self,
+        action: str,
+        stream: object,
+        summary: Properties | None,
+        branch: str | None,
+        where: str = "true",
+        keys: tuple[str, ...] | None = None,
     ) -> None:
         with self._table.exclusive() as table:
             _native.write_table(table, action, stream, where, keys, branch, _arguments.flattened(summary))
@@ -149,7 +157,12 @@ class Table:
         self._write("append", _arguments.stream_of(df), snapshot_properties, branch)
 
     def overwrite(
-        self, df: ArrowRows, overwrite_filter: str = "true", snapshot_properties: Properties | None = None, *, branch: str | None = None
+        self,
+        df: ArrowRows,
+        overwrite_filter: str = "true",
+        snapshot_properties: Properties | None = None,
+        *,
+        branch: str | None = None,
     ) -> None:
         self._write("overwrite", _arguments.stream_of(df), snapshot_properties, branch, overwrite_filter)
 
@@ -159,11 +172,18 @@ class Table:
         """Replaces each partition that `df` has a row for."""
         self._write("overwrite_partitions", _arguments.stream_of(df), snapshot_properties, branch)
 
-    def delete(self, delete_filter: str, snapshot_properties: Properties | None = None, *, branch: str | None = None) -> None:
+    def delete(
+        self, delete_filter: str, snapshot_properties: Properties | None = None, *, branch: str | None = None
+    ) -> None:
         self._write("delete", None, snapshot_properties, branch, delete_filter)
 
     def upsert(
-        self, df: ArrowRows, join_cols: str | Iterable[str] | None = None, *, snapshot_properties: Properties | None = None, branch: str | None = None
+        self,
+        df: ArrowRows,
+        join_cols: str | Iterable[str] | None = None,
+        *,
+        snapshot_properties: Properties | None = None,
+        branch: str | None = None,
     ) -> None:
         """Replaces the rows whose key `df` has, and adds the others. The default key is the identifier fields."""
         keys = None if join_cols is None else _arguments.strings(join_cols)
@@ -211,7 +231,9 @@ class Table:
 
     def _call(self, procedure: str, arguments: dict[str, object]) -> Result:
         named = {"table": self._name, **arguments}
-        listing = ", ".join(f"{_arguments.quoted((name,))} => {_arguments.literal(value)}" for name, value in named.items())
+        listing = ", ".join(
+            f"{_arguments.quoted((name,))} => {_arguments.literal(value)}" for name, value in named.items()
+        )
         return self._sql(f"CALL system.{procedure}({listing})")
 
     def rewrite_data_files(self, **arguments: object) -> Result:

@@ -21,3 +21,7 @@ if ! cmp -s "$here/requirements.txt" "$venv/requirements.txt"; then
     "$venv/bin/uv" pip install --quiet --python "$venv/bin/python" --requirement "$here/requirements.txt"
     cp "$here/requirements.txt" "$venv"
 fi
+
+# The package's extension module is compiled against these.
+python3 -c 'import os, sys, sysconfig; sys.exit(not os.path.exists(sysconfig.get_path("include") + "/Python.h"))' ||
+    debian_packages python3-dev

@@ -35,9 +35,13 @@ PRIMITIVES = {
 }
 
 NESTED = {
-    "c_struct": pa.array([{"a": 1, "b": {"c": "x"}}, {"a": None, "b": None}, {"a": 3, "b": {"c": None}}, None] + [None] * 2),
+    "c_struct": pa.array(
+        [{"a": 1, "b": {"c": "x"}}, {"a": None, "b": None}, {"a": 3, "b": {"c": None}}, None] + [None] * 2
+    ),
     "c_list": pa.array([[1, None, 3], [], None, [4], [5, 6], None]),
-    "c_map": pa.array([[("a", 1), ("b", None)], [], None, [("c", 3)], [("", 0)], None], pa.map_(pa.string(), pa.int32())),
+    "c_map": pa.array(
+        [[("a", 1), ("b", None)], [], None, [("c", 3)], [("", 0)], None], pa.map_(pa.string(), pa.int32())
+    ),
     "c_deep": pa.array(
         [[[(1, {"x": [1.5, None]}), (2, None)], [], None], [], None, [[(3, {"x": None})]], [[(4, {"x": []})]], None],
         pa.list_(pa.map_(pa.int32(), pa.struct([("x", pa.list_(pa.float64()))]))),
