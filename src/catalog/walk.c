@@ -1,0 +1,39 @@
+/* Walks namespaces breadth first. */
+#include "catalog/walk.h"
+
+static serac_status unless_out_of_sight(serac_status status)
+{
+    return status == SERAC_NOT_FOUND || status == SERAC_DENIED ? SERAC_OK : status;
+}
+
+static serac_status walk(serac_catalog *catalog, arena *arena, table_name_visitor *visit, void *argument,
+                         serac_error *error)
+{
+    namespace_list pending = {0};
+    TRY(unless_out_of_sight(catalog_list_namespaces(catalog, (namespace_name){0}, arena, &pending, error)));
+    for (size_t next = 0; next < pending.count; next++) {
+        namespace_name space = pending.items[next];
+        string_list names = {0};
+        TRY(context_check(catalog_context(catalog), error));
+        TRY(unless_out_of_sight(catalog_list(catalog, ENTRY_TABLE, space, arena, &names, error)));
+        for (size_t i = 0; i < names.count; i++)
+            TRY(visit(argument, (table_name){space, names.items[i]}, error));
+
+        namespace_list inner = {0};
+        TRY(unless_out_of_sight(catalog_list_namespaces(catalog, space, arena, &inner, error)));
+        for (size_t i = 0; i < inner.count; i++) {
+            /* A server that ignores the parent answers with the top namespaces again. */
+            if (inner.items[i].count > space.count)
+                TRY_ALLOC(list_push(arena, &pending, inner.items[i]), error);
+        }
+    }
+    return SERAC_OK;
+}
+
+serac_status catalog_visit_tables(serac_catalog *catalog, table_name_visitor *visit, void *argument, serac_error *error)
+{
+    arena scratch = {0};
+    serac_status status = walk(catalog, &scratch, visit, argument, error);
+    arena_free(&scratch);
+    return status;
+}

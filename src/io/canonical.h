@@ -1,0 +1,31 @@
+/* One spelling for each file, so that locations can be compared before anything is deleted. */
+#ifndef SERAC_IO_CANONICAL_H
+#define SERAC_IO_CANONICAL_H
+
+#include "base/buffer.h"
+#include "base/hash_map.h"
+#include "io/location.h"
+
+/* Remembers the local folders that it has resolved. Zeroed is ready. One thread uses it at a time. */
+typedef struct location_resolver {
+    hash_map folders;
+    arena memory;
+    buffer path;
+} location_resolver;
+
+void location_resolver_free(location_resolver *resolver);
+
+/* Repeated slashes become one. A local file gets the scheme "file", no authority, and an absolute path through no
+ * symbolic link to a folder. The parts refer to `location` and, until its next call, to the resolver. */
+serac_status location_canonical(location_resolver *resolver, const char *location, location_parts *parts,
+                                serac_error *error);
+/* The same for a folder, whose path then ends with a slash. The parts are in `arena`. */
+serac_status location_canonical_folder(location_resolver *resolver, arena *arena, const char *folder,
+                                       location_parts *parts, serac_error *error);
+
+/* Whether two schemes are the same, counting s3a and s3n as s3. */
+bool location_same_scheme(slice a, slice b);
+/* Whether a canonical location is a canonical folder or lies under it. One that steps up with ".." does not. */
+bool location_is_within(const location_parts *location, const location_parts *folder);
+
+#endif
