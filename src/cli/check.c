@@ -15,7 +15,7 @@ static serac_status print_problems(cli *cli, const table_metadata *metadata, con
         {FIELD_NO_ID, "repair", type_of(TYPE_STRING)},
     };
     size_t count = report->problems.count;
-    value *cells = arena_new(&cli->arena, value, count *COUNT_OF(columns));
+    value *cells = arena_new(&cli->arena, value, count * COUNT_OF(columns));
     TRY_ALLOC(cells, error);
     *repairable = 0;
     for (size_t i = 0; i < count; i++) {
@@ -48,15 +48,16 @@ static bool is_confirmed(const cli *cli, size_t repairable)
     return confirmed;
 }
 
-static serac_status repair(cli *cli, serac_table *table, const check_report *report, size_t repairable, serac_error *error)
+static serac_status repair(cli *cli, serac_table *table, const check_report *report, size_t repairable,
+                           serac_error *error)
 {
     TRY(table_check_writable(table, error));
     if (!is_confirmed(cli, repairable))
         return fail(error, SERAC_INVALID, "nothing was repaired: answer y, or pass --yes");
     int64_t snapshot_id;
     TRY(table_repair(table, report, &snapshot_id, error));
-    cli_note(cli, "Committed snapshot %" PRId64 " with %s. Earlier snapshots stay damaged until they expire.", snapshot_id,
-             human_count((int64_t)repairable, "repair").text);
+    cli_note(cli, "Committed snapshot %" PRId64 " with %s. Earlier snapshots stay damaged until they expire.",
+             snapshot_id, human_count((int64_t)repairable, "repair").text);
     return SERAC_OK;
 }
 
@@ -71,13 +72,15 @@ static serac_status check(cli *cli, serac_table *table, serac_error *error)
 
     short_text whole = {"no snapshot is whole"};
     if (report.whole_snapshot_id != SNAPSHOT_NONE)
-        (void)snprintf(whole.text, sizeof whole.text, "the newest whole snapshot is %" PRId64, report.whole_snapshot_id);
+        (void)snprintf(whole.text, sizeof whole.text, "the newest whole snapshot is %" PRId64,
+                       report.whole_snapshot_id);
     if (report.errors > 0)
         return fail(error, SERAC_CORRUPT, "%s has %s; %s", cli->arguments.items[0],
                     human_count(report.errors, "problem").text, whole.text);
-    cli_note(cli, "%s is whole: %s, %s and %s%s%s", cli->arguments.items[0], human_count(report.snapshots, "snapshot").text,
-             human_count(report.manifests, "manifest").text, human_count(report.files, "file").text,
-             report.snapshots > 0 ? "; " : "", report.snapshots > 0 ? whole.text : "");
+    cli_note(cli, "%s is whole: %s, %s and %s%s%s", cli->arguments.items[0],
+             human_count(report.snapshots, "snapshot").text, human_count(report.manifests, "manifest").text,
+             human_count(report.files, "file").text, report.snapshots > 0 ? "; " : "",
+             report.snapshots > 0 ? whole.text : "");
     return SERAC_OK;
 }
 

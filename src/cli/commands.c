@@ -15,7 +15,7 @@ const cli_command *const cli_commands[] = {
 
     /* &changes_command, */
 
-    /* &check_command, */
+    &check_command,
 
     /* &maintain_command, */
 

@@ -4,7 +4,7 @@
 
 #include "sql/names.h"
 
-#define PROCEDURE_MAX_PARAMETERS 12
+#define PROCEDURE_MAX_PARAMETERS 16
 #define PROCEDURE_MAX_COLUMNS 12
 
 /* Each comment names the member of sql_argument that the kind fills. */

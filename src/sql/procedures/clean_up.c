@@ -38,7 +38,8 @@ static serac_status expire_snapshots(sql_call *call, serac_error *error)
 
 static serac_status parse_mismatch_mode(const char *text, prefix_mismatch_mode *mode, serac_error *error)
 {
-    static const char *const names[] = {[MISMATCH_ERROR] = "ERROR", [MISMATCH_IGNORE] = "IGNORE", [MISMATCH_DELETE] = "DELETE"};
+    static const char *const names[] = {
+        [MISMATCH_ERROR] = "ERROR", [MISMATCH_IGNORE] = "IGNORE", [MISMATCH_DELETE] = "DELETE"};
     for (*mode = MISMATCH_ERROR; *mode <= MISMATCH_DELETE; (*mode)++) {
         if (!text || text_is_word(slice_from_string(text), names[*mode]))
             return SERAC_OK;
@@ -63,7 +64,8 @@ static serac_status remove_orphan_files(sql_call *call, serac_error *error)
     };
     TRY(parse_mismatch_mode(sql_call_argument(call, "prefix_mismatch_mode")->text, &options.mismatch_mode, error));
     orphan_result result;
-    TRY(table_remove_orphans(&call->statement->arena, sql_call_argument(call, "table")->table, &options, &result, error));
+    TRY(table_remove_orphans(call->statement->arena, sql_call_argument(call, "table")->table, &options, &result,
+                             error));
     for (size_t i = 0; i < result.locations.count; i++)
         TRY(SQL_CALL_ROW(call, error, value_from_string(result.locations.items[i])));
     return SERAC_OK;

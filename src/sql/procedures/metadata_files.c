@@ -27,15 +27,15 @@ static serac_status compute_table_stats(sql_call *call, serac_error *error)
     if (columns->given && columns->strings.count == 0)
         return fail(error, SERAC_INVALID, "columns names no column");
     const char *location;
-    TRY(table_compute_statistics(&call->statement->arena, sql_call_argument(call, "table")->table, snapshot_argument(call),
-                                 &columns->strings, &location, error));
+    TRY(table_compute_statistics(call->statement->arena, sql_call_argument(call, "table")->table,
+                                 snapshot_argument(call), &columns->strings, &location, error));
     return location ? SQL_CALL_ROW(call, error, value_from_string(location)) : SERAC_OK;
 }
 
 static serac_status compute_partition_stats(sql_call *call, serac_error *error)
 {
     const char *location;
-    TRY(table_compute_partition_statistics(&call->statement->arena, sql_call_argument(call, "table")->table,
+    TRY(table_compute_partition_statistics(call->statement->arena, sql_call_argument(call, "table")->table,
                                            snapshot_argument(call), &location, error));
     return location ? SQL_CALL_ROW(call, error, value_from_string(location)) : SERAC_OK;
 }

@@ -78,8 +78,8 @@ static serac_status check_totals(table_checker *state, checked_snapshot *checked
             claimed == totals[i])
             continue;
         short_text detail;
-        (void)snprintf(detail.text, sizeof detail.text, "the summary's %s is %" PRId64 ", but the manifests hold %" PRId64,
-                       keys[i], claimed, totals[i]);
+        (void)snprintf(detail.text, sizeof detail.text,
+                       "the summary's %s is %" PRId64 ", but the manifests hold %" PRId64, keys[i], claimed, totals[i]);
         return checker_note(&state->shared, &checked->problems,
                             i == 0 && totals[i] < claimed ? PROBLEM_INCONSISTENT : PROBLEM_SUMMARY, ROLE_MANIFEST_LIST,
                             list_location(state, checked->snapshot), detail.text, error);
@@ -91,8 +91,9 @@ static serac_status check_statistics_file(void *argument, const char *location, 
                                           serac_error *error)
 {
     table_checker *state = argument;
-    return role == ROLE_STATISTICS ? check_file_size(&state->shared, &state->listing->problems, role, location, size, error)
-                                   : SERAC_OK;
+    return role == ROLE_STATISTICS
+               ? check_file_size(&state->shared, &state->listing->problems, role, location, size, error)
+               : SERAC_OK;
 }
 
 static serac_status check_list(table_checker *state, checked_snapshot *checked, serac_error *error)
@@ -167,17 +168,18 @@ static serac_status find_doubles(table_checker *state, checked_snapshot *checked
             TRY_ALLOC(list_push(&shared->memory, &manifests, manifest->manifest), error);
     }
     double_search search = {shared, checked};
-    manifest_read_options paths = {.live_only = true, .select_metrics = true, .one_at_a_time = true, .ignore_missing = true};
-    serac_status status =
-        manifests_visit(shared->io, shared->metadata, manifests.items, manifests.count, &paths, note_if_doubled, &search, error);
+    manifest_read_options paths = {
+        .live_only = true, .select_metrics = true, .one_at_a_time = true, .ignore_missing = true};
+    serac_status status = manifests_visit(shared->io, shared->metadata, manifests.items, manifests.count, &paths,
+                                          note_if_doubled, &search, error);
     hash_map_free(&search.seen);
     buffer_free(&search.key);
     return status;
 }
 
 /* Reports those of the problems that no other snapshot has reported, and says whether any of them is an error. */
-static serac_status report_problems(arena *arena, const problem_list *problems, int64_t snapshot_id, check_report *report,
-                                    bool *broken, serac_error *error)
+static serac_status report_problems(arena *arena, const problem_list *problems, int64_t snapshot_id,
+                                    check_report *report, bool *broken, serac_error *error)
 {
     for (size_t i = 0; i < problems->count; i++) {
         check_problem *problem = problems->items[i];
@@ -198,7 +200,8 @@ static serac_status report_snapshot(arena *arena, const table_checker *state, co
     *broken = false;
     TRY(report_problems(arena, &checked->problems, id, report, broken, error));
     for (size_t i = 0; i < checked->manifests.count; i++)
-        TRY(report_problems(arena, &state->manifests.items[checked->manifests.items[i]].problems, id, report, broken, error));
+        TRY(report_problems(arena, &state->manifests.items[checked->manifests.items[i]].problems, id, report, broken,
+                            error));
     return SERAC_OK;
 }
 
@@ -249,7 +252,8 @@ static serac_status judge_all(arena *arena, table_checker *state, serac_table *t
     return SERAC_OK;
 }
 
-static serac_status check(arena *arena, table_checker *state, serac_table *table, check_report *report, serac_error *error)
+static serac_status check(arena *arena, table_checker *state, serac_table *table, check_report *report,
+                          serac_error *error)
 {
     const table_metadata *metadata = state->shared.metadata;
     TRY_ALLOC(state->readers = memory_new(manifest_reader *, context_threads(table->context)), error);
@@ -286,7 +290,9 @@ static serac_status check_version(arena *arena, serac_table *table, bool deep, c
 
 serac_status table_check(arena *arena, serac_table *table, bool deep, check_report *report, serac_error *error)
 {
-    enum { MAX_ATTEMPTS = 20 };
+    enum {
+        MAX_ATTEMPTS = 20
+    };
     for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         TRY(check_version(arena, table, deep, report, error));
         if (report->snapshots > 0 || table->metadata->snapshots.count == 0)

@@ -95,7 +95,8 @@ static serac_status compare_batch(void *argument, vector *batch, serac_error *er
 static void compare_counts(comparison *state)
 {
     if (state->rows != state->file->record_count)
-        MISMATCH(state, "it has %" PRId64 " rows, but %" PRId64 " are recorded", state->rows, state->file->record_count);
+        MISMATCH(state, "it has %" PRId64 " rows, but %" PRId64 " are recorded", state->rows,
+                 state->file->record_count);
     for (size_t i = 0; state->schema && i < state->schema->column_count && !state->mismatch->text[0]; i++) {
         const schema_column *column = &state->schema->columns[i];
         const column_metrics *claimed = data_file_metrics(state->file, column->field->id);
@@ -149,13 +150,13 @@ static serac_status read_vector(comparison *state, file_io *io, serac_error *err
     return SERAC_OK;
 }
 
-serac_status check_contents(file_io *io, const table_metadata *metadata, const manifest_entry *entry, short_text *mismatch,
-                            serac_error *error)
+serac_status check_contents(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                            short_text *mismatch, serac_error *error)
 {
     mismatch->text[0] = 0;
     comparison state = {.metadata = metadata, .file = &entry->file, .mismatch = mismatch};
-    serac_status status =
-        data_file_is_deletion_vector(&entry->file) ? read_vector(&state, io, error) : read_rows(&state, io, entry, error);
+    serac_status status = data_file_is_deletion_vector(&entry->file) ? read_vector(&state, io, error)
+                                                                     : read_rows(&state, io, entry, error);
     if (status == SERAC_OK && !mismatch->text[0])
         compare_counts(&state);
     arena_free(&state.memory);

@@ -6,8 +6,8 @@
 
 #include "types/single_value.h"
 
-serac_status checker_note(checker *state, problem_list *problems, problem_kind kind, file_role role, const char *location,
-                          const char *detail, serac_error *error)
+serac_status checker_note(checker *state, problem_list *problems, problem_kind kind, file_role role,
+                          const char *location, const char *detail, serac_error *error)
 {
     pthread_mutex_lock(&state->lock);
     check_problem *problem = arena_new(&state->memory, check_problem, 1);
@@ -39,7 +39,8 @@ serac_status check_file_size(checker *state, problem_list *problems, file_role r
     if (info.size == size)
         return SERAC_OK;
     short_text detail;
-    (void)snprintf(detail.text, sizeof detail.text, "it has %" PRId64 " bytes, but %" PRId64 " are recorded", info.size, size);
+    (void)snprintf(detail.text, sizeof detail.text, "it has %" PRId64 " bytes, but %" PRId64 " are recorded", info.size,
+                   size);
     return checker_note(state, problems, PROBLEM_WRONG_SIZE, role, location, detail.text, error);
 }
 

@@ -27,8 +27,8 @@ typedef struct checker {
 } checker;
 
 /* Adds a problem. Any thread may call it. */
-serac_status checker_note(checker *state, problem_list *problems, problem_kind kind, file_role role, const char *location,
-                          const char *detail, serac_error *error);
+serac_status checker_note(checker *state, problem_list *problems, problem_kind kind, file_role role,
+                          const char *location, const char *detail, serac_error *error);
 /* Turns a failure to read a file into a problem, if it tells of damage. Other failures are passed on. */
 serac_status checker_note_failure(checker *state, problem_list *problems, file_role role, const char *location,
                                   const serac_error *failure, serac_error *error);
@@ -40,7 +40,7 @@ serac_status check_file_size(checker *state, problem_list *problems, file_role r
 serac_status check_manifest(checker *state, manifest_reader *reader, checked_manifest *checked, serac_error *error);
 
 /* Reads a file whole. `*mismatch` is what its entry has wrong, or empty. */
-serac_status check_contents(file_io *io, const table_metadata *metadata, const manifest_entry *entry, short_text *mismatch,
-                            serac_error *error);
+serac_status check_contents(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                            short_text *mismatch, serac_error *error);
 
 #endif

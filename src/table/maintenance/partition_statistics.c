@@ -87,6 +87,7 @@ static serac_status write_partitions(void *argument, arena *arena, const serac_t
 serac_status table_compute_partition_statistics(arena *arena, serac_table *table, int64_t snapshot_id,
                                                 const char **location, serac_error *error)
 {
-    static const statistics_kind kind = {UPDATE_SET_PARTITION_STATISTICS, "partition-stats-", ".parquet", write_partitions};
+    static const statistics_kind kind = {UPDATE_SET_PARTITION_STATISTICS, "partition-stats-", ".parquet",
+                                         write_partitions};
     return statistics_compute(arena, table, snapshot_id, &kind, NULL, location, error);
 }

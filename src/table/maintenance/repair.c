@@ -50,7 +50,8 @@ static serac_status find_doubled(repair *state, const manifest_entry *entry, has
     return SERAC_OK;
 }
 
-static serac_status note_oldest(void *state, size_t index, size_t worker, const manifest_entry *entry, serac_error *error)
+static serac_status note_oldest(void *state, size_t index, size_t worker, const manifest_entry *entry,
+                                serac_error *error)
 {
     (void)index, (void)worker;
     hash_entry *oldest;
@@ -122,7 +123,8 @@ static bool write_summary(repair *state, arena *arena, properties *summary)
         if (text_starts_with(counted.items[i].key, "total-"))
             whole = properties_set(arena, summary, counted.items[i].key, counted.items[i].value);
     }
-    return whole && properties_set(arena, summary, "engine-name", "serac") && properties_set(arena, summary, "repair", "true");
+    return whole && properties_set(arena, summary, "engine-name", "serac") &&
+           properties_set(arena, summary, "repair", "true");
 }
 
 static serac_status add_snapshot(void *argument, arena *arena, const table_metadata *base, metadata_changes *changes,
@@ -144,9 +146,10 @@ static serac_status add_snapshot(void *argument, arena *arena, const table_metad
                        .added_rows = METADATA_UNSET};
     TRY_ALLOC(write_summary(state, arena, &made->summary), error);
     TRY(metadata_files_name_list(&state->files, base, &made->manifest_list, error));
-    manifest_list_header header = {base->format_version, made->id, made->parent_id, made->sequence_number, made->first_row_id};
-    TRY(manifest_list_write(state->files.io, made->manifest_list, &header, state->manifests.items, state->manifests.count,
-                            has_row_ids ? &made->added_rows : NULL, error));
+    manifest_list_header header = {base->format_version, made->id, made->parent_id, made->sequence_number,
+                                   made->first_row_id};
+    TRY(manifest_list_write(state->files.io, made->manifest_list, &header, state->manifests.items,
+                            state->manifests.count, has_row_ids ? &made->added_rows : NULL, error));
 
     snapshot_ref main = *table_metadata_ref(base, MAIN_BRANCH);
     main.snapshot_id = made->id;

@@ -20,7 +20,8 @@ static serac_status name_file(arena *arena, const table_metadata *metadata, cons
 {
     char uuid[UUID_TEXT_SIZE];
     TRY(random_uuid(uuid, error));
-    const char *name = arena_printf(arena, "%s%" PRId64 "-%s%s", kind->prefix, file->snapshot_id, uuid, kind->extension);
+    const char *name =
+        arena_printf(arena, "%s%" PRId64 "-%s%s", kind->prefix, file->snapshot_id, uuid, kind->extension);
     const char *folder = table_property_text(&metadata->properties, PROPERTY_METADATA_PATH);
     folder = folder ? folder : location_join(arena, metadata->location, "metadata");
     TRY_ALLOC(name && folder && (file->path = location_join(arena, folder, name)), error);
@@ -43,7 +44,8 @@ serac_status statistics_compute(arena *arena, serac_table *table, int64_t snapsh
     TRY(kind->write(argument, arena, table, version, &file, error));
     if (!file.path)
         return SERAC_OK;
-    serac_status status = table_commit_action(table, set_statistics, &(metadata_update){kind->update, .statistics = &file}, error);
+    serac_status status =
+        table_commit_action(table, set_statistics, &(metadata_update){kind->update, .statistics = &file}, error);
     if (status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN)
         io_delete(table->io, &file.path, 1, NULL);
     *location = file.path;
