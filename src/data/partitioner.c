@@ -4,7 +4,6 @@
 
 #define FIRST_SLOT_BITS 6
 #define NULL_FLAG (UINT32_C(1) << 31)
-#define NO_CHILD UINT32_MAX
 
 /* From a node of the tree, by a field's value, to a node of the next level or to a partition's number. */
 typedef struct edge {
@@ -18,7 +17,8 @@ typedef struct assignment {
     partitioner *shared;
     partition_cache *cache;
     vector **columns; /* one for each field */
-    uint32_t *nodes;  /* one for each row */
+    value *tuple;     /* likewise */
+    uint32_t *nodes; /* one for each row */
     size_t row_count;
 } assignment;
 
@@ -38,6 +38,7 @@ serac_status partitioner_init(partitioner *shared, const partition_spec *spec, c
 void partitioner_free(partitioner *shared)
 {
     hash_map_free(&shared->numbers);
+    buffer_free(&shared->key);
     arena_free(&shared->arena);
     pthread_mutex_destroy(&shared->lock);
 }
@@ -61,43 +62,46 @@ const value *partitioner_tuple(partitioner *shared, uint32_t number)
 
 /* ---- The numbers that all threads share. */
 
-static uint32_t add_partition(const assignment *work, size_t row, slice key)
+static serac_status add_partition(partitioner *shared, const value *given, slice key, serac_error *error)
 {
-    partitioner *shared = work->shared;
     value *tuple = arena_new(&shared->arena, value, shared->type->field_count);
-    for (size_t i = 0; tuple && i < shared->type->field_count; i++) {
-        value item = vector_primitive(work->columns[i], row);
-        if (!value_copy(&shared->arena, shared->type->fields[i].type, &item, &tuple[i]))
-            return NO_CHILD;
-    }
-    if (!tuple || !list_reserve(&shared->arena, &shared->tuples, 1))
-        return NO_CHILD;
+    TRY_ALLOC(tuple && list_reserve(&shared->arena, &shared->tuples, 1), error);
+    for (size_t i = 0; i < shared->type->field_count; i++)
+        TRY_ALLOC(value_copy(&shared->arena, shared->type->fields[i].type, &given[i], &tuple[i]), error);
     hash_entry *entry = hash_map_insert(&shared->numbers, key, NULL);
-    if (!entry)
-        return NO_CHILD;
+    TRY_ALLOC(entry, error);
     entry->number = (int64_t)shared->tuples.count;
     shared->tuples.items[shared->tuples.count++] = tuple;
-    return (uint32_t)entry->number;
+    return SERAC_OK;
 }
 
-/* NO_CHILD when memory ran out. */
-static uint32_t partition_of_row(const assignment *work, size_t row)
+static serac_status find_number(partitioner *shared, const value *tuple, uint32_t *number, serac_error *error)
 {
-    partitioner *shared = work->shared;
-    buffer key = {0};
-    for (size_t i = 0; i < shared->type->field_count; i++) {
-        value item = vector_primitive(work->columns[i], row);
-        value_append_key(&key, shared->type->fields[i].type, &item);
-    }
-    uint32_t number = NO_CHILD;
-    if (!key.failed) {
-        pthread_mutex_lock(&shared->lock);
-        const hash_entry *entry = hash_map_find(&shared->numbers, buffer_slice(&key));
-        number = entry ? (uint32_t)entry->number : add_partition(work, row, buffer_slice(&key));
-        pthread_mutex_unlock(&shared->lock);
-    }
-    buffer_free(&key);
-    return number;
+    shared->key.size = 0;
+    for (size_t i = 0; i < shared->type->field_count; i++)
+        value_append_key(&shared->key, shared->type->fields[i].type, &tuple[i]);
+    TRY(buffer_check(&shared->key, error));
+    const hash_entry *entry = hash_map_find(&shared->numbers, buffer_slice(&shared->key));
+    *number = (uint32_t)(entry ? (size_t)entry->number : shared->tuples.count);
+    return entry ? SERAC_OK : add_partition(shared, tuple, buffer_slice(&shared->key), error);
+}
+
+serac_status partitioner_number(partitioner *shared, const value *tuple, uint32_t *number, serac_error *error)
+{
+    *number = 0;
+    if (shared->type->field_count == 0)
+        return SERAC_OK;
+    pthread_mutex_lock(&shared->lock);
+    serac_status status = find_number(shared, tuple, number, error);
+    pthread_mutex_unlock(&shared->lock);
+    return status;
+}
+
+static serac_status partition_of_row(const assignment *work, size_t row, serac_error *error)
+{
+    for (size_t i = 0; i < work->shared->type->field_count; i++)
+        work->tuple[i] = vector_primitive(work->columns[i], row);
+    return partitioner_number(work->shared, work->tuple, &work->nodes[row], error);
 }
 
 /* ---- Values as words, which are equal only when the values are. */
@@ -194,8 +198,9 @@ static serac_status descend(assignment *work, size_t level, serac_error *error)
         nodes[row] = found->child;
         if (found->parent)
             continue;
-        nodes[row] = last ? partition_of_row(work, row) : (uint32_t)cache->edge_count + 2;
-        TRY_ALLOC(nodes[row] != NO_CHILD, error);
+        nodes[row] = (uint32_t)cache->edge_count + 2;
+        if (last)
+            TRY(partition_of_row(work, row, error));
         *found = (edge){word, parent, nodes[row]};
         cache->edge_count++;
         TRY_ALLOC(make_room(cache), error);
@@ -224,9 +229,11 @@ serac_status partitioner_assign(partitioner *shared, partition_cache *cache, vec
         memset(work.nodes, 0, cache->numbers.size);
         return SERAC_OK;
     }
-    TRY_ALLOC(work.columns = memory_new(vector *, field_count), error);
-    serac_status status = assign(&work, batch, error);
-    for (size_t i = 0; i < field_count; i++)
+    work.columns = memory_new(vector *, field_count);
+    work.tuple = memory_new(value, field_count);
+    serac_status status = work.columns && work.tuple ? assign(&work, batch, error) : fail_no_memory(error);
+    memory_free(work.tuple);
+    for (size_t i = 0; work.columns && i < field_count; i++)
         vector_release(work.columns[i]);
     memory_free((void *)work.columns);
     return status;

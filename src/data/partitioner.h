@@ -14,6 +14,7 @@ typedef struct partitioner {
     row_term *terms;
     pthread_mutex_t lock; /* over what follows */
     hash_map numbers;
+    buffer key;
     LIST(const value *) tuples;
     arena arena;
 } partitioner;
@@ -39,7 +40,9 @@ serac_status partitioner_assign(partitioner *shared, partition_cache *cache, vec
                                 serac_error *error);
 void partition_cache_free(partition_cache *cache);
 
-/* It lives as long as the partitioner. */
+/* The number of one tuple's partition. */
+serac_status partitioner_number(partitioner *shared, const value *tuple, uint32_t *number, serac_error *error);
+/* The reverse. It lives as long as the partitioner. */
 const value *partitioner_tuple(partitioner *shared, uint32_t number);
 
 #endif

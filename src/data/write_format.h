@@ -25,6 +25,9 @@ typedef struct format_segment {
     size_t size; /* the bytes that it adds to a file */
 } format_segment;
 
+typedef serac_status segment_visitor(void *argument, const format_segment *segment, int64_t record_count,
+                                     serac_error *error);
+
 typedef struct write_format {
     const char *extension; /* without the dot */
     /* Reads the format's properties, and refuses bad values by name. */
@@ -47,6 +50,11 @@ typedef struct write_format {
      * with bounds uncut: the caller applies the metrics modes. */
     serac_status (*file_finish)(void *file, arena *arena, data_file *described, serac_error *error);
     void (*file_free)(void *file);
+
+    /* Optional. If a file of this format is stored as the plan would store it, in segments of at most `largest` bytes,
+     * visits each of them without decoding it and sets `*copied`. */
+    serac_status (*copy_segments)(const format_plan *plan, file_io *io, const data_file *file, size_t largest,
+                                  segment_visitor *visit, void *argument, bool *copied, serac_error *error);
 } write_format;
 
 extern const write_format parquet_write_format;

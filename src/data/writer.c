@@ -11,6 +11,8 @@
 /* Its file then stays open, with the buffers of an upload. */
 #define MEMORY_PER_OPEN_FILE (64 << 20)
 #define MOST_OPEN_FILES 256
+/* A segment is worth copying when it has this share of the size that the table asks for. */
+#define COPIED_SEGMENT_SHARE 16
 
 /* What one calling thread works with. */
 typedef struct lane {
@@ -243,6 +245,37 @@ serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t posi
     serac_status status = add_batch(writer, own, batch, position, error);
     leave_lane(writer, own);
     return status;
+}
+
+static serac_status append_copied(void *argument, const format_segment *segment, int64_t record_count,
+                                  serac_error *error)
+{
+    partition_files *files = argument;
+    pthread_mutex_lock(&files->lock);
+    serac_status status = context_check(io_context(files->series.factory->io), error);
+    if (status == SERAC_OK)
+        status = file_series_append(&files->series, segment, record_count, error);
+    pthread_mutex_unlock(&files->lock);
+    return status;
+}
+
+serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *copied, serac_error *error)
+{
+    const file_factory *factory = &writer->factory;
+    size_t wanted = MIN(factory->plan.segment_size, factory->target_size);
+    size_t average = (size_t)file->file_size_in_bytes / MAX(file->split_offset_count, 1);
+    *copied = false;
+    if (!factory->format->copy_segments || file->file_format != factory->model.file_format ||
+        file->spec_id != writer->spec->id || writer->order.term_count > 0 || average < wanted / COPIED_SEGMENT_SHARE ||
+        file->split_offset_count == 0)
+        return SERAC_OK;
+    uint32_t number;
+    partition *own;
+    TRY(partitioner_number(&writer->partitioner, file->partition, &number, error));
+    TRY_ALLOC(own = find_partition(writer, number), error);
+    size_t largest = MIN(factory->target_size, 2 * row_store_working_memory(&writer->store));
+    return factory->format->copy_segments(&factory->plan, factory->io, file, largest, append_copied, &own->files, copied,
+                                          error);
 }
 
 /* ---- Finishing. */

@@ -40,6 +40,10 @@ serac_status data_writer_new(file_io *io, const table_metadata *table, const dat
  * read parts of one input give the number of their part, and other callers 0. */
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error);
 
+/* Takes all rows of a data file of the table by copying its row groups, if they are large, need no sorting and are
+ * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once. */
+serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *copied, serac_error *error);
+
 /* Writes what is left and describes every file; none when there were no rows. The list lives as long as the writer.
  * The files are closed but not yet synced: io_sync() does that. */
 serac_status data_writer_finish(data_writer *writer, data_file_list *files, serac_error *error);

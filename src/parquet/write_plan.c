@@ -259,6 +259,7 @@ serac_status parquet_write_prepare(arena *arena, const data_type *type, const pa
         return fail(error, SERAC_UNSUPPORTED, "Parquet cannot hold rows with no columns");
     planner state = {.arena = arena};
     TRY_ALLOC(state.plan = arena_new(arena, parquet_write_plan, 1), error);
+    state.plan->type = type;
     state.plan->options = *options;
     state.plan->codec = codecs[options->codec];
     if (options->codec == PARQUET_ZSTD && options->level == CODEC_DEFAULT_LEVEL)

@@ -26,6 +26,7 @@ typedef struct leaf_plan {
 } leaf_plan;
 
 struct parquet_write_plan {
+    const data_type *type;
     parquet_write_options options;
     codec_kind codec;
     LIST(leaf_plan) leaves;

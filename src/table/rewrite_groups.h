@@ -1,0 +1,79 @@
+/* What rewrites of data files and of position delete files share: Spark's options, the choice of files by size, and
+ * commits of all groups at once or a few at a time. */
+#ifndef SERAC_TABLE_REWRITE_GROUPS_H
+#define SERAC_TABLE_REWRITE_GROUPS_H
+
+#include "metadata/table_properties.h"
+#include "table/compact.h"
+
+typedef enum job_order {
+    ORDER_NONE,
+    ORDER_BYTES_ASCENDING,
+    ORDER_BYTES_DESCENDING,
+    ORDER_FILES_ASCENDING,
+    ORDER_FILES_DESCENDING,
+} job_order;
+
+typedef struct rewrite_settings {
+    int64_t target_size;
+    int64_t min_size;
+    int64_t max_size;
+    int64_t min_input_files;
+    int64_t max_group_size;
+    int64_t max_group_files;
+    int64_t max_files; /* over all groups */
+    int64_t max_concurrent_groups;
+    bool rewrite_all;
+    job_order order;
+    bool partial_progress;
+    int64_t max_commits;
+    int64_t max_failed_commits;
+} rewrite_settings;
+
+/* Refuses any option that is neither one of the shared ones nor among `own_keys`, and lists the valid ones. */
+serac_status rewrite_settings_read(const properties *given, const char *const *own_keys, size_t own_count,
+                                   const table_metadata *table, table_property target_size, rewrite_settings *settings,
+                                   serac_error *error);
+/* An integer option of at least `least`. */
+serac_status rewrite_option_integer(const properties *given, const char *key, int64_t fallback, int64_t least,
+                                    int64_t *number, serac_error *error);
+
+typedef struct rewrite_input {
+    const manifest_entry *entry;
+    size_t index;    /* the caller's */
+    bool forced;     /* it is rewritten whatever its size, and even alone */
+    bool other_spec; /* all such files are grouped together, whatever their partitions */
+} rewrite_input;
+
+typedef LIST(rewrite_input) rewrite_input_list;
+
+typedef struct rewrite_group {
+    rewrite_input_list inputs;
+    int64_t size;
+} rewrite_group;
+
+typedef LIST(rewrite_group) rewrite_group_list;
+
+/* Packs each partition's badly sized files into groups, and keeps the groups that are worth rewriting. */
+serac_status rewrite_groups_plan(arena *arena, const table_metadata *table, const rewrite_settings *settings,
+                                 const rewrite_input_list *inputs, rewrite_group_list *groups, serac_error *error);
+
+/* Rewrites some groups as one commit, and adds what it did to the result if that succeeds. */
+typedef serac_status groups_rewriter(void *argument, const rewrite_group *groups, size_t count, serac_error *error);
+
+/* Calls `rewrite` for each commit or, in a dry run, fills the result with estimates. */
+serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_group_list *groups, bool dry_run,
+                                groups_rewriter *rewrite, void *argument, compact_result *result, serac_error *error);
+
+/* Commits a rewrite that read `head` and whose `added` and `removed` are filled, and adds it to the result. Removed
+ * files of other content than `content` are not counted as rewritten. The files stay the caller's. */
+serac_status rewrite_commit(serac_table *table, const char *branch, const snapshot *head, file_content content,
+                            snapshot_change *change, compact_result *result, serac_error *error);
+
+/* Whether the files of a change must stay after its commit ended with `status`. */
+static inline bool may_be_committed(serac_status status)
+{
+    return status == SERAC_OK || status == SERAC_COMMIT_UNKNOWN;
+}
+
+#endif
