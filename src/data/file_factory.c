@@ -49,7 +49,7 @@ static serac_status prepare_format(file_factory *factory, const data_type *row_t
         TRY(properties_for_deletes(&factory->arena, request.properties, settings, error));
         request.properties = settings;
     }
-    const char *name = table_property_text(request.properties, PROPERTY_FORMAT_DEFAULT);
+    const char *name = properties_get(request.properties, table_property_name(PROPERTY_FORMAT_DEFAULT), "parquet");
     if (!file_format_parse(slice_from_string(name), &factory->model.file_format))
         return fail(error, SERAC_INVALID, "the table asks for files in the unknown format '%s'", name);
     TRY(write_format_find(factory->model.file_format, &factory->format, error));

@@ -18,7 +18,7 @@ typedef struct assignment {
     partition_cache *cache;
     vector **columns; /* one for each field */
     value *tuple;     /* likewise */
-    uint32_t *nodes; /* one for each row */
+    uint32_t *nodes;  /* one for each row */
     size_t row_count;
 } assignment;
 

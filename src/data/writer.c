@@ -265,6 +265,9 @@ serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *
     size_t wanted = MIN(factory->plan.segment_size, factory->target_size);
     size_t average = (size_t)file->file_size_in_bytes / MAX(file->split_offset_count, 1);
     *copied = false;
+    /* Row ids that a file inherits must be spelled out in the new one. */
+    if (factory->table->format_version >= 3)
+        return SERAC_OK;
     if (!factory->format->copy_segments || file->file_format != factory->model.file_format ||
         file->spec_id != writer->spec->id || writer->order.term_count > 0 || average < wanted / COPIED_SEGMENT_SHARE ||
         file->split_offset_count == 0)
@@ -274,8 +277,8 @@ serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *
     TRY(partitioner_number(&writer->partitioner, file->partition, &number, error));
     TRY_ALLOC(own = find_partition(writer, number), error);
     size_t largest = MIN(factory->target_size, 2 * row_store_working_memory(&writer->store));
-    return factory->format->copy_segments(&factory->plan, factory->io, file, largest, append_copied, &own->files, copied,
-                                          error);
+    return factory->format->copy_segments(&factory->plan, factory->io, file, largest, append_copied, &own->files,
+                                          copied, error);
 }
 
 /* ---- Finishing. */

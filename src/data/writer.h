@@ -41,7 +41,8 @@ serac_status data_writer_new(file_io *io, const table_metadata *table, const dat
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error);
 
 /* Takes all rows of a data file of the table by copying its row groups, if they are large, need no sorting and are
- * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once. */
+ * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once.
+ */
 serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *copied, serac_error *error);
 
 /* Writes what is left and describes every file; none when there were no rows. The list lives as long as the writer.

@@ -106,13 +106,14 @@ static serac_status read_footer(void *argument, size_t index, size_t worker, ser
     format_reader *reader;
     TRY(open_file(state->io, each->file, &reader, error));
     each->group_count = reader->group_count;
+    serac_status status = reader->check_types ? reader->check_types(reader, error) : SERAC_OK;
     arena scratch = {0};
     pthread_mutex_lock(&state->lock);
     each->shape = find_shape(state, reader->type, each->folder_type, &scratch);
     pthread_mutex_unlock(&state->lock);
     arena_free(&scratch);
     reader->close(reader);
-    return each->shape ? SERAC_OK : fail_no_memory(error);
+    return each->shape ? status : fail_no_memory(error);
 }
 
 /* A folder's value is read as the type that the table has for it, if any: "7" may be a string there. */

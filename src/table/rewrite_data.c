@@ -8,9 +8,15 @@
 
 /* The last four tune Spark's shuffle and its z-order bytes, and change nothing here. */
 static const char *const own_keys[] = {
-    "delete-file-threshold",   "delete-ratio-threshold",      "use-starting-sequence-number",
-    "remove-dangling-deletes", "output-spec-id",              "compression-factor",
-    "max-output-size",         "shuffle-partitions-per-file", "var-length-contribution",
+    "delete-file-threshold",
+    "delete-ratio-threshold",
+    "use-starting-sequence-number",
+    "remove-dangling-deletes",
+    "output-spec-id",
+    "compression-factor",
+    "max-output-size",
+    "shuffle-partitions-per-file",
+    "var-length-contribution",
 };
 
 typedef struct compaction {

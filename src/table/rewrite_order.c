@@ -67,7 +67,8 @@ static serac_status choose_sort(arena *arena, const table_metadata *table, const
     if (order->field_count == 0)
         TRY(order_by_partition_sources(arena, writing->spec, order, error));
     if (order->field_count == 0)
-        return fail(error, SERAC_INVALID, "the table has no sort order and no partitions to sort by: give a sort_order");
+        return fail(error, SERAC_INVALID,
+                    "the table has no sort order and no partitions to sort by: give a sort_order");
     /* Files can only claim an order that the table lists. */
     order->id = SORT_ORDER_UNSORTED_ID;
     for (size_t i = 0; i < table->sort_orders.count; i++)

@@ -9,7 +9,7 @@ static serac_status read_shared_arguments(sql_call *call, compact_options *optio
     options->settings = sql_call_argument(call, "options")->map;
     if (!where)
         return SERAC_OK;
-    return expression_parse(&call->statement->arena, slice_from_string(where), QUOTES_ARE_STRINGS, &options->filter,
+    return expression_parse(call->statement->arena, slice_from_string(where), QUOTES_ARE_STRINGS, &options->filter,
                             error);
 }
 

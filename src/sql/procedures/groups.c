@@ -8,6 +8,5 @@ extern const sql_procedure metadata_file_procedures[];
 extern const sql_procedure snapshot_procedures[];
 
 const sql_procedure *const sql_procedure_groups[] = {
-    catalog_procedures,
-    compaction_procedures, clean_up_procedures, metadata_file_procedures, snapshot_procedures, NULL,
+    catalog_procedures, compaction_procedures, clean_up_procedures, metadata_file_procedures, snapshot_procedures, NULL,
 };
