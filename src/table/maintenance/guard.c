@@ -5,8 +5,8 @@
 #include "catalog/own_files.h"
 #include "metadata/table_properties.h"
 
-static const char *const folder_properties[] = {"write.data.path", "write.metadata.path", "write.object-storage.path",
-                                                "write.folder-storage.path"};
+const char *const table_folder_properties[] = {"write.data.path", "write.metadata.path", "write.object-storage.path",
+                                               "write.folder-storage.path", NULL};
 
 static serac_status add_folder(location_resolver *resolver, arena *arena, const char *location, folder_list *folders,
                                serac_error *error)
@@ -26,9 +26,8 @@ serac_status table_folders(location_resolver *resolver, arena *arena, const tabl
                            folder_list *folders, serac_error *error)
 {
     TRY(add_folder(resolver, arena, metadata->location, folders, error));
-    for (size_t i = 0; i < COUNT_OF(folder_properties); i++)
-        TRY(add_folder(resolver, arena, properties_get(&metadata->properties, folder_properties[i], NULL), folders,
-                       error));
+    for (const char *const *key = table_folder_properties; *key; key++)
+        TRY(add_folder(resolver, arena, properties_get(&metadata->properties, *key, NULL), folders, error));
     return SERAC_OK;
 }
 

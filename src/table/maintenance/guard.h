@@ -28,6 +28,9 @@ serac_status guard_allows(deletion_guard *guard, const char *location, bool *all
 /* Deletes those of the files that the guard allows. */
 serac_status guard_delete(deletion_guard *guard, const string_list *locations, serac_error *error);
 
+/* The properties that send a table's files elsewhere, and then NULL. */
+extern const char *const table_folder_properties[];
+
 /* Appends a table's locations, canonical: its own, and those that its properties send data and metadata to. */
 serac_status table_folders(location_resolver *resolver, arena *arena, const table_metadata *metadata,
                            folder_list *folders, serac_error *error);
