@@ -256,7 +256,7 @@ static serac_status write_snapshot(snapshot_draft *draft, snapshot *made, serac_
 static serac_status build(snapshot_producer *producer, snapshot_draft *draft, snapshot *made, serac_error *error)
 {
     const snapshot_change *change = draft->change;
-    TRY(summary_init(draft->arena, draft->base, &draft->summary, error));
+    TRY(summary_builder_init(draft->arena, draft->base, &draft->summary, error));
     TRY(branch_head(draft->base, change->branch, &draft->parent, error));
     TRY(draft_validate(draft, &producer->read, error));
     if (producer->added_format_version != draft->base->format_version)
@@ -283,7 +283,7 @@ serac_status producer_attempt(void *argument, arena *arena, const table_metadata
     snapshot *made;
     TRY_ALLOC(made = arena_new(arena, snapshot, 1), error);
     serac_status status = build(producer, &draft, made, error);
-    summary_free(&draft.summary);
+    summary_builder_free(&draft.summary);
     TRY(status);
     producer->list_location = made->manifest_list;
     producer->manifests = draft.manifests;

@@ -10,6 +10,7 @@ typedef struct transaction_step {
     void *argument;
     snapshot_producer *producer;  /* the argument, when the step makes a snapshot */
     const table_metadata *result; /* retained, once the step is applied */
+    size_t first_update;          /* among the transaction's, once the step is applied */
 } transaction_step;
 
 struct transaction {

@@ -21,14 +21,15 @@ static const struct {
     [MEASURE_EQUALITY_DELETES] = {"added-equality-deletes", "removed-equality-deletes", "total-equality-deletes"},
 };
 
-serac_status summary_init(arena *arena, const table_metadata *metadata, summary_builder *summary, serac_error *error)
+serac_status summary_builder_init(arena *arena, const table_metadata *metadata, summary_builder *summary,
+                                  serac_error *error)
 {
     *summary = (summary_builder){.types = {arena, metadata}};
     return table_property_integer(&metadata->properties, PROPERTY_SUMMARY_PARTITION_LIMIT, &summary->partition_limit,
                                   error);
 }
 
-void summary_free(summary_builder *summary)
+void summary_builder_free(summary_builder *summary)
 {
     hash_map_free(&summary->partitions);
     buffer_free(&summary->key);

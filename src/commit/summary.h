@@ -33,9 +33,10 @@ typedef struct summary_builder {
     buffer key;
 } summary_builder;
 
-/* Call summary_free() even when this fails. */
-serac_status summary_init(arena *arena, const table_metadata *metadata, summary_builder *summary, serac_error *error);
-void summary_free(summary_builder *summary);
+/* Call summary_builder_free() even when this fails. */
+serac_status summary_builder_init(arena *arena, const table_metadata *metadata, summary_builder *summary,
+                                  serac_error *error);
+void summary_builder_free(summary_builder *summary);
 
 /* `status` is ENTRY_ADDED or ENTRY_DELETED. */
 serac_status summary_count(summary_builder *summary, entry_status status, const data_file *file, serac_error *error);

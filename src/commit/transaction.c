@@ -17,12 +17,22 @@ serac_status transaction_new(serac_catalog *catalog, table_name name, const load
     return SERAC_OK;
 }
 
+static void unapply_steps(transaction *work, size_t kept)
+{
+    for (; work->applied > kept; work->applied--) {
+        const transaction_step *step = &work->steps.items[work->applied - 1];
+        table_metadata_release(step->result);
+        work->changes.updates.count = step->first_update;
+    }
+    if (work->applied == 0) {
+        work->changes = (metadata_changes){0};
+        arena_reset(&work->attempt_arena);
+    }
+}
+
 void transaction_rebase(transaction *work, const loaded_table *base)
 {
-    for (; work->applied > 0; work->applied--)
-        table_metadata_release(work->steps.items[work->applied - 1].result);
-    work->changes = (metadata_changes){0};
-    arena_reset(&work->attempt_arena);
+    unapply_steps(work, 0);
     loaded_table_release(work->base);
     work->base = base;
 }
@@ -34,6 +44,17 @@ static void drop_waiting_steps(transaction *work)
         if (producer)
             producer_free(producer, work->outcome);
     }
+}
+
+size_t transaction_step_count(const transaction *work)
+{
+    return work->steps.count;
+}
+
+void transaction_rewind(transaction *work, size_t step_count)
+{
+    unapply_steps(work, step_count);
+    drop_waiting_steps(work);
 }
 
 void transaction_free(transaction *work)
@@ -123,6 +144,7 @@ static serac_status apply_step(transaction *work, transaction_step *step, serac_
     TRY_ALLOC(list_reserve(arena, &work->changes.updates, own.updates.count), error);
     TRY_ALLOC(list_reserve(arena, &work->changes.requirements, own.requirements.count), error);
     TRY(table_metadata_apply(base, &own, clock_now_ms(), &step->result, error));
+    step->first_update = work->changes.updates.count;
     for (size_t i = 0; i < own.updates.count; i++)
         work->changes.updates.items[work->changes.updates.count++] = own.updates.items[i];
     /* The requirements of later steps are about versions that the catalog never sees. */

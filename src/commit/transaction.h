@@ -33,6 +33,10 @@ serac_status transaction_add_updates(transaction *work, metadata_action *action,
 /* Applies the steps that wait. One that fails is dropped with those after it, and the transaction goes on. */
 serac_status transaction_apply(transaction *work, serac_error *error);
 
+/* How many steps there are, and a way back to that many: later ones are dropped, and their files deleted. */
+size_t transaction_step_count(const transaction *work);
+void transaction_rewind(transaction *work, size_t step_count);
+
 /* The table as the applied steps leave it, whose snapshots can be scanned. Valid until the next call above or below. */
 const table_metadata *transaction_metadata(const transaction *work);
 

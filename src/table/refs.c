@@ -55,18 +55,13 @@ static serac_status set_ref(void *argument, arena *arena, const table_metadata *
 
 static serac_status create_empty_branch(serac_table *table, snapshot_ref ref, serac_error *error)
 {
-    bool alone = !table_in_transaction(table);
-    if (alone)
-        TRY(table_begin(table, error));
+    change_group group;
+    TRY(table_begin_group(table, &group, error));
     serac_status status =
         table_commit_snapshot(table, &(snapshot_change){CHANGE_APPEND, .branch = ref.name}, &ref.snapshot_id, error);
     if (status == SERAC_OK)
         status = table_commit_action(table, set_ref, &(ref_request){ref, REF_REPLACE}, error);
-    if (alone && status == SERAC_OK)
-        return tables_commit(&table, 1, error);
-    if (alone)
-        table_rollback(table);
-    return status;
+    return table_end_group(table, group, status, error);
 }
 
 serac_status table_set_ref(serac_table *table, const snapshot_ref *ref, ref_mode mode, serac_error *error)

@@ -161,32 +161,42 @@ serac_status tables_commit(serac_table *const *tables, size_t count, serac_error
     return status;
 }
 
-/* Ends a change whose step was added with `status`. */
-static serac_status finish_change(serac_table *table, bool alone, serac_status status, serac_error *error)
+serac_status table_begin_group(serac_table *table, change_group *group, serac_error *error)
 {
-    if (alone && status == SERAC_OK)
+    *group = (change_group){.alone = !table->transaction};
+    if (group->alone)
+        return table_begin(table, error);
+    group->earlier_steps = transaction_step_count(table->transaction);
+    return SERAC_OK;
+}
+
+serac_status table_end_group(serac_table *table, change_group group, serac_status status, serac_error *error)
+{
+    if (group.alone && status == SERAC_OK)
         return tables_commit(&table, 1, error);
-    if (alone) {
+    if (group.alone) {
         table_rollback(table);
         return status;
     }
-    TRY(status);
-    TRY(transaction_apply(table->transaction, error));
+    if (status == SERAC_OK)
+        status = transaction_apply(table->transaction, error);
+    if (status != SERAC_OK)
+        transaction_rewind(table->transaction, group.earlier_steps);
     table->metadata = transaction_metadata(table->transaction);
-    return SERAC_OK;
+    return status;
 }
 
 serac_status table_commit_snapshot(serac_table *table, const snapshot_change *change, int64_t *snapshot_id,
                                    serac_error *error)
 {
-    bool alone = !table->transaction;
-    serac_status status = alone ? table_begin(table, error) : SERAC_OK;
-    int64_t id = SNAPSHOT_NONE;
-    if (status == SERAC_OK)
-        status = transaction_add_snapshot(table->transaction, change, &id, error);
-    else
+    change_group group;
+    serac_status status = table_begin_group(table, &group, error);
+    if (status != SERAC_OK) {
         snapshot_change_discard(table->io, change);
-    TRY(finish_change(table, alone, status, error));
+        return status;
+    }
+    int64_t id = SNAPSHOT_NONE;
+    TRY(table_end_group(table, group, transaction_add_snapshot(table->transaction, change, &id, error), error));
     if (snapshot_id)
         *snapshot_id = id;
     return SERAC_OK;
@@ -194,10 +204,9 @@ serac_status table_commit_snapshot(serac_table *table, const snapshot_change *ch
 
 serac_status table_commit_action(serac_table *table, metadata_action *action, void *argument, serac_error *error)
 {
-    bool alone = !table->transaction;
-    if (alone)
-        TRY(table_begin(table, error));
-    serac_status status = alone ? transaction_add_action(table->transaction, action, argument, error)
-                                : transaction_add_updates(table->transaction, action, argument, error);
-    return finish_change(table, alone, status, error);
+    change_group group;
+    TRY(table_begin_group(table, &group, error));
+    serac_status status = group.alone ? transaction_add_action(table->transaction, action, argument, error)
+                                      : transaction_add_updates(table->transaction, action, argument, error);
+    return table_end_group(table, group, status, error);
 }

@@ -70,4 +70,14 @@ serac_status tables_commit(serac_table *const *tables, size_t count, serac_error
 /* Ends an open transaction, if any, and deletes what it wrote. */
 void table_rollback(serac_table *table);
 
+/* Makes the changes between these two calls all or nothing, whether or not a transaction is open around them. */
+typedef struct change_group {
+    bool alone; /* it opened the transaction */
+    size_t earlier_steps;
+} change_group;
+
+serac_status table_begin_group(serac_table *table, change_group *group, serac_error *error);
+/* Keeps the changes if `status`, which is theirs, is SERAC_OK. Gives the final status. */
+serac_status table_end_group(serac_table *table, change_group group, serac_status status, serac_error *error);
+
 #endif

@@ -171,7 +171,7 @@ static serac_status repair_table(repair *state, const check_report *report, sera
         return fail(error, SERAC_INVALID, "the current snapshot has no missing or doubled file to repair");
     state->checked_id = metadata->current_snapshot->id;
     TRY(metadata_files_init(&state->files, error));
-    TRY(summary_init(&state->memory, metadata, &state->kept, error));
+    TRY(summary_builder_init(&state->memory, metadata, &state->kept, error));
     TRY(write_manifests(state, error));
     return table_commit_action(state->table, add_snapshot, state, error);
 }
@@ -184,7 +184,7 @@ serac_status table_repair(serac_table *table, const check_report *report, int64_
     if (status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN)
         metadata_files_delete_unused(&state.files, NULL, NULL);
     *snapshot_id = state.files.snapshot_id;
-    summary_free(&state.kept);
+    summary_builder_free(&state.kept);
     hash_map_free(&state.lost);
     hash_map_free(&state.doubled);
     hash_map_free(&state.oldest);
