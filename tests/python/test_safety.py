@@ -70,7 +70,7 @@ def test_closed_objects_refuse_and_streams_outlive_them(runner):
     ):
         with pytest.raises(exceptions.ValidationError, match="is closed"):
             action()
-    del catalog, table, scan, action
+    catalog = table = scan = action = None
     gc.collect()
     assert reader.read_all().to_pydict() == rows.to_pydict()
     assert list(result) == [(199_999,)]
