@@ -6,7 +6,7 @@ SERAC_DEPS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/serac
 PYTHON := $(SERAC_DEPS)/venv/bin/python
 export SERAC_DEPS
 
-.PHONY: all configure python test-programs demo test test-engines soak lint format bench install package clean
+.PHONY: all configure python test-programs demo test test-engines soak lint format bench bench-publish install package clean
 
 all: configure
 	@cmake --build $(BUILD)
@@ -46,6 +46,9 @@ format: python
 bench: python all
 	@cmake --build $(BUILD) --target serac_python
 	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench $(WORKLOADS)
+
+bench-publish: python
+	@PYTHONPATH=tests $(PYTHON) -m bench --publish
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)
