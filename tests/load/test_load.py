@@ -1,0 +1,99 @@
+"""What `serac load` does to a table, and what it leaves when it fails."""
+
+import datetime
+import resource
+import signal
+
+import pyarrow as pa
+import pytest
+
+from load.samples import every_type
+from support.rows import assert_same_rows
+
+pytestmark = pytest.mark.sanitize
+
+FIRST = pa.table({"id": pa.array([1, 2], pa.int32()), "name": ["a", "b"]})
+
+
+def test_the_table_and_all_files_arrive_in_one_commit(serac):
+    serac.run("load", "new.t", serac.parquet("a.parquet", FIRST), serac.parquet("b.parquet", FIRST))
+    metadata = serac.metadata("new.t")
+    assert (len(metadata["snapshots"]), metadata["format-version"], metadata.get("metadata-log", [])) == (1, 2, [])
+    assert_same_rows(serac.scan("new.t"), pa.concat_tables([FIRST, FIRST]), ordered=True)
+
+
+def test_columns_match_by_name(serac):
+    serac.load("db.t", FIRST)
+    serac.load("db.t", serac.parquet("in.parquet", pa.table({"NAME": ["c"], "id": [3]})))
+    serac.load("db.t", pa.table({"id": [4]}))
+    assert_same_rows(serac.scan("db.t"), [(1, "a"), (2, "b"), (3, "c"), (4, None)])
+
+
+def test_overwrite_replaces_every_partition(serac):
+    serac.load("db.t", FIRST, "--partition-by", "name")
+    serac.load("db.t", FIRST.slice(1), "--overwrite")
+    assert_same_rows(serac.scan("db.t"), [(2, "b")])
+    assert serac.metadata("db.t")["snapshots"][-1]["summary"]["operation"] == "overwrite"
+
+
+def test_evolve_adds_columns_and_widens_types(serac):
+    serac.load("db.t", FIRST)
+    wider = serac.parquet("wider.parquet", pa.table({"id": [2**40], "score": [0.5]}))
+    message = serac.fails("load", "db.t", wider)
+    assert "wider.parquet" in message and "score" in message
+    serac.load("db.t", wider, "--evolve")
+    assert_same_rows(serac.scan("db.t"), [(1, "a", None), (2, "b", None), (2**40, None, 0.5)])
+
+
+def test_folders_and_patterns_skip_hidden_files_and_keep_folder_values(serac):
+    for folder in ["day=2024-01-02/code=007", "day=__HIVE_DEFAULT_PARTITION__/code=a%2Fb", "_temporary/0"]:
+        (serac.folder / "in" / folder).mkdir(parents=True)
+        serac.parquet(f"in/{folder}/part.parquet", FIRST.slice(0, 1))
+    (serac.folder / "in/_SUCCESS").touch()
+    (serac.folder / "in/.part.crc").touch()
+    expected = [(1, "a", datetime.date(2024, 1, 2), "007"), (1, "a", None, "a/b")]
+    for table, source in [("db.folder", "in"), ("db.stars", "in/*/*/*.parquet"), ("db.deep", "in/**/*.parquet")]:
+        serac.load(table, source)
+        assert_same_rows(serac.scan(table), expected)
+
+
+def test_another_partitioning_is_refused(serac):
+    source = serac.parquet("in.parquet", FIRST)
+    serac.load("db.t", source, "--partition-by", "bucket(4, id)")
+    serac.load("db.t", source, "--partition-by", "bucket(id, 4)")
+    assert "partitioned by (bucket(4, id))" in serac.fails("load", "db.t", source, "--partition-by", "name")
+
+
+def test_bad_input_is_named_and_changes_nothing(serac):
+    required = pa.schema([pa.field("id", pa.int32(), nullable=False), ("name", pa.string())])
+    good = serac.parquet("good.parquet", FIRST.cast(required))
+    serac.load("db.t", good, "--partition-by", "name")
+    before = serac.files()
+    (serac.folder / "cut.parquet").write_bytes(good.read_bytes()[:-20])
+    serac.parquet("null.parquet", pa.table({"id": [1, 2, None]}), row_group_size=2)
+    serac.parquet("large.parquet", pa.table({"id": [2**40]}))
+    serac.parquet("list.parquet", pa.table({"id": [[1]]}))
+    for name, words in [("missing", ""), ("cut", ""), ("null", "row 3"), ("large", "id"), ("list", "id")]:
+        message = serac.fails("load", "db.t", good, f"{name}.parquet")
+        assert f"{name}.parquet" in message and words in message
+    assert serac.files() == before
+
+
+def test_a_full_disk_leaves_neither_files_nor_a_namespace(serac, pyiceberg):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    rows = every_type(3000)
+    source = serac.parquet("in.parquet", rows.append_column("p", pa.array([min(i, 5) for i in range(3000)])))
+    result = serac.run("load", "new.t", source, "--partition-by", "p", status=1, preexec_fn=limit_file_size)
+    assert ".parquet" in result.stderr
+    assert not serac.files() and not pyiceberg.list_namespaces()
+
+
+def test_loads_that_race_to_create_a_table_all_land(serac):
+    source = serac.parquet("in.parquet", FIRST)
+    loads = [serac.start("load", "db.t", source) for _ in range(6)]
+    outcomes = [(load.communicate()[1], load.returncode) for load in loads]
+    assert all(status == 0 for _, status in outcomes), outcomes
+    assert serac.scan("db.t").num_rows == 12
