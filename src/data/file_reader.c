@@ -262,16 +262,27 @@ static serac_status keep_survivors(file_reader *reader, sifted_batch *batch, con
     return SERAC_OK;
 }
 
+static void keep_only(const deletion_vector *only, const row_selection *rows, uint8_t *keep, uint8_t *others)
+{
+    size_t size = bitmap_size(rows->count);
+    memset(others, 0xff, size);
+    deletion_vector_clear_bits(only, rows->first, rows->count, others);
+    for (size_t i = 0; i < size; i++)
+        keep[i] &= (uint8_t)~others[i];
+}
+
 static serac_status sift(file_reader *reader, sifted_batch *batch, serac_error *error)
 {
     size_t count = batch->rows.count;
     reader->current = batch;
     TRY_ALLOC(batch->stored = vector_new_batch(reader->format->type->field_count, count), error);
-    TRY_ALLOC(buffer_reserve(&reader->bitmaps, bitmap_size(count)), error);
+    TRY_ALLOC(buffer_reserve(&reader->bitmaps, 2 * bitmap_size(count)), error);
     uint8_t *keep = reader->bitmaps.data;
     if (reader->gives_deleted)
         TRY(mark_deleted(reader, batch, error));
     TRY(expression_evaluate(&reader->scratch, reader->group->residual, predicate_column, reader, count, keep, error));
+    if (reader->read.only)
+        keep_only(reader->read.only, &batch->rows, keep, keep + bitmap_size(count));
     if (!reader->gives_deleted)
         TRY(apply_deletes(reader, keep, error));
     batch->rows.selected = bitmap_count(keep, count);

@@ -16,6 +16,7 @@ typedef struct file_read {
     const data_type *row_type;
     const expression *filter; /* bound, or NULL */
     task_deletes *deletes;    /* or NULL. The stream takes it over, even on failure */
+    const deletion_vector *only; /* the positions to give, or NULL for all */
     bool keep_dictionaries;
     /* The row groups that start from `start` and before `end`. */
     int64_t start;

@@ -60,6 +60,8 @@ serac_status projection_init(arena *arena, const table_metadata *metadata, const
 static const value *identity_value(const file_projection *projection, int32_t field_id)
 {
     const data_file *file = &projection->entry->file;
+    if (file->content == CONTENT_POSITION_DELETES)
+        return NULL;
     for (size_t i = 0; projection->spec && i < MIN(projection->spec->field_count, file->partition_count); i++) {
         const partition_field *partition = &projection->spec->fields[i];
         if (partition->source_id == field_id && partition->transform.kind == TRANSFORM_IDENTITY)

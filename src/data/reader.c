@@ -2,8 +2,10 @@
 #include "data/reader.h"
 
 #include "arrow/parallel_stream.h"
+#include "arrow/select.h"
 #include "base/memory.h"
 #include "data/file_reader.h"
+#include "types/metadata_columns.h"
 
 /* Each split reads the footer again, so small row groups stay together. */
 #define SMALLEST_SPLIT_BYTES ((int64_t)4 << 20)
@@ -103,27 +105,40 @@ void data_reader_free(data_reader *reader)
     memory_free(reader);
 }
 
-static serac_status open_split(data_reader *reader, task_split split, size_t uses, batch_stream **stream,
-                               serac_error *error)
+static file_read read_of(data_reader *reader, task_split split)
 {
-    file_read read = {.io = reader->io,
-                      .metadata = reader->metadata,
-                      .mapping = reader->mapping,
-                      .entry = &split.task->entry,
-                      .row_type = reader->options.row_type,
-                      .filter = split.task->residual,
-                      .keep_dictionaries = reader->options.keep_dictionaries,
-                      .start = split.start,
-                      .end = split.end,
-                      .counters = &reader->counters};
-    TRY(task_deletes_load(reader->deletes, split.task, uses, &read.deletes, error));
+    return (file_read){.io = reader->io,
+                       .metadata = reader->metadata,
+                       .mapping = reader->mapping,
+                       .entry = &split.task->entry,
+                       .row_type = reader->options.row_type,
+                       .filter = split.task->residual,
+                       .keep_dictionaries = reader->options.keep_dictionaries,
+                       .start = split.start,
+                       .end = split.end,
+                       .counters = &reader->counters};
+}
+
+static serac_status open_split(data_reader *reader, task_split split, batch_stream **stream, serac_error *error)
+{
+    file_read read = read_of(reader, split);
+    TRY(task_deletes_load(reader->deletes, split.task, 1, &read.deletes, error));
+    return file_reader_open(&read, stream, error);
+}
+
+serac_status data_reader_open_positions(data_reader *reader, const scan_task *task, const deletion_vector *only,
+                                        batch_stream **stream, serac_error *error)
+{
+    file_read read = read_of(reader, (task_split){task, 0, INT64_MAX});
+    read.only = only;
+    TRY(task_deletes_load(reader->deletes, task, count_splits(task), &read.deletes, error));
     return file_reader_open(&read, stream, error);
 }
 
 serac_status data_reader_open_task(data_reader *reader, const scan_task *task, batch_stream **stream,
                                    serac_error *error)
 {
-    return open_split(reader, (task_split){task, 0, INT64_MAX}, count_splits(task), stream, error);
+    return data_reader_open_positions(reader, task, NULL, stream, error);
 }
 
 size_t data_reader_split_count(const data_reader *reader)
@@ -133,7 +148,7 @@ size_t data_reader_split_count(const data_reader *reader)
 
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error)
 {
-    return open_split(reader, reader->splits.items[index], 1, stream, error);
+    return open_split(reader, reader->splits.items[index], stream, error);
 }
 
 typedef struct split_source {
@@ -144,7 +159,7 @@ typedef struct split_source {
 static serac_status open_part(void *argument, size_t index, batch_stream **part, serac_error *error)
 {
     const split_source *source = argument;
-    return open_split(source->reader, source->splits.items[index], 1, part, error);
+    return open_split(source->reader, source->splits.items[index], part, error);
 }
 
 static void free_source(void *argument)
@@ -199,6 +214,44 @@ serac_status data_reader_deleted_positions(data_reader *reader, const scan_task 
         deletion_vector_merge(*deleted, deletes->positions.items[i]);
     task_deletes_free(deletes);
     return *deleted ? SERAC_OK : fail_no_memory(error);
+}
+
+static serac_status add_deleted_rows(void *deleted, vector *batch, serac_error *error)
+{
+    vector *positions = NULL;
+    TRY(vector_filter(batch->children[0], batch->children[1]->data, &positions, error));
+    deletion_vector_add(deleted, positions->data, positions->length);
+    vector_release(positions);
+    return SERAC_OK;
+}
+
+static serac_status find_deleted_rows(data_reader *reader, const scan_task *task, deletion_vector *deleted,
+                                      serac_error *error)
+{
+    field columns[2];
+    metadata_column_by_id(FIELD_ID_POS, &columns[0]);
+    metadata_column_by_id(FIELD_ID_DELETED, &columns[1]);
+    data_type type = {.kind = TYPE_STRUCT, .fields = columns, .field_count = COUNT_OF(columns)};
+    file_read read = read_of(reader, (task_split){task, 0, INT64_MAX});
+    batch_stream *rows = NULL;
+    read.row_type = &type;
+    TRY(task_deletes_load(reader->deletes, task, 0, &read.deletes, error));
+    TRY(file_reader_open(&read, &rows, error));
+    serac_status status = stream_for_each(rows, add_deleted_rows, deleted, error);
+    stream_close(rows);
+    return status;
+}
+
+serac_status data_reader_deleted_rows(data_reader *reader, const scan_task *task, deletion_vector **deleted,
+                                      serac_error *error)
+{
+    TRY_ALLOC(*deleted = deletion_vector_new(), error);
+    serac_status status = find_deleted_rows(reader, task, *deleted, error);
+    if (status != SERAC_OK) {
+        deletion_vector_free(*deleted);
+        *deleted = NULL;
+    }
+    return status;
 }
 
 serac_status data_file_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,

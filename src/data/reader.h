@@ -35,6 +35,10 @@ void data_reader_free(data_reader *reader);
 serac_status data_reader_open_task(data_reader *reader, const scan_task *task, batch_stream **stream,
                                    serac_error *error);
 
+/* The same, of the rows at the positions in `only`, which must outlive the stream. */
+serac_status data_reader_open_positions(data_reader *reader, const scan_task *task, const deletion_vector *only,
+                                        batch_stream **stream, serac_error *error);
+
 /* The plan's tasks, divided at row groups, for callers with threads of their own. Each is decoded on the caller's. */
 size_t data_reader_split_count(const data_reader *reader);
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error);
@@ -49,6 +53,10 @@ const read_counters *data_reader_counters(const data_reader *reader);
  * caller frees; NULL when it has neither. */
 serac_status data_reader_deleted_positions(data_reader *reader, const scan_task *task, deletion_vector **deleted,
                                            serac_error *error);
+
+/* The same for deletes of every kind, which takes reading the key columns. It is never NULL. */
+serac_status data_reader_deleted_rows(data_reader *reader, const scan_task *task, deletion_vector **deleted,
+                                      serac_error *error);
 
 /* The rows of one data or delete file as `row_type`, with no filter and no deletes, decoded on the calling thread. For
  * a position delete file, the fields are those with the reserved ids. The arguments must outlive the stream. */

@@ -7,7 +7,7 @@
 /* Rows of `files` are wide when a table has many columns. */
 #define BATCH_BYTES ((size_t)8 << 20)
 
-static const metadata_table *const groups[] = {history_tables, manifest_tables, file_tables, partition_tables};
+static const metadata_table *const groups[] = {history_tables, manifest_tables, file_tables, partition_tables, delete_tables};
 
 const metadata_table *metadata_table_find(const char *name)
 {
@@ -56,6 +56,8 @@ static serac_status next_batch(batch_stream *stream, vector **batch, serac_error
 static void close_rows(batch_stream *stream)
 {
     metadata_rows *rows = (metadata_rows *)stream;
+    if (rows->close_state)
+        rows->close_state(rows->state);
     manifest_reader_free(rows->reader);
     builder_free(&rows->batch);
     arena_free(&rows->scratch);

@@ -22,6 +22,7 @@ typedef struct metadata_rows {
     size_t position;
     void *state; /* in `memory` */
     manifest_reader *reader;
+    void (*close_state)(void *state); /* or NULL */
 } metadata_rows;
 
 /* Adds a row of one value for each column. */
@@ -63,6 +64,6 @@ typedef struct column_layout {
 serac_status type_of_columns(arena *arena, const column_layout *columns, const data_type **type, serac_error *error);
 
 /* Each ends with a NULL name. */
-extern const metadata_table history_tables[], manifest_tables[], file_tables[], partition_tables[];
+extern const metadata_table history_tables[], manifest_tables[], file_tables[], partition_tables[], delete_tables[];
 
 #endif

@@ -1,0 +1,121 @@
+/* The procedure create_changelog_view. */
+#include "table/changelog.h"
+#include "base/memory.h"
+#include "sql/procedure.h"
+#include "table/scan.h"
+
+typedef struct changelog_relation {
+    sql_relation base;
+    file_io *io;
+    const table_metadata *metadata;
+    changelog_request request;
+    arena arena;
+} changelog_relation;
+
+static serac_status open_relation(sql_relation *base, batch_stream **rows, serac_error *error)
+{
+    const changelog_relation *relation = (changelog_relation *)base;
+    return changelog_open(relation->io, relation->metadata, &relation->request, rows, error);
+}
+
+static void free_relation(sql_relation *base)
+{
+    changelog_relation *relation = (changelog_relation *)base;
+    table_metadata_release(relation->metadata);
+    io_release(relation->io);
+    arena_free(&relation->arena);
+    memory_free(relation);
+}
+
+/* One end of the range, from the options that give it by id or by time. Leaves `*id` alone when neither does. */
+static serac_status read_end(const table_metadata *metadata, const properties *options, const char *id_key,
+                             const char *time_key, int64_t *id, serac_error *error)
+{
+    int64_t timestamp_ms = 0;
+    if (!properties_get(options, time_key, NULL))
+        return properties_get_integer(options, id_key, *id, id, error);
+    if (properties_get(options, id_key, NULL))
+        return fail(error, SERAC_INVALID, "give either %s or %s", id_key, time_key);
+    TRY(properties_get_integer(options, time_key, 0, &timestamp_ms, error));
+    const snapshot *found = table_metadata_snapshot_at(metadata, timestamp_ms);
+    *id = found ? found->id : SNAPSHOT_NONE;
+    return SERAC_OK;
+}
+
+static serac_status read_range(const table_metadata *metadata, const properties *options, changelog_request *request,
+                               serac_error *error)
+{
+    static const char *const keys[] = {"start-snapshot-id", "start-timestamp", "end-snapshot-id", "end-timestamp"};
+    for (size_t i = 0; i < options->count; i++) {
+        size_t key = 0;
+        while (key < COUNT_OF(keys) && strcmp(options->items[i].key, keys[key]) != 0)
+            key++;
+        if (key == COUNT_OF(keys))
+            return fail(error, SERAC_INVALID, "unknown option %s: the options are %s, %s, %s and %s",
+                        options->items[i].key, keys[0], keys[1], keys[2], keys[3]);
+    }
+    int64_t last_id = metadata->current_snapshot ? metadata->current_snapshot->id : SNAPSHOT_NONE;
+    request->after_id = SNAPSHOT_NONE;
+    TRY(read_end(metadata, options, keys[0], keys[1], &request->after_id, error));
+    TRY(read_end(metadata, options, keys[2], keys[3], &last_id, error));
+    table_version end = {0};
+    if (last_id != SNAPSHOT_NONE)
+        TRY(table_version_of_id(metadata, last_id, &end, error));
+    request->last = end.snapshot;
+    return SERAC_OK;
+}
+
+static serac_status prepare(const sql_call *call, changelog_relation *relation, serac_error *error)
+{
+    changelog_request *request = &relation->request;
+    const string_list *identifiers = &sql_call_argument(call, "identifier_columns")->strings;
+    const sql_argument *updates = sql_call_argument(call, "compute_updates");
+    TRY(read_range(relation->metadata, &sql_call_argument(call, "options")->map, request, error));
+    request->net_changes = sql_call_argument(call, "net_changes")->flag;
+    request->compute_updates = updates->given ? updates->flag : identifiers->count > 0;
+    for (size_t i = 0; i < identifiers->count; i++) {
+        const char *name = arena_strdup(&relation->arena, identifiers->items[i]);
+        TRY_ALLOC(name && list_push(&relation->arena, &request->identifier_columns, name), error);
+    }
+    /* Opening reads no rows, but checks the request and gives the columns. */
+    batch_stream *rows = NULL;
+    TRY(open_relation(&relation->base, &rows, error));
+    relation->base.type = type_copy(&relation->arena, rows->type);
+    stream_close(rows);
+    return relation->base.type ? SERAC_OK : fail_no_memory(error);
+}
+
+static serac_status create_changelog_view(sql_call *call, serac_error *error)
+{
+    const serac_table *table = sql_call_argument(call, "table")->table;
+    const char *name = sql_call_argument(call, "changelog_view")->text;
+    if (!name)
+        TRY_ALLOC(name = arena_printf(&call->statement->arena, "%s_changes", table->name.name), error);
+    changelog_relation *relation = memory_new(changelog_relation, 1);
+    TRY_ALLOC(relation, error);
+    *relation = (changelog_relation){{1, NULL, -1, open_relation, free_relation},
+                                     io_retain(table->io),
+                                     table_metadata_retain(table->metadata)};
+    serac_session *session = call->statement->session;
+    temporary_view view = {.name = name, .scope = session->scope, .rows = &relation->base};
+    serac_status status = prepare(call, relation, error);
+    if (status == SERAC_OK)
+        status = sql_session_add_view(session, &view, error);
+    sql_relation_release(&relation->base);
+    TRY(status);
+    return SQL_CALL_ROW(call, error, value_from_string(name));
+}
+
+const sql_procedure changelog_procedures[] = {
+    {"create_changelog_view",
+     create_changelog_view,
+     {{"table", ARGUMENT_TABLE, true},
+      {"changelog_view", ARGUMENT_STRING},
+      {"options", ARGUMENT_MAP},
+      {"compute_updates", ARGUMENT_BOOLEAN},
+      {"identifier_columns", ARGUMENT_STRINGS},
+      {"net_changes", ARGUMENT_BOOLEAN}},
+     {{"changelog_view", TYPE_STRING}},
+     true},
+    {NULL},
+};
