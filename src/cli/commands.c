@@ -13,7 +13,7 @@ const cli_command *const cli_commands[] = {
 
     &describe_command,
 
-    /* &changes_command, */
+    &changes_command,
 
     &check_command,
 

@@ -14,8 +14,8 @@ typedef struct file_read {
     const name_mapping *mapping; /* or NULL. It alone is needed only while opening */
     const manifest_entry *entry;
     const data_type *row_type;
-    const expression *filter; /* bound, or NULL */
-    task_deletes *deletes;    /* or NULL. The stream takes it over, even on failure */
+    const expression *filter;    /* bound, or NULL */
+    task_deletes *deletes;       /* or NULL. The stream takes it over, even on failure */
     const deletion_vector *only; /* the positions to give, or NULL for all */
     bool keep_dictionaries;
     /* The row groups that start from `start` and before `end`. */

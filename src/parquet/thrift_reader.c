@@ -39,11 +39,6 @@ bool thrift_next_field(thrift_reader *in, thrift_field *field)
     return !in->failed;
 }
 
-bool thrift_read_boolean(thrift_reader *in, thrift_type type)
-{
-    return require(in, type == THRIFT_TRUE || type == THRIFT_FALSE) && type == THRIFT_TRUE;
-}
-
 int64_t thrift_read_i64(thrift_reader *in, thrift_type type)
 {
     if (type == THRIFT_BYTE)
@@ -153,23 +148,34 @@ void thrift_read_struct(thrift_reader *in, thrift_type type, const thrift_member
     }
 }
 
+/* A field of another type than expected is a vendor's own, under an id that the format has since given a meaning. */
+static bool skip_unless(thrift_reader *in, thrift_type type, bool is_expected)
+{
+    if (!is_expected)
+        thrift_skip(in, type);
+    return is_expected;
+}
+
 void thrift_member_boolean(thrift_reader *in, thrift_type type, void *member)
 {
-    *(bool *)member = thrift_read_boolean(in, type);
+    if (skip_unless(in, type, type == THRIFT_TRUE || type == THRIFT_FALSE))
+        *(bool *)member = type == THRIFT_TRUE;
 }
 
 void thrift_member_i32(thrift_reader *in, thrift_type type, void *member)
 {
-    int32_t number = thrift_read_i32(in, type);
-    memcpy(member, &number, sizeof number);
+    if (skip_unless(in, type, type >= THRIFT_BYTE && type <= THRIFT_I64))
+        memcpy(member, &(int32_t){thrift_read_i32(in, type)}, sizeof(int32_t));
 }
 
 void thrift_member_i64(thrift_reader *in, thrift_type type, void *member)
 {
-    *(int64_t *)member = thrift_read_i64(in, type);
+    if (skip_unless(in, type, type >= THRIFT_BYTE && type <= THRIFT_I64))
+        *(int64_t *)member = thrift_read_i64(in, type);
 }
 
 void thrift_member_binary(thrift_reader *in, thrift_type type, void *member)
 {
-    *(slice *)member = thrift_read_binary(in, type);
+    if (skip_unless(in, type, type == THRIFT_BINARY))
+        *(slice *)member = thrift_read_binary(in, type);
 }

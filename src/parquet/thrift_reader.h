@@ -23,7 +23,6 @@ void thrift_reject(thrift_reader *in);
 bool thrift_next_field(thrift_reader *in, thrift_field *field);
 
 /* Each takes the type that the input declared, and fails if it is not the one asked for. */
-bool thrift_read_boolean(thrift_reader *in, thrift_type type);
 int32_t thrift_read_i32(thrift_reader *in, thrift_type type);
 int64_t thrift_read_i64(thrift_reader *in, thrift_type type);
 slice thrift_read_binary(thrift_reader *in, thrift_type type);

@@ -32,8 +32,8 @@ void change_tally_clear(change_tally *tally)
     buffer_free(&tally->spelling);
     arena_free(&tally->counts);
     arena_free(&tally->scratch);
-    *tally = (change_tally){tally->row_type, tally->identifiers, tally->identifier_count, tally->share,
-                            tally->share_count};
+    *tally =
+        (change_tally){tally->row_type, tally->identifiers, tally->identifier_count, tally->share, tally->share_count};
 }
 
 uint64_t change_tally_memory(const change_tally *tally)

@@ -3,6 +3,7 @@
  * fit in memory, that is done for one share of the rows after another. */
 #include "table/changelog.h"
 
+#include "arrow/builder.h"
 #include "arrow/select.h"
 #include "arrow/value_text.h"
 #include "base/memory.h"
@@ -141,7 +142,8 @@ static serac_status label(const changelog *log, const vector *rows, const uint32
     value snapshot_id = VALUE_INTEGER(log->snapshots.items[log->ordinal]->id);
     serac_status status = vector_take(log->type_names, types, rows->length, &labels[0], error);
     if (status == SERAC_OK)
-        status = vector_constant(type_of(TYPE_INT), VALUE_INTEGER((int64_t)log->ordinal), rows->length, &labels[1], error);
+        status =
+            vector_constant(type_of(TYPE_INT), VALUE_INTEGER((int64_t)log->ordinal), rows->length, &labels[1], error);
     if (status == SERAC_OK)
         status = vector_constant(type_of(TYPE_LONG), snapshot_id, rows->length, &labels[2], error);
     return vector_hand_over(status, made, batch);
@@ -219,7 +221,8 @@ static serac_status choose_identifiers(changelog *log, const string_list *names,
         else
             columns[i] = schema_find_id(current, current->identifier_ids[i]);
         if (columns[i]->repeated)
-            return fail(error, SERAC_INVALID, "%s is inside a list or a map, so it identifies no row", columns[i]->path);
+            return fail(error, SERAC_INVALID, "%s is inside a list or a map, so it identifies no row",
+                        columns[i]->path);
     }
     log->tally.identifier_count = count;
     return SERAC_OK;

@@ -157,7 +157,9 @@ static serac_status open_file(void *argument, size_t index, batch_stream **part,
 
 serac_status snapshot_diff_rows(snapshot_diff *diff, diff_side side, batch_stream **stream, serac_error *error)
 {
-    stream_parts parts = {
-        .type = diff->row_type, .count = diff->sides[side].files.count, .open = open_file, .argument = &diff->sides[side]};
+    stream_parts parts = {.type = diff->row_type,
+                          .count = diff->sides[side].files.count,
+                          .open = open_file,
+                          .argument = &diff->sides[side]};
     return parallel_stream_new(diff->context, &parts, stream, error);
 }

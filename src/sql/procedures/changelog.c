@@ -42,8 +42,8 @@ static serac_status read_end(const table_metadata *metadata, const properties *o
     return SERAC_OK;
 }
 
-static serac_status read_range(const table_metadata *metadata, const properties *options, changelog_request *request,
-                               serac_error *error)
+static serac_status read_snapshot_range(const table_metadata *metadata, const properties *options,
+                                        changelog_request *request, serac_error *error)
 {
     static const char *const keys[] = {"start-snapshot-id", "start-timestamp", "end-snapshot-id", "end-timestamp"};
     for (size_t i = 0; i < options->count; i++) {
@@ -70,7 +70,7 @@ static serac_status prepare(const sql_call *call, changelog_relation *relation, 
     changelog_request *request = &relation->request;
     const string_list *identifiers = &sql_call_argument(call, "identifier_columns")->strings;
     const sql_argument *updates = sql_call_argument(call, "compute_updates");
-    TRY(read_range(relation->metadata, &sql_call_argument(call, "options")->map, request, error));
+    TRY(read_snapshot_range(relation->metadata, &sql_call_argument(call, "options")->map, request, error));
     request->net_changes = sql_call_argument(call, "net_changes")->flag;
     request->compute_updates = updates->given ? updates->flag : identifiers->count > 0;
     for (size_t i = 0; i < identifiers->count; i++) {
@@ -88,14 +88,16 @@ static serac_status prepare(const sql_call *call, changelog_relation *relation, 
 static serac_status create_changelog_view(sql_call *call, serac_error *error)
 {
     const serac_table *table = sql_call_argument(call, "table")->table;
-    const char *name = sql_call_argument(call, "changelog_view")->text;
-    if (!name)
-        TRY_ALLOC(name = arena_printf(&call->statement->arena, "%s_changes", table->name.name), error);
+    const char *given = sql_call_argument(call, "changelog_view")->text;
+    const char *name = given ? given : arena_printf(call->statement->arena, "%s_changes", table->name.name);
+    TRY_ALLOC(name, error);
+    /* Spark reports the name that it chose in quotes, ready to paste into a query. */
+    const char *reported = given ? given : arena_printf(call->statement->arena, "`%s`", name);
+    TRY_ALLOC(reported, error);
     changelog_relation *relation = memory_new(changelog_relation, 1);
     TRY_ALLOC(relation, error);
-    *relation = (changelog_relation){{1, NULL, -1, open_relation, free_relation},
-                                     io_retain(table->io),
-                                     table_metadata_retain(table->metadata)};
+    *relation = (changelog_relation){
+        {1, NULL, -1, open_relation, free_relation}, io_retain(table->io), table_metadata_retain(table->metadata)};
     serac_session *session = call->statement->session;
     temporary_view view = {.name = name, .scope = session->scope, .rows = &relation->base};
     serac_status status = prepare(call, relation, error);
@@ -103,7 +105,7 @@ static serac_status create_changelog_view(sql_call *call, serac_error *error)
         status = sql_session_add_view(session, &view, error);
     sql_relation_release(&relation->base);
     TRY(status);
-    return SQL_CALL_ROW(call, error, value_from_string(name));
+    return SQL_CALL_ROW(call, error, value_from_string(reported));
 }
 
 const sql_procedure changelog_procedures[] = {

@@ -3,6 +3,7 @@
 #include "data/reader.h"
 #include "manifest/manifest_list.h"
 #include "table/metadata_tables/rows.h"
+#include "table/partition_totals.h"
 #include "types/metadata_columns.h"
 
 #define MOST_COLUMNS 8
@@ -82,10 +83,9 @@ static serac_status start(metadata_rows *rows, serac_error *error)
 static serac_status describe_file(metadata_rows *rows, const data_file *file, value *cells, serac_error *error)
 {
     const data_type *partition_type = ((const delete_listing *)rows->state)->partition_type;
-    const partition_spec *spec = table_metadata_spec(rows->metadata, file->spec_id);
     cells += READ_COLUMNS;
     if (partition_type->field_count)
-        TRY_ALLOC(partition_in_union(&rows->scratch, partition_type, spec, file, cells++), error);
+        TRY_ALLOC(partition_as_union(&rows->scratch, rows->metadata, partition_type, file, cells++), error);
     *cells++ = VALUE_INTEGER(file->spec_id);
     *cells++ = value_from_string(file->file_path);
     *cells++ = optional_count(file->content_offset);

@@ -7,7 +7,8 @@
 /* Rows of `files` are wide when a table has many columns. */
 #define BATCH_BYTES ((size_t)8 << 20)
 
-static const metadata_table *const groups[] = {history_tables, manifest_tables, file_tables, partition_tables, delete_tables};
+static const metadata_table *const groups[] = {history_tables, manifest_tables, file_tables, partition_tables,
+                                               delete_tables};
 
 const metadata_table *metadata_table_find(const char *name)
 {
