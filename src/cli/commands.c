@@ -17,7 +17,7 @@ const cli_command *const cli_commands[] = {
 
     &check_command,
 
-    /* &maintain_command, */
+    &maintain_command,
 
     /* &ingest_command, */
 

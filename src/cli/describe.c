@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/human.h"
+#include "table/maintenance/maintain.h"
 
 #define RECENT_SNAPSHOTS 5
+#define BAR_WIDTH 20
 
 enum fact_column {
     FACT_SECTION,
@@ -111,6 +113,60 @@ static void describe_size(description *facts, const table_metadata *metadata)
     add_number(facts, "snapshots", (int64_t)metadata->snapshots.count, human_number);
 }
 
+/* "part of whole" with some words, after a bar for people. */
+static void add_share(description *facts, const char *name, int64_t part, int64_t whole, const char *words)
+{
+    if (facts->for_people) {
+        size_t filled = part > 0 ? MAX((size_t)((double)part / (double)whole * BAR_WIDTH), 1) : 0;
+        human_append_repeated(&facts->value, "█", filled);
+        human_append_repeated(&facts->value, "░", BAR_WIDTH - filled);
+        buffer_printf(&facts->value, " %s of %s %s", human_number(part).text, human_number(whole).text, words);
+    } else {
+        buffer_printf(&facts->value, "%" PRId64 " of %" PRId64 " %s", part, whole, words);
+    }
+    end_fact(facts, name);
+}
+
+static void chart_health(description *facts, const table_health *health)
+{
+    for (size_t i = 0; i < SIZE_CLASSES; i++) {
+        bool is_last = i + 1 == SIZE_CLASSES;
+        const char *name = arena_printf(facts->arena, "files %s %s", is_last ? "from" : "under",
+                                        human_size(size_class_limit(i - is_last)).text);
+        if (health->files_by_size[i] > 0)
+            add_share(facts, name, health->files_by_size[i], health->data_files, "data files");
+    }
+    add_share(facts, "delete ratio", health->deleted_records, health->records, "records are deleted, at most");
+    add_share(facts, "spare manifests", health->manifests - health->manifests_needed, health->manifests,
+              "could be merged away");
+    add_share(facts, "old snapshots", health->expirable_snapshots, health->snapshots, "are past their retention");
+}
+
+/* A table whose manifests cannot be read is still described. */
+static serac_status describe_health(description *facts, serac_table *table, const char *name, serac_error *error)
+{
+    facts->section = "health";
+    table_health health;
+    maintain_steps steps = {0};
+    serac_error failure;
+    serac_status status = table_health_measure(table, &health, &failure);
+    if (status == SERAC_OK)
+        chart_health(facts, &health);
+    if (status == SERAC_OK && table->catalog)
+        status = table_maintain(facts->arena, table, &(maintain_options){MAINTAIN_ADVISE}, &steps, &failure);
+    if (status == SERAC_CANCELLED || status == SERAC_NO_MEMORY)
+        return error_copy(error, &failure);
+    if (status != SERAC_OK)
+        add_fact(facts, "unknown", failure.message);
+    for (size_t i = 0; i < steps.count; i++)
+        add_fact(facts, steps.items[i].procedure, steps.items[i].reason);
+    if (status != SERAC_OK || steps.count > 0) {
+        buffer_printf(&facts->value, "serac %s %s", status == SERAC_OK ? "maintain" : "check", name);
+        end_fact(facts, "would help");
+    }
+    return SERAC_OK;
+}
+
 static void describe_snapshots(description *facts, const table_metadata *metadata)
 {
     static const struct {
@@ -209,6 +265,7 @@ static serac_status describe(cli *cli, serac_table *table, serac_error *error)
     describe_table(&facts, table->metadata);
     describe_columns(&facts, table->metadata->schema);
     describe_size(&facts, table->metadata);
+    TRY(describe_health(&facts, table, cli->arguments.items[0], error));
     describe_snapshots(&facts, table->metadata);
     describe_refs(&facts, table->metadata);
     describe_properties(&facts, &table->metadata->properties);

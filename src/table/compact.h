@@ -10,6 +10,9 @@ typedef struct compact_options {
     const expression *filter; /* bound or not: only files that may hold matching rows; NULL for all */
     properties settings;      /* Spark's options, such as "min-input-files" */
     bool dry_run;             /* only count what would be rewritten, from metadata */
+    /* When set, files for which it gives true are left as they are. */
+    bool (*leaves)(void *argument, const data_file *file);
+    void *argument;
     /* For data files alone. */
     const char *strategy;   /* "binpack" or "sort"; NULL sorts exactly when there is a `sort_order` */
     const char *sort_order; /* as in "id DESC NULLS LAST, name" or "zorder(a, b)"; NULL for the table's */

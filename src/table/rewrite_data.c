@@ -109,6 +109,8 @@ static serac_status plan_groups(compaction *state, rewrite_group_list *groups, s
     rewrite_input_list inputs = {0};
     for (size_t i = 0; i < state->plan.task_count; i++) {
         scan_task *task = &state->plan.tasks[i];
+        if (state->options->leaves && state->options->leaves(state->options->argument, &task->entry.file))
+            continue;
         task->residual = expression_constant(true); /* the filter chooses files, which keep all of their rows */
         bool other_spec = task->entry.file.spec_id != state->writing.spec->id;
         rewrite_input input = {&task->entry, i, other_spec || has_too_many_deletes(state, task), other_spec};

@@ -153,6 +153,8 @@ static serac_status list_inputs(delete_rewrite *state, rewrite_input_list *input
     serac_status status = SERAC_OK;
     for (size_t i = 0; status == SERAC_OK && i < state->plan.delete_count; i++) {
         const manifest_entry *entry = &state->plan.deletes[i];
+        if (state->options->leaves && state->options->leaves(state->options->argument, &entry->file))
+            continue;
         verdict outcome = MATCHES_NONE;
         if (entry->file.content == state->content && !data_file_is_deletion_vector(&entry->file))
             status = scope_test_file(&scope, &entry->file, &outcome, error);

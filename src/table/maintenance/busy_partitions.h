@@ -1,0 +1,31 @@
+/* The partitions that writers changed a moment ago, which a compaction would probably lose a conflict over. */
+#ifndef SERAC_TABLE_MAINTENANCE_BUSY_PARTITIONS_H
+#define SERAC_TABLE_MAINTENANCE_BUSY_PARTITIONS_H
+
+#include "base/hash_map.h"
+#include "manifest/spec_types.h"
+#include "table/table.h"
+
+/* A partition that is written without pause is compacted all the same once it has this many files. */
+#define BUSY_PARTITION_MAX_FILES 100
+
+/* Zeroed has none. */
+typedef struct busy_partitions {
+    const table_metadata *metadata;
+    int64_t since_ms;
+    spec_types specs;
+    hash_map partitions;
+    buffer key;
+    arena memory;
+} busy_partitions;
+
+/* Finds those with a file that a snapshot other than a `replace` added after `since_ms`. Call busy_partitions_free()
+ * even when this fails. */
+serac_status busy_partitions_find(const serac_table *table, int64_t since_ms, busy_partitions *busy,
+                                  serac_error *error);
+void busy_partitions_free(busy_partitions *busy);
+
+/* Whether a file lies in one of them. The first argument is the busy_partitions. */
+bool busy_partitions_hold(void *busy, const data_file *file);
+
+#endif
