@@ -37,6 +37,10 @@ install_nanoarrow() {
     cp "$from"/common/*.h "$to/common"
     cp "$from"/ipc/*.h "$to/ipc"
     cp -r flatcc-*/include/flatcc "$1/include"
+    # nanoarrow does not read a dictionary batch's own header, and so takes compressed bytes for the values.
+    sed -i '/dictionary_decoder_private_data->last_message = record_batch;/a \
+NANOARROW_RETURN_NOT_OK(ArrowIpcDecoderDecodeRecordBatchHeader(\&dictionary->decoder, record_batch, error));' \
+        "$1/src/decoder.c"
     IFS=. read -r major minor patch <<<"$NANOARROW"
     sed -e "s/@NANOARROW_VERSION_MAJOR@/$major/; s/@NANOARROW_VERSION_MINOR@/$minor/" \
         -e "s/@NANOARROW_VERSION_PATCH@/$patch/; s/@NANOARROW_VERSION@/$NANOARROW/" \
@@ -66,6 +70,6 @@ debian_packages pkgconf libjansson-dev libzstd-dev libdeflate-dev zlib1g-dev lib
     libsqlite3-dev libxxhash-dev libyaml-dev libedit-dev libcurl4-openssl-dev libssl-dev libpq-dev \
     libmicrohttpd-dev librdkafka-dev libcmocka-dev
 
-provide nanoarrow "$NANOARROW" install_nanoarrow
+provide nanoarrow "$NANOARROW+dictionaries" install_nanoarrow
 provide croaring "$CROARING" install_croaring
 provide duckdb "$DUCKDB+$DUCKDB_HEADERS" install_duckdb

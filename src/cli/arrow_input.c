@@ -62,12 +62,12 @@ static serac_status check_start(struct ArrowIpcInputStream *stream, serac_error 
     return SERAC_OK;
 }
 
-static serac_status open_stream(cli *cli, const char *path, batch_stream **rows, serac_error *error)
+serac_status arrow_input_open(cli *cli, const char *path, batch_stream **rows, serac_error *error)
 {
     arrow_input *input = arena_new(&cli->arena, arrow_input, 1);
     TRY_ALLOC(input, error);
     input->context = cli->context;
-    input->descriptor = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+    input->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (input->descriptor < 0)
         return fail_errno(error, errno, "cannot open it");
 #ifdef F_SETPIPE_SZ
@@ -83,11 +83,4 @@ static serac_status open_stream(cli *cli, const char *path, batch_stream **rows,
         bytes.release(&bytes);
     TRY(status);
     return arrow_import_stream(&arrays, rows, error);
-}
-
-serac_status arrow_input_open(cli *cli, const char *path, batch_stream **rows, serac_error *error)
-{
-    bool is_stdin = strcmp(path, "-") == 0;
-    return error_prefix(error, open_stream(cli, is_stdin ? NULL : path, rows, error), "%s",
-                        is_stdin ? "standard input" : path);
 }

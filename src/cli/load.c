@@ -30,10 +30,12 @@ static serac_status load_sources(cli *cli, const load_options *options, load_res
     if (!is_arrow(sources[0]))
         return table_load_files(catalog, name, sources, count, options, result, error);
     batch_stream *rows;
-    TRY(arrow_input_open(cli, sources[0], &rows, error));
-    serac_status status = table_load_stream(catalog, name, rows, options, result, error);
-    stream_close(rows);
-    return status;
+    serac_status status = arrow_input_open(cli, sources[0], &rows, error);
+    if (status == SERAC_OK) {
+        status = table_load_stream(catalog, name, rows, options, result, error);
+        stream_close(rows);
+    }
+    return error_prefix(error, status, "loading %s", strcmp(sources[0], "-") == 0 ? "standard input" : sources[0]);
 }
 
 static serac_status run_load(cli *cli, serac_error *error)

@@ -20,7 +20,7 @@ MANY = pa.table({"id": range(20_000), "name": [random.Random(n).randbytes(8).hex
 @pytest.fixture
 def table(serac):
     """db.t, which must be as it was when the test ends."""
-    serac.load("db.t", ROWS)
+    serac.load("db.t", ROWS, "--property", "comment=" + "long " * 12_000)
     files, location = serac.files(), serac.metadata_location("db.t")
     yield "db.t"
     assert serac.metadata_location("db.t") == location
@@ -118,15 +118,18 @@ def test_broken_arrow_stream_loads_nothing(serac, table, stream):
     assert_one_error(serac.fails("load", table, stdin=stream), "standard input")
 
 
-@pytest.mark.parametrize(("limit", "rows"), [(100_000, MANY), (2_000, ROWS)], ids=["data", "manifest"])
-def test_full_disk_leaves_the_table_as_it_was(serac, table, limit, rows):
+@pytest.mark.parametrize(
+    ("name", "limit", "rows"),
+    [(".parquet", 100_000, MANY), (".metadata.json", 50_000, ROWS), ("catalog.db", 2_000, ROWS)],
+)
+def test_full_disk_leaves_the_table_as_it_was(serac, table, name, limit, rows):
     """A limit on the size of files fails a write midway, as a full disk does, and needs no privileges."""
 
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
 
-    result = serac.run("load", table, serac.parquet("rows.parquet", rows), status=1, preexec_fn=limit_files)
-    assert_one_error(result.stderr, str(serac.warehouse), "too large")
+    result = serac.run("load", table, stdin=to_ipc(rows), status=1, preexec_fn=limit_files)
+    assert_one_error(result.stderr, str(serac.warehouse), name)
 
 
 @pytest.mark.parametrize("name", ["table", "csv", "json", "jsonl", "parquet", "arrow"])

@@ -20,7 +20,7 @@ PRIMITIVES = {
     "c_int": pa.array([0, -1, 34, -(2**31) + 8, 2**31 - 1, None], pa.int32()),
     "c_long": pa.array([0, -1, 34, -(2**63) + 8, 2**63 - 1, None]),
     "c_float": pa.array([0.0, -1.5, 0.25, float("inf"), float("nan"), None], pa.float32()),
-    "c_double": pa.array([0.0, -1e300, 0.1, float("-inf"), float("nan"), None]),
+    "c_double": pa.array([0.1, -1e300, 0.25, float("-inf"), float("nan"), None]),
     "c_decimal_9": decimals(9, 2),
     "c_decimal_18": decimals(18, 4),
     "c_decimal_38": decimals(38, 10),

@@ -13,6 +13,7 @@ from support.rows import assert_same_rows
 
 VERSIONS = [1, 2, 3]
 PYICEBERG_WRITES = [1, 2]
+PYICEBERG_CANNOT_READ = ["identity_timestamp_ns", "identity_timestamptz_ns"]
 SPARK_LACKS = ["c_time", "c_timestamp_ns", "c_timestamptz_ns"]
 DUCKDB_LACKS = ["c_timestamptz_ns", "c_unknown"]
 
@@ -43,7 +44,7 @@ def test_pyiceberg_and_duckdb_read_every_type(serac, pyiceberg, duckdb, version)
 @pytest.mark.sanitize
 @pytest.mark.parametrize("version", VERSIONS)
 def test_pyiceberg_and_duckdb_read_every_transform(serac, pyiceberg, duckdb, version):
-    rows, spec = partitioned_sample(version)
+    rows, spec = partitioned_sample(version, PYICEBERG_CANNOT_READ)
     load(serac, "db.t", rows, version, spec)
     table = pyiceberg.load_table("db.t")
     assert_same_rows(table.scan().to_arrow(), rows)
@@ -84,7 +85,7 @@ def assert_each_filter_finds_its_row(serac, table, spec):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("version", PYICEBERG_WRITES)
 def test_serac_prunes_by_every_transform_that_pyiceberg_writes(serac, pyiceberg, version):
-    rows, spec = partitioned_sample(version, ["c_uuid", "c_float", "c_double"])
+    rows, spec = partitioned_sample(version, ["identity_time", "identity_uuid", "c_float", "c_double"])
     pyiceberg.create_namespace("db")
     table = pyiceberg.create_table("db.t", rows.schema, properties={"format-version": str(version)})
     with table.update_spec() as update:
