@@ -169,6 +169,8 @@ serac_status document_set_location(arena *arena, const char *text, const char **
 serac_status document_set_properties(arena *arena, const properties *updates, properties *settings, bool *changed,
                                      serac_error *error)
 {
+    if (updates->count > LIMIT_PROPERTIES)
+        return fail(error, SERAC_LIMIT, "a table or a view may have at most %d properties", LIMIT_PROPERTIES);
     for (size_t i = 0; i < updates->count; i++) {
         const property *update = &updates->items[i];
         const char *old = properties_get(settings, update->key, NULL);

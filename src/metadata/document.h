@@ -5,9 +5,6 @@
 #include "base/json.h"
 #include "types/schema.h"
 
-/* Room for two settings on each of 10,000 columns. */
-#define LIMIT_PROPERTIES 25000
-
 /* Sets `*text` to `bytes`, or to their contents in `scratch` if they are gzipped. */
 serac_status document_decode(slice bytes, buffer *scratch, slice *text, serac_error *error);
 /* Gzips the JSON that `out` holds from `start` if `settings` ask for that, and gives the end of the file's name. */

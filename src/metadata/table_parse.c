@@ -144,7 +144,7 @@ static serac_status read_scalars(table_metadata *table, const json_t *json, sera
     TRY(json_get_int64(json, "last-updated-ms", JSON_REQUIRED, &table->last_updated_ms, error));
     TRY(json_get_int32(json, "last-column-id", JSON_REQUIRED, &table->last_column_id, error));
     TRY(json_get_int32(json, "last-partition-id", JSON_OPTIONAL, &table->last_partition_id, error));
-    TRY(json_get_int64(json, "next-row-id", required_since(table, 3), &table->next_row_id, error));
+    TRY(json_get_int64(json, "next-row-id", JSON_OPTIONAL, &table->next_row_id, error));
     TRY(json_get_properties(json, "properties", JSON_OPTIONAL, own, &table->properties, error));
     if (json_array_size(json_object_get(json, "encryption-keys")) ||
         properties_get(&table->properties, ENCRYPTION_KEY_PROPERTY, NULL))
@@ -228,12 +228,25 @@ static serac_status read_current_snapshot(table_metadata *table, const json_t *j
     return SERAC_OK;
 }
 
+/* Early writers of version 3 left next-row-id out. It must be above every id that a snapshot has assigned. */
+static void pass_assigned_row_ids(table_metadata *table)
+{
+    for (size_t i = 0; i < table->snapshots.count; i++) {
+        const snapshot *item = table->snapshots.items[i];
+        int64_t end;
+        if (item->first_row_id >= 0 && !__builtin_add_overflow(item->first_row_id, item->added_rows, &end))
+            table->next_row_id = MAX(table->next_row_id, end);
+    }
+}
+
 static serac_status read_members(table_metadata *table, const json_t *json, serac_error *error)
 {
     TRY(read_scalars(table, json, error));
     TRY(read_definitions(table, json, error));
     TRY(read_current_definitions(table, json, error));
     TRY(read_each(table, json, "snapshots", read_snapshot, error));
+    if (table->format_version >= 3 && !json_object_get(json, "next-row-id"))
+        pass_assigned_row_ids(table);
     TRY(table_metadata_index_snapshots(table, error));
     TRY(table_metadata_check_lineage(table, error));
     TRY(read_refs(table, json, error));

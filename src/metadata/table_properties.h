@@ -55,6 +55,9 @@ typedef enum table_property {
 #undef PROPERTY_CONSTANT
 } table_property;
 
+/* Room for two settings on each of 10,000 columns. */
+#define LIMIT_PROPERTIES 25000
+
 /* Each is followed by a column's dotted path. */
 #define METRICS_COLUMN_PREFIX "write.metadata.metrics.column."
 #define BLOOM_FILTER_COLUMN_PREFIX "write.parquet.bloom-filter-enabled.column."
