@@ -29,6 +29,8 @@ typedef struct avro_reader {
     uint8_t sync[AVRO_SYNC_SIZE];
     codec_state codecs;
     buffer block;
+    int64_t ahead_end; /* the offset after a block that was inflated with the one before it, or 0 */
+    slice ahead;       /* its records, in `block` */
 } avro_reader;
 
 /* Reads the header. `size_hint` is as for input_read_tail(). */

@@ -2,6 +2,7 @@
 #include "avro/container.h"
 
 #include "avro/datum.h"
+#include "avro/small_inflate.h"
 #include "base/limits.h"
 #include "base/text.h"
 
@@ -110,6 +111,7 @@ serac_status avro_reader_open(avro_reader *reader, file_io *io, const char *loca
     reader->file = NULL;
     reader->window.size = 0;
     reader->header.size = 0;
+    reader->ahead_end = 0;
     reader->unread = (cursor){0};
     TRY(io_open(io, location, &reader->file, error));
 
@@ -134,9 +136,42 @@ void avro_reader_free(avro_reader *reader)
     *reader = (avro_reader){0};
 }
 
+static int64_t offset_of(const avro_reader *reader, const cursor *in)
+{
+    return reader->window_end - (int64_t)cursor_remaining(in);
+}
+
+/* Inflates a short block together with the next, or finds that this was done. False leaves it to the general decoder. */
+static bool inflate_short_block(avro_reader *reader, slice stored, slice *records)
+{
+    if (reader->ahead_end == offset_of(reader, &reader->unread)) {
+        *records = reader->ahead;
+        return records->size > 0;
+    }
+    reader->ahead_end = 0;
+    reader->block.size = 0;
+    if (!small_inflate_may_take(stored) || !buffer_reserve(&reader->block, (size_t)2 * SMALL_INFLATE_OUTPUT))
+        return false;
+    slice blocks[2] = {stored};
+    cursor next = reader->unread;
+    int64_t record_count;
+    if (!avro_read_long(&next, &record_count) || !avro_read_bytes(&next, &blocks[1]) || !cursor_skip(&next, AVRO_SYNC_SIZE))
+        return false;
+    uint8_t *const outputs[2] = {reader->block.data, reader->block.data + SMALL_INFLATE_OUTPUT};
+    size_t sizes[2];
+    small_inflate_pair(blocks, outputs, sizes);
+    *records = slice_of(outputs[0], sizes[0]);
+    reader->ahead = slice_of(outputs[1], sizes[1]);
+    reader->ahead_end = offset_of(reader, &next);
+    return sizes[0] > 0;
+}
+
 /* A Snappy block is followed by the big-endian CRC-32 of what it holds. */
 static serac_status decompress_block(avro_reader *reader, slice stored, slice *records, serac_error *error)
 {
+    if (reader->codec == CODEC_DEFLATE && inflate_short_block(reader, stored, records))
+        return SERAC_OK;
+    reader->ahead_end = 0; /* the general decoder writes over it */
     uint32_t checksum = 0;
     if (reader->codec == CODEC_SNAPPY) {
         if (stored.size < sizeof checksum)
@@ -179,7 +214,7 @@ serac_status avro_reader_next_block(avro_reader *reader, cursor *records, int64_
 {
     *record_count = 0;
     while (*record_count == 0) {
-        int64_t offset = reader->window_end - (int64_t)cursor_remaining(&reader->unread);
+        int64_t offset = offset_of(reader, &reader->unread);
         if (offset >= reader->file_size)
             break;
         serac_status status = read_block(reader, records, record_count, error);

@@ -95,28 +95,48 @@ static bool decode_counts(cursor *outer, const avro_type *type, void *member)
     }
 }
 
-static bool decode_bounds(cursor *outer, const avro_type *type, void *member)
+/* A key and a size of one byte each are by far the commonest. */
+static bool skip_bounds(cursor *outer, size_t count)
+{
+    cursor in = *outer;
+    for (; count > 0; count--) {
+        int64_t key;
+        slice bytes;
+        if (cursor_remaining(&in) > 2 + 63 && (in.at[0] & 0x80) == 0 && (in.at[1] & 0x81) == 0)
+            in.at += 2 + in.at[1] / 2;
+        else if (!avro_read_long(&in, &key) || !avro_read_bytes(&in, &bytes))
+            return false;
+    }
+    *outer = in;
+    return true;
+}
+
+static bool decode_bounds(cursor *in, const avro_type *type, void *member)
 {
     (void)type;
     metrics_map *map = member;
     map->was_written = true;
-    cursor in = *outer;
-    size_t count;
-    do {
-        if (!avro_read_item_count(&in, &count))
+    size_t missing = map->table->is_selective ? map->table->wanted_count : SIZE_MAX;
+    for (;;) {
+        size_t count;
+        if (!avro_read_item_count(in, &count))
             return false;
-        for (size_t i = 0; i < count; i++) {
+        if (count == 0)
+            return true;
+        for (; count > 0 && missing > 0; count--) {
             int64_t key;
             slice bytes;
-            if (!avro_read_long(&in, &key) || !avro_read_bytes(&in, &bytes))
+            if (!avro_read_long(in, &key) || !avro_read_bytes(in, &bytes))
                 return false;
             slice *into = find_member(map, key);
-            if (into)
+            if (into) {
                 *into = bytes;
+                missing--;
+            }
         }
-    } while (count > 0);
-    *outer = in;
-    return true;
+        if (count > 0 && !skip_bounds(in, count))
+            return false;
+    }
 }
 
 static bool is_map_of(const avro_type *type, const avro_decoder *values)
