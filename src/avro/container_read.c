@@ -141,7 +141,8 @@ static int64_t offset_of(const avro_reader *reader, const cursor *in)
     return reader->window_end - (int64_t)cursor_remaining(in);
 }
 
-/* Inflates a short block together with the next, or finds that this was done. False leaves it to the general decoder. */
+/* Inflates a short block together with the next, or finds that this was done. False leaves it to the general decoder.
+ */
 static bool inflate_short_block(avro_reader *reader, slice stored, slice *records)
 {
     if (reader->ahead_end == offset_of(reader, &reader->unread)) {
@@ -155,7 +156,8 @@ static bool inflate_short_block(avro_reader *reader, slice stored, slice *record
     slice blocks[2] = {stored};
     cursor next = reader->unread;
     int64_t record_count;
-    if (!avro_read_long(&next, &record_count) || !avro_read_bytes(&next, &blocks[1]) || !cursor_skip(&next, AVRO_SYNC_SIZE))
+    if (!avro_read_long(&next, &record_count) || !avro_read_bytes(&next, &blocks[1]) ||
+        !cursor_skip(&next, AVRO_SYNC_SIZE))
         return false;
     uint8_t *const outputs[2] = {reader->block.data, reader->block.data + SMALL_INFLATE_OUTPUT};
     size_t sizes[2];

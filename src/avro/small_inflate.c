@@ -51,7 +51,12 @@ typedef struct stream {
 typedef struct progress {
     bit_reader in;
     unsigned position; /* among the lengths, and then in the output */
-    enum { IN_LENGTHS, IN_SYMBOLS, ENDED, GAVE_UP } stage;
+    enum {
+        IN_LENGTHS,
+        IN_SYMBOLS,
+        ENDED,
+        GAVE_UP
+    } stage;
 } progress;
 
 /* Each 11-bit number with its bits in reverse order, since codewords are packed from their highest bit. */
@@ -106,10 +111,11 @@ static inline bool build_table(const sorted_code *code, decode_table *table)
     for (unsigned length = 1; length <= LONGEST_CODEWORD; length++) {
         size_t half = sizeof(uint16_t) << (length - 1);
         uint8_t *bytes = (uint8_t *)table->entries;
-        if (half <= 32)
-            memmove(bytes + half, bytes, 32);
-        for (size_t at = 0; half > 32 && at < half; at += 64)
-            memcpy(bytes + half + at, bytes + at, 64);
+        for (size_t at = 0; at < half; at += 32) {
+            uint8_t piece[32];
+            memcpy(piece, bytes + at, sizeof piece);
+            memcpy(bytes + half + at, piece, sizeof piece);
+        }
         unsigned step = 1U << (LONGEST_CODEWORD - length);
         for (unsigned i = 0, count = code->counts[length]; i < count; i++, codeword += step)
             table->entries[reversed[codeword]] = code->entries[length][i];
@@ -131,7 +137,8 @@ static bool build_from_lengths(const uint8_t *lengths, unsigned count, sorted_co
 
 static inline bool read_length_code(bit_reader *in, sorted_code *code, decode_table *table)
 {
-    static const uint8_t order[LENGTH_CODE_SYMBOLS] = {16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15};
+    static const uint8_t order[LENGTH_CODE_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
+                                                       11, 4,  12, 3, 13, 2, 14, 1, 15};
     uint8_t lengths[LENGTH_CODE_SYMBOLS] = {0};
     unsigned count = 4 + take_bits(in, 4);
     lengths[order[0]] = (uint8_t)take_bits(in, 3);
@@ -208,7 +215,8 @@ INLINE void copy_match(stream *state, progress *at, unsigned symbol)
 {
     static const uint16_t length_bases[] = {3,  4,  5,  6,  7,  8,  9,  10, 11,  13,  15,  17,  19,  23, 27,
                                             31, 35, 43, 51, 59, 67, 83, 99, 115, 131, 163, 195, 227, 258};
-    static const uint8_t length_bits[] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 0};
+    static const uint8_t length_bits[] = {0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2,
+                                          2, 3, 3, 3, 3, 4, 4, 4, 4, 5, 5, 5, 5, 0};
     refill(&at->in);
     unsigned length = length_bases[symbol - 257] + take_bits(&at->in, length_bits[symbol - 257]);
     unsigned code = take_symbol(&at->in, &state->distances);
@@ -261,7 +269,8 @@ INLINE void end_lengths(stream *state, progress *at)
 /* A stream that took bits of the padding was cut short. */
 INLINE size_t size_of_output(const stream *state, const progress *at)
 {
-    bool whole = at->stage == ENDED && at->in.next - (at->in.count & LENGTH_MASK) / 8 + sizeof(uint64_t) <= state->input_end;
+    bool whole =
+        at->stage == ENDED && at->in.next - (at->in.count & LENGTH_MASK) / 8 + sizeof(uint64_t) <= state->input_end;
     return whole ? at->position : 0;
 }
 

@@ -1,5 +1,5 @@
-/* Inflates the short DEFLATE streams of files that hold one record in each block, as PyIceberg's manifests do. A general
- * decoder spends most of such a stream on building tables that pay off over many kilobytes. */
+/* Inflates the short DEFLATE streams of files that hold one record in each block, as PyIceberg's manifests do. A
+ * general decoder spends most of such a stream on building tables that pay off over many kilobytes. */
 #ifndef SERAC_AVRO_SMALL_INFLATE_H
 #define SERAC_AVRO_SMALL_INFLATE_H
 
