@@ -1,5 +1,6 @@
 """Every table and Parquet file of the corpus, through the command line."""
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -22,6 +23,14 @@ MAY_BE_REFUSED = {
 }
 
 
+def expected_rows(path):
+    if path.stem != "int96_from_spark":
+        return pq.ParquetFile(path).read()
+    # The last value is the year 290000, which pyarrow wraps round to a negative one.
+    rows = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
+    return pa.concat_tables([rows.slice(0, 5), pa.table({"a": [9_089_380_393_200_000_000]}, rows.schema)])
+
+
 @pytest.mark.parametrize("table", corpus_tables(), ids=lambda table: table.name)
 def test_table_gives_its_expected_rows(serac, table):
     rows = serac.scan(*table.arguments)
@@ -39,5 +48,4 @@ def test_loaded_parquet_file_gives_the_rows_that_pyarrow_reads(serac, path):
         return
     assert result.status == 0, result.stderr
     assert ("format version 3" in result.stderr) == (serac.metadata("db.t")["format-version"] == 3)
-    unit = "us" if path.stem == "int96_from_spark" else "ns"
-    assert_same_rows(serac.scan("db.t"), pq.ParquetFile(path, coerce_int96_timestamp_unit=unit).read())
+    assert_same_rows(serac.scan("db.t"), expected_rows(path))

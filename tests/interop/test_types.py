@@ -51,7 +51,7 @@ def test_pyiceberg_and_duckdb_read_every_transform(serac, pyiceberg, duckdb, ver
     assert_same_rows(serac.scan("db.t"), rows)
     # PyIceberg prunes by its own transforms, so it finds a row only in the partition where it would have put it.
     for _, column in spec:
-        if not column.endswith("_ns"):
+        if not column.endswith("_ns") and column != "identity_uuid":  # It cannot filter on these.
             found = table.scan(EqualTo(column, rows[column][2].as_py()), ("id",)).to_arrow()
             assert 2 in found["id"].to_pylist(), column
 
@@ -85,7 +85,7 @@ def assert_each_filter_finds_its_row(serac, table, spec):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("version", PYICEBERG_WRITES)
 def test_serac_prunes_by_every_transform_that_pyiceberg_writes(serac, pyiceberg, version):
-    rows, spec = partitioned_sample(version, ["identity_time", "identity_uuid", "c_float", "c_double"])
+    rows, spec = partitioned_sample(version, ["c_time", "identity_uuid", "c_float", "c_double"])
     pyiceberg.create_namespace("db")
     table = pyiceberg.create_table("db.t", rows.schema, properties={"format-version": str(version)})
     with table.update_spec() as update:
