@@ -56,3 +56,10 @@ bool base64_decode(buffer *out, slice text)
     }
     return count < 6;
 }
+
+char *base64_text(arena *arena, slice bytes)
+{
+    buffer out = {0};
+    base64_append(&out, bytes);
+    return buffer_finish(&out, arena);
+}

@@ -6,6 +6,8 @@
 
 /* The standard alphabet, with padding. */
 void base64_append(buffer *out, slice bytes);
+/* The same as a string; NULL when memory ran out. */
+char *base64_text(arena *arena, slice bytes);
 /* The alphabet for URLs, without padding. */
 void base64_append_url(buffer *out, slice bytes);
 /* Appends the bytes that either form spells; false when malformed. */

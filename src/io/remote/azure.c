@@ -1,9 +1,9 @@
 /* Azure Blob Storage and Data Lake Storage, both through the Blob API. */
 #include <stdio.h>
 
+#include "base/base64.h"
 #include "base/text.h"
 #include "io/remote/azure_account.h"
-#include "net/base64.h"
 #include "net/url.h"
 #include "net/xml.h"
 

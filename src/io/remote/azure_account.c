@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/base64.h"
 #include "base/calendar.h"
 #include "base/text.h"
-#include "net/base64.h"
 #include "net/crypto.h"
 #include "net/secret_file.h"
 #include "net/timestamp.h"

@@ -1,8 +1,8 @@
 /* Google Cloud Storage, through its JSON API. */
+#include "base/base64.h"
 #include "base/calendar.h"
 #include "base/text.h"
 #include "io/remote/object_store.h"
-#include "net/base64.h"
 #include "net/crypto.h"
 #include "net/secret_file.h"
 #include "net/timestamp.h"
@@ -27,14 +27,14 @@ static serac_status make_assertion(serac_context *context, const json_t *key, bu
     buffer part = {0};
     json_append(&part, claims);
     json_decref(claims);
-    base64_append(jwt, slice_from_string("{\"alg\":\"RS256\",\"typ\":\"JWT\"}"), BASE64_URL);
+    base64_append_url(jwt, slice_from_string("{\"alg\":\"RS256\",\"typ\":\"JWT\"}"));
     buffer_append_byte(jwt, '.');
-    base64_append(jwt, buffer_slice(&part), BASE64_URL);
+    base64_append_url(jwt, buffer_slice(&part));
     part.size = 0;
     serac_status status =
         crypto_sign_rs256(context, json_text_or(key, "private_key", ""), buffer_slice(jwt), &part, error);
     buffer_append_byte(jwt, '.');
-    base64_append(jwt, buffer_slice(&part), BASE64_URL);
+    base64_append_url(jwt, buffer_slice(&part));
     buffer_free(&part);
     return status;
 }

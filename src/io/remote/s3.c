@@ -1,11 +1,11 @@
 /* Amazon S3, and the stores that speak its protocol. */
+#include "base/base64.h"
 #include "base/calendar.h"
 #include "base/text.h"
 #include "io/delegate.h"
 #include "io/location.h"
 #include "io/remote/object_store.h"
 #include "net/aws_identity.h"
-#include "net/base64.h"
 #include "net/crypto.h"
 #include "net/url.h"
 #include "net/xml.h"
