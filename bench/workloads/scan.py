@@ -1,5 +1,6 @@
 """scan and needle: every column of a table that PyIceberg wrote, whole or for one value of an unsorted column."""
 
+from collections.abc import Callable
 from functools import partial
 
 from bench.harness import Answer, Trial, Workload, command_fingerprint, duckdb, fingerprint, fingerprint_of
@@ -8,33 +9,33 @@ from bench.inputs import lineitem_table
 NEEDLE = "l_partkey = 123456"
 
 
-def serac(where: str | None, trial: Trial) -> Answer:
-    arguments = ["scan", lineitem_table(), *(["--where", where] if where else [])]
+def serac(table: Callable[[], str], where: str | None, trial: Trial) -> Answer:
+    arguments = ["scan", table(), *(["--where", where] if where else [])]
     trial.serac(*arguments, "--format", "arrow")
     return lambda: command_fingerprint(trial.runner, *arguments)
 
 
-def polars(where: str | None, trial: Trial) -> Answer:
+def polars(table: Callable[[], str], where: str | None, trial: Trial) -> Answer:
     import polars as pl
 
-    location = lineitem_table()
+    location = table()
     with trial.timed():
         frame = pl.scan_iceberg(location)
         rows = (frame.filter(pl.sql_expr(where)) if where else frame).collect()
     return lambda: fingerprint(rows.to_arrow())
 
 
-def pyiceberg(where: str | None, trial: Trial) -> Answer:
+def pyiceberg(table: Callable[[], str], where: str | None, trial: Trial) -> Answer:
     from pyiceberg.table import StaticTable
 
-    location = lineitem_table()
+    location = table()
     with trial.timed():
         rows = StaticTable.from_metadata(location).scan(where or "true").to_arrow()
     return lambda: fingerprint(rows)
 
 
-def duck(where: str | None, trial: Trial) -> Answer:
-    query = f"FROM iceberg_scan('{lineitem_table()}') WHERE {where or 'true'}"
+def duck(table: Callable[[], str], where: str | None, trial: Trial) -> Answer:
+    query = f"FROM iceberg_scan('{table()}') WHERE {where or 'true'}"
     connection = duckdb()
     connection.execute("SET preserve_insertion_order = false; SET streaming_buffer_size = '64MB'")
     with trial.timed():
@@ -45,7 +46,9 @@ def duck(where: str | None, trial: Trial) -> Answer:
 
 def _workload(name: str, work: str, where: str | None) -> Workload:
     contenders = {"serac": serac, "Polars": polars, "PyIceberg": pyiceberg, "DuckDB": duck}
-    return Workload(name, work, {who: partial(run, where) for who, run in contenders.items()}, [lineitem_table])
+    return Workload(
+        name, work, {who: partial(run, lineitem_table, where) for who, run in contenders.items()}, [lineitem_table]
+    )
 
 
 WORKLOADS = [
