@@ -116,7 +116,8 @@ static serac_status print_changes(cli *cli, serac_table *table, serac_error *err
     table_metadata_release(follow.printed);
     if (follow.position_io)
         io_release(follow.position_io);
-    return status == SERAC_CANCELLED && cli_flag(cli, "follow") ? SERAC_OK : status;
+    bool was_stopped = cli_flag(cli, "follow") && context_check(cli->context, NULL) == SERAC_CANCELLED;
+    return was_stopped ? SERAC_OK : status;
 }
 
 static serac_status run_changes(cli *cli, serac_error *error)

@@ -26,7 +26,8 @@ static void the_corpus_decodes_whole_and_never_cut_short(void **state)
 {
     static const char *const cases[][2] = {
         {"array_empty", "[]"},
-        {"array_nested", "[{\"id\":1,\"thing\":{\"names\":[\"Contrarian\",\"Spider\"]}},null,{\"id\":2,\"names\":[\"Apple\",\"Ray\",null],\"type\":\"if\"}]"},
+        {"array_nested", "[{\"id\":1,\"thing\":{\"names\":[\"Contrarian\",\"Spider\"]}},null,{\"id\":2,\"names\":["
+                         "\"Apple\",\"Ray\",null],\"type\":\"if\"}]"},
         {"object_empty", "{}"},
         {"primitive_binary", "\"031337deadbeefcafe\""},
         {"primitive_boolean_false", "false"},

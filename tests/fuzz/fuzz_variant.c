@@ -12,7 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     size_t metadata_size = keys.count ? (size_t)(keys.keys.data + keys.keys.size - data) : MIN(size, 3);
     buffer text = {0};
-    if (variant_append_json(&text, slice_of(data, metadata_size), slice_of(data + metadata_size, size - metadata_size))) {
+    if (variant_append_json(&text, slice_of(data, metadata_size),
+                            slice_of(data + metadata_size, size - metadata_size))) {
         json_error_t problem;
         int flags = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL;
         json_t *json = json_loadb((const char *)text.data, text.size, (size_t)flags, &problem);

@@ -8,18 +8,12 @@
 #define ROUNDS 250
 
 static const char *const samples[] = {
-    CORPUS "alltypes_dictionary.parquet",
-    CORPUS "data_index_bloom_encoding_stats.parquet",
-    CORPUS "datapage_v2.snappy.parquet",
-    CORPUS "delta_encoding_optional_column.parquet",
-    CORPUS "fixed_length_decimal.parquet",
-    CORPUS "hadoop_lz4_compressed.parquet",
-    CORPUS "int32_with_null_pages.parquet",
-    CORPUS "nullable.impala.parquet",
-    CORPUS "old_list_structure.parquet",
-    CORPUS "rle_boolean_encoding.parquet",
-    CORPUS "shredded_variant/case-083.parquet",
-    CORPUS "shredded_variant/case-126.parquet",
+    CORPUS "alltypes_dictionary.parquet",       CORPUS "data_index_bloom_encoding_stats.parquet",
+    CORPUS "datapage_v2.snappy.parquet",        CORPUS "delta_encoding_optional_column.parquet",
+    CORPUS "fixed_length_decimal.parquet",      CORPUS "hadoop_lz4_compressed.parquet",
+    CORPUS "int32_with_null_pages.parquet",     CORPUS "nullable.impala.parquet",
+    CORPUS "old_list_structure.parquet",        CORPUS "rle_boolean_encoding.parquet",
+    CORPUS "shredded_variant/case-083.parquet", CORPUS "shredded_variant/case-126.parquet",
 };
 
 static serac_context *context;

@@ -9,6 +9,7 @@ from pyiceberg.transforms import IdentityTransform
 from pyiceberg.types import DecimalType, DoubleType, LongType, StringType
 
 from read.tables import append_file, create_table, with_ids, write_file
+from support.command import local_path
 from support.rows import assert_same_rows, tuples
 
 pytestmark = pytest.mark.sanitize
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.sanitize
 
 def table_with(catalog, rows):
     table = create_table(catalog, rows.schema)
-    table.append(rows)
+    append_file(table, write_file(local_path(table.location()), with_ids(table, rows)))
     return table
 
 

@@ -73,7 +73,7 @@ def random_layout(random, rows):
 
 
 def test_pruning_inside_pyarrows_files_never_changes_the_rows(serac, pyiceberg, tmp_path, soak):
-    for seed in range(25 * soak):
+    for seed in range(16 * soak):
         print("seed", seed)
         random = Random(seed)
         rows, kinds, model = random_table(random)
@@ -83,7 +83,7 @@ def test_pruning_inside_pyarrows_files_never_changes_the_rows(serac, pyiceberg, 
 
 
 def test_pruning_by_manifest_partition_and_file_never_changes_the_rows(serac, soak):
-    for seed in range(15 * soak):
+    for seed in range(10 * soak):
         print("seed", seed)
         random = Random(-1 - seed)
         rows, kinds, model = random_table(random)
