@@ -22,6 +22,9 @@ typedef struct sql_result {
 bool sql_script_has_next(const sql_script *script);
 serac_status sql_execute_next(serac_session *session, sql_script *script, sql_result *result, serac_error *error);
 
+/* Reads a result that nobody wants, so that its query runs and can fail, and closes it. Accepts NULL. */
+serac_status sql_discard_rows(batch_stream *rows, serac_error *error);
+
 /* Adds the keywords that start statements, for completion; false when memory ran out. */
 bool sql_statement_keywords(arena *arena, string_list *keywords);
 

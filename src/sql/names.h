@@ -19,19 +19,23 @@ serac_status sql_resolve_namespace(sql_statement *statement, const sql_name *nam
 /* Reads a name out of a string, as a procedure's argument holds one. */
 serac_status sql_name_from_text(sql_statement *statement, const char *text, sql_name *name, serac_error *error);
 
-/* Makes sure of the namespace of something new: the default one is created on first use. */
-serac_status sql_prepare_namespace(sql_place place, serac_error *error);
+/* Creates the namespace of something new if it is missing. It is dropped again if the statement fails. */
+serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error);
 
 /* Gives NULL when there is no such table. */
 serac_status sql_find_table(sql_statement *statement, sql_place place, serac_table **table, serac_error *error);
 /* Fails with SERAC_NOT_FOUND and the nearest name that exists. */
 serac_status sql_fail_missing(sql_place place, entry_kind kind, serac_error *error);
+serac_status sql_fail_missing_namespace(serac_catalog *catalog, namespace_name space, serac_error *error);
 
 /* Opens a table to read its metadata or, `to_change` it, as a part of the open transaction if there is one. */
 serac_status sql_open_table(sql_statement *statement, const sql_name *name, bool to_change, serac_table **table,
                             serac_error *error);
 serac_status sql_open_place(sql_statement *statement, sql_place place, bool to_change, serac_table **table,
                             serac_error *error);
+
+/* Gives the statement, or the open transaction, a handle to close. On failure it is closed at once. */
+serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac_error *error);
 
 /* Where INSERT, DELETE, UPDATE and MERGE write. */
 typedef struct sql_target {
@@ -40,6 +44,8 @@ typedef struct sql_target {
 } sql_target;
 
 serac_status sql_open_target(sql_statement *statement, const sql_name *name, sql_target *target, serac_error *error);
+/* Passes the TABLE of INSERT INTO TABLE t, but not a table that is called so. */
+void sql_skip_table_keyword(sql_parser *in);
 /* The session's part of that, for a table that is already open. */
 serac_status sql_apply_write_settings(sql_statement *statement, sql_target *target, serac_error *error);
 

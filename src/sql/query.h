@@ -47,6 +47,8 @@ void sql_query_free(sql_query *query);
 
 /* Appends a query or an expression. */
 serac_status sql_query_append_span(sql_query *query, sql_span span, serac_error *error);
+/* Appends a query that can see the common table expressions of `with`, which may be empty. */
+serac_status sql_query_append_with(sql_query *query, sql_span with, sql_span span, serac_error *error);
 /* Appends what may follow FROM, such as "db.t AS s" or "(SELECT ...) s". */
 serac_status sql_query_append_from(sql_query *query, sql_span span, serac_error *error);
 
@@ -79,6 +81,17 @@ serac_status sql_query_run(sql_query *query, batch_stream **rows, serac_error *e
  * does. The stream has the target's names; table/write.h checks it for nulls and fills in what it lacks. A value that
  * does not fit is an error that names its row and column. */
 serac_status sql_query_run_as(sql_query *query, const data_type *target, batch_stream **rows, serac_error *error);
+
+/* An expression that refers to no row, and where its value goes. */
+typedef struct sql_evaluation {
+    sql_span span;
+    const data_type *type;
+    value *item;
+} sql_evaluation;
+
+/* sql_evaluate() of many expressions in few queries. After a failure `*failed` is the position of its cause. */
+serac_status sql_evaluate_all(sql_statement *statement, const sql_evaluation *evaluations, size_t count, size_t *failed,
+                              serac_error *error);
 
 /* The value of an expression that refers to no row, as a `type`, in the statement's arena. A literal needs no DuckDB.
  */

@@ -38,13 +38,15 @@ struct serac_session {
 serac_status sql_session_new(serac_context *context, catalog_set *catalogs, serac_session **session,
                              serac_error *error);
 
+namespace_name sql_default_namespace(void);
+
 bool sql_session_has_catalog(const serac_session *session, const char *name);
 /* Borrowed. */
 serac_status sql_session_catalog(serac_session *session, const char *name, serac_catalog **catalog, serac_error *error);
 
 /* Names of temporary views ignore case. NULL when there is none. */
 temporary_view *sql_session_find_view(const serac_session *session, const char *name);
-/* Copies `view` and retains its rows, in place of any view of that name. */
+/* Copies `view`, with the present scope, and retains its rows, in place of any view of that name. */
 serac_status sql_session_add_view(serac_session *session, const temporary_view *view, serac_error *error);
 void sql_session_drop_view(serac_session *session, temporary_view *view);
 

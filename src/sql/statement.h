@@ -21,6 +21,8 @@ typedef struct sql_statement {
     /* Released with the statement, so a handler has nothing to clean up. */
     LIST(serac_table *) tables;
     LIST(struct sql_query *) queries;
+    serac_catalog *new_namespace_catalog; /* set by sql_prepare_namespace() */
+    namespace_name new_namespace;
     arena memory;
 } sql_statement;
 
@@ -34,12 +36,17 @@ static inline const char *sql_plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* For a change that cannot wait for COMMIT. */
+serac_status sql_refuse_in_transaction(const sql_statement *statement, const char *what, serac_error *error);
+
 /* ---- Results that are small enough to build whole. */
 
 typedef struct sql_column {
     const char *name;
     type_kind kind; /* TYPE_MAP is a map of strings, and TYPE_LIST a list of them */
 } sql_column;
+
+const data_type *sql_column_type(type_kind kind);
 
 /* Set the columns, which end with a NULL name, and leave the rest zero. */
 typedef struct sql_rows {
@@ -49,6 +56,8 @@ typedef struct sql_rows {
 
 /* Adds one value for each column. They are copied. */
 serac_status sql_rows_add(sql_statement *statement, sql_rows *rows, const value *cells, serac_error *error);
+/* The same with the values as arguments. */
+#define SQL_ROW(statement, rows, error, ...) sql_rows_add((statement), (rows), (const value[]){__VA_ARGS__}, (error))
 /* Makes them the statement's result. */
 serac_status sql_rows_finish(sql_statement *statement, const sql_rows *rows, serac_error *error);
 

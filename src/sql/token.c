@@ -194,6 +194,14 @@ serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_
     return SERAC_OK;
 }
 
+size_t sql_skip_separators(const char *script, size_t offset)
+{
+    const char *at = skip_blanks(script + offset);
+    while (*at == ';')
+        at = skip_blanks(at + 1);
+    return (size_t)(at - script);
+}
+
 bool sql_script_is_complete(const char *script)
 {
     bool complete = true;

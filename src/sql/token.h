@@ -28,6 +28,9 @@ typedef LIST(sql_token) sql_token_list;
 /* Appends the tokens from `*offset` to the next semicolon or the end, then SQL_END, and moves `*offset` past them. */
 serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_token_list *tokens, serac_error *error);
 
+/* The offset of the next token that is no semicolon, or of the end. */
+size_t sql_skip_separators(const char *script, size_t offset);
+
 /* Whether nothing but blanks and comments follows the last semicolon: a shell then has no need of another line. */
 bool sql_script_is_complete(const char *script);
 

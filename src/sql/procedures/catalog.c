@@ -12,7 +12,7 @@ static value summary_total(const snapshot *current, const char *key)
 static serac_status register_table(sql_call *call, serac_error *error)
 {
     sql_place place = sql_call_argument(call, "table")->place;
-    TRY(sql_prepare_namespace(place, error));
+    TRY(sql_prepare_namespace(call->statement, place, error));
     TRY(catalog_register(place.catalog, ENTRY_TABLE, place.name, sql_call_argument(call, "metadata_file")->text, false,
                          error));
     serac_table *table;

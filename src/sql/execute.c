@@ -1,0 +1,157 @@
+#include "sql/execute.h"
+
+#include "arrow/value_text.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "sql/literal.h"
+#include "sql/query.h"
+#include "sql/settings.h"
+#include "sql/statement_table.h"
+#include "sql/types.h"
+
+/* A statement, and the stream that keeps it alive while its result is read. */
+typedef struct running_statement {
+    batch_stream base;
+    sql_statement statement;
+} running_statement;
+
+static void close_statement(batch_stream *stream)
+{
+    sql_statement *statement = &((running_statement *)stream)->statement;
+    stream_close(statement->rows);
+    for (size_t i = 0; i < statement->queries.count; i++)
+        sql_query_free(statement->queries.items[i]);
+    arena_free(&statement->memory);
+    memory_free(stream);
+}
+
+static serac_status next_rows(batch_stream *stream, vector **batch, serac_error *error)
+{
+    return stream_next(((running_statement *)stream)->statement.rows, batch, error);
+}
+
+static const serac_parameter *find_parameter(sql_script *script, const sql_token *token)
+{
+    int64_t position = 0;
+    if (token->text[0] == '?')
+        position = (int64_t)++script->next_parameter;
+    if (position > 0 || text_to_integer(slice_from_string(token->text + 1), &position))
+        return position > 0 && (uint64_t)position <= script->parameter_count ? &script->parameters[position - 1] : NULL;
+    for (size_t i = 0; i < script->parameter_count; i++) {
+        if (script->parameters[i].name && strcmp(script->parameters[i].name, token->text + 1) == 0)
+            return &script->parameters[i];
+    }
+    return NULL;
+}
+
+static serac_status read_parameter(arena *arena, const serac_parameter *parameter, sql_literal *literal,
+                                   serac_error *error)
+{
+    literal->type = type_of(TYPE_STRING);
+    if (parameter->type) {
+        sql_parser in;
+        const char *spelling;
+        TRY_ALLOC(spelling = arena_strdup(arena, parameter->type), error);
+        TRY(sql_parser_start(arena, spelling, &in, error));
+        TRY(sql_parse_type(&in, &literal->type, error));
+        TRY(sql_expect_end(&in, error));
+    }
+    literal->kind = literal->type->kind;
+    literal->item = VALUE_NULL;
+    if (literal->kind >= TYPE_VARIANT)
+        return fail(error, SERAC_UNSUPPORTED, "a parameter cannot be a %s", type_kind_name(literal->kind));
+    if (!parameter->data)
+        return SERAC_OK;
+    slice bytes = slice_of(arena_copy(arena, parameter->data, parameter->size), parameter->size);
+    TRY_ALLOC(bytes.data, error);
+    literal->item = VALUE_BYTES(bytes);
+    if (literal->kind == TYPE_BINARY)
+        return SERAC_OK;
+    if (!utf8_is_valid(bytes))
+        return fail(error, SERAC_INVALID, "the text is not UTF-8");
+    return value_parse(arena, literal->type, bytes, &literal->item, error);
+}
+
+static serac_status bind_parameter(arena *arena, sql_script *script, sql_token *token, serac_error *error)
+{
+    const serac_parameter *parameter = find_parameter(script, token);
+    if (!parameter)
+        return fail(error, SERAC_INVALID, "no value was given for the parameter %s", token->text);
+    sql_literal *literal;
+    TRY_ALLOC(literal = arena_new(arena, sql_literal, 1), error);
+    token->bound = literal;
+    return error_prefix(error, read_parameter(arena, parameter, literal, error), "parameter %s", token->text);
+}
+
+static serac_status prepare(sql_statement *statement, sql_script *script, serac_error *error)
+{
+    sql_token_list tokens = {0};
+    script->offset = sql_skip_separators(script->text, script->offset);
+    TRY(sql_tokenize(statement->arena, script->text, &script->offset, &tokens, error));
+    for (sql_token *token = tokens.items; token->kind != SQL_END; token++) {
+        if (token->kind == SQL_PARAMETER)
+            TRY(sql_point_at(error, bind_parameter(statement->arena, script, token, error), script->text, token->start));
+    }
+    statement->first = tokens.items;
+    statement->in = (sql_parser){statement->arena, script->text, tokens.items};
+    const char *zone = properties_get(&statement->session->settings, SETTING_TIME_ZONE, "UTC");
+    if (strcmp(zone, "UTC") != 0)
+        TRY_ALLOC(statement->time_zone = arena_strdup(statement->arena, zone), error);
+    return context_check(statement->context, error);
+}
+
+/* Lets go of all that belongs to the session or the caller. A query may still point into the script. */
+static serac_status detach(sql_statement *statement, serac_status outcome, size_t script_end, serac_error *error)
+{
+    for (size_t i = 0; i < statement->tables.count; i++)
+        serac_table_close(statement->tables.items[i]);
+    if (outcome != SERAC_OK && outcome != SERAC_COMMIT_UNKNOWN && statement->new_namespace_catalog)
+        (void)catalog_drop_namespace(statement->new_namespace_catalog, statement->new_namespace, NULL);
+    statement->session = NULL;
+    if (outcome == SERAC_OK && statement->rows && statement->queries.count > 0)
+        TRY_ALLOC(statement->in.script = arena_string(statement->arena, slice_of(statement->in.script, script_end)),
+                  error);
+    return outcome;
+}
+
+bool sql_script_has_next(const sql_script *script)
+{
+    return script->text[sql_skip_separators(script->text, script->offset)] != '\0';
+}
+
+serac_status sql_execute_next(serac_session *session, sql_script *script, sql_result *result, serac_error *error)
+{
+    *result = (sql_result){0};
+    running_statement *running;
+    TRY_ALLOC(running = memory_new(running_statement, 1), error);
+    sql_statement *statement = &running->statement;
+    *statement = (sql_statement){session, session->context, &statement->memory};
+
+    serac_status status = prepare(statement, script, error);
+    if (status == SERAC_OK)
+        status = sql_dispatch(statement, error);
+    status = detach(statement, status, script->offset, error);
+    result->summary = statement->summary;
+    if (status == SERAC_OK && statement->rows) {
+        running->base = (batch_stream){statement->rows->type, next_rows, close_statement};
+        result->rows = &running->base;
+    } else {
+        close_statement(&running->base);
+    }
+    return status;
+}
+
+static serac_status ignore_batch(void *argument, vector *batch, serac_error *error)
+{
+    (void)argument;
+    (void)batch;
+    (void)error;
+    return SERAC_OK;
+}
+
+serac_status sql_discard_rows(batch_stream *rows, serac_error *error)
+{
+    serac_status status = rows ? stream_for_each(rows, ignore_batch, NULL, error) : SERAC_OK;
+    stream_close(rows);
+    return status;
+}

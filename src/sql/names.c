@@ -1,0 +1,211 @@
+#include "sql/names.h"
+
+#include "base/text.h"
+#include "sql/settings.h"
+
+#define BRANCH_PREFIX "branch_"
+
+serac_status sql_resolve_place(sql_statement *statement, const sql_scope *scope, const sql_name *name, sql_place *place,
+                               serac_error *error)
+{
+    size_t skipped = name->count > 1 && sql_session_has_catalog(statement->session, name->parts[0]);
+    place->name = table_name_of(name->parts + skipped, name->count - skipped);
+    if (name->count == 1)
+        place->name.space = scope->space;
+    return sql_session_catalog(statement->session, skipped ? name->parts[0] : scope->catalog, &place->catalog, error);
+}
+
+serac_status sql_resolve_namespace(sql_statement *statement, const sql_name *name, serac_catalog **catalog,
+                                   namespace_name *space, serac_error *error)
+{
+    serac_session *session = statement->session;
+    /* The default catalog and the default namespace share a name. Alone, it is the namespace. */
+    bool is_default = name->count == 1 && strcmp(name->parts[0], DEFAULT_NAMESPACE) == 0;
+    size_t skipped = !is_default && sql_session_has_catalog(session, name->parts[0]);
+    *space = (namespace_name){name->parts + skipped, name->count - skipped};
+    return sql_session_catalog(session, skipped ? name->parts[0] : session->scope.catalog, catalog, error);
+}
+
+serac_status sql_name_from_text(sql_statement *statement, const char *text, sql_name *name, serac_error *error)
+{
+    namespace_name parts;
+    TRY(namespace_name_parse(statement->arena, text, &parts, error));
+    if (parts.count == 0)
+        return fail(error, SERAC_INVALID, "a name cannot be empty");
+    *name = (sql_name){parts.levels, parts.count, statement->first};
+    return SERAC_OK;
+}
+
+serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error)
+{
+    properties settings = {0};
+    serac_status status = catalog_load_namespace(place.catalog, place.name.space, statement->arena, &settings, error);
+    if (status != SERAC_NOT_FOUND)
+        return status;
+    TRY(catalog_ensure_namespace(place.catalog, place.name.space, error));
+    statement->new_namespace_catalog = place.catalog;
+    statement->new_namespace = place.name.space;
+    return SERAC_OK;
+}
+
+serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac_error *error)
+{
+    serac_session *session = statement->session;
+    if (session->in_transaction ? list_push(&session->arena, &session->tables, table)
+                                : list_push(statement->arena, &statement->tables, table))
+        return SERAC_OK;
+    serac_table_close(table);
+    return fail_no_memory(error);
+}
+
+static serac_table *find_open(serac_table *const *tables, size_t count, sql_place place)
+{
+    for (size_t i = count; i-- > 0;) {
+        if (tables[i]->catalog == place.catalog && table_name_equal(tables[i]->name, place.name))
+            return tables[i];
+    }
+    return NULL;
+}
+
+serac_status sql_find_table(sql_statement *statement, sql_place place, serac_table **table, serac_error *error)
+{
+    /* A statement, or a transaction, sees one version of a table however often it names it. */
+    *table = find_open(statement->tables.items, statement->tables.count, place);
+    if (!*table)
+        *table = find_open(statement->session->tables.items, statement->session->tables.count, place);
+    if (*table)
+        return SERAC_OK;
+
+    serac_table *opened;
+    serac_error failure;
+    serac_status status = table_open(place.catalog, place.name, &opened, &failure);
+    if (status == SERAC_NOT_FOUND) {
+        /* It may be the table's metadata file that is missing. */
+        bool exists;
+        TRY(catalog_exists(place.catalog, ENTRY_TABLE, place.name, &exists, error));
+        if (!exists)
+            return SERAC_OK;
+    }
+    if (status != SERAC_OK)
+        return error_copy(error, &failure);
+    TRY(sql_adopt_table(statement, opened, error));
+    *table = opened;
+    return SERAC_OK;
+}
+
+static const char *nearest_namespace(arena *arena, serac_catalog *catalog, namespace_name space)
+{
+    namespace_list siblings = {0};
+    string_list names = {0};
+    if (space.count == 0 ||
+        catalog_list_namespaces(catalog, (namespace_name){space.levels, space.count - 1}, arena, &siblings, NULL))
+        return NULL;
+    for (size_t i = 0; i < siblings.count; i++) {
+        if (!list_push(arena, &names, siblings.items[i].levels[siblings.items[i].count - 1]))
+            return NULL;
+    }
+    return text_nearest(space.levels[space.count - 1], names.items, names.count);
+}
+
+serac_status sql_fail_missing_namespace(serac_catalog *catalog, namespace_name space, serac_error *error)
+{
+    arena scratch = {0};
+    const char *nearest = nearest_namespace(&scratch, catalog, space);
+    error_set(error, SERAC_NOT_FOUND, "namespace %s does not exist%s%s%s", namespace_name_text(space).text,
+              nearest ? "; did you mean " : "", nearest ? nearest : "", nearest ? "?" : "");
+    arena_free(&scratch);
+    return SERAC_NOT_FOUND;
+}
+
+serac_status sql_fail_missing(sql_place place, entry_kind kind, serac_error *error)
+{
+    const char *what = kind == ENTRY_TABLE ? "table" : "view";
+    arena scratch = {0};
+    string_list names = {0};
+    bool is_other = false;
+    serac_status listed = catalog_list(place.catalog, kind, place.name.space, &scratch, &names, NULL);
+    (void)catalog_exists(place.catalog, kind == ENTRY_TABLE ? ENTRY_VIEW : ENTRY_TABLE, place.name, &is_other, NULL);
+    table_name nearest = {place.name.space, text_nearest(place.name.name, names.items, names.count)};
+    name_text text = table_name_text(place.name);
+
+    if (is_other) {
+        error_set(error, SERAC_NOT_FOUND, "%s is a %s, not a %s", text.text, kind == ENTRY_TABLE ? "view" : "table", what);
+    } else if (nearest.name) {
+        error_set(error, SERAC_NOT_FOUND, "%s %s does not exist; did you mean %s?", what, text.text,
+                  table_name_text(nearest).text);
+    } else if (listed == SERAC_NOT_FOUND && namespace_name_compare(place.name.space, sql_default_namespace()) != 0) {
+        (void)error_prefix(error, sql_fail_missing_namespace(place.catalog, place.name.space, error),
+                           "%s %s does not exist", what, text.text);
+    } else {
+        error_set(error, SERAC_NOT_FOUND, "%s %s does not exist", what, text.text);
+    }
+    arena_free(&scratch);
+    return SERAC_NOT_FOUND;
+}
+
+serac_status sql_open_place(sql_statement *statement, sql_place place, bool to_change, serac_table **table,
+                            serac_error *error)
+{
+    TRY(sql_find_table(statement, place, table, error));
+    if (!*table) {
+        (void)sql_fail_missing(place, ENTRY_TABLE, error);
+        return SERAC_NOT_FOUND;
+    }
+    if (to_change && statement->session->in_transaction && !table_in_transaction(*table))
+        return table_begin(*table, error);
+    return SERAC_OK;
+}
+
+serac_status sql_open_table(sql_statement *statement, const sql_name *name, bool to_change, serac_table **table,
+                            serac_error *error)
+{
+    sql_place place;
+    TRY(sql_resolve_place(statement, &statement->session->scope, name, &place, error));
+    return sql_open_place(statement, place, to_change, table, error);
+}
+
+void sql_skip_table_keyword(sql_parser *in)
+{
+    if (sql_token_is(in->at, "TABLE") && sql_token_is_name(in->at + 1) &&
+        !sql_token_is_any(in->at + 1, "VALUES SELECT WITH FROM PARTITION BY REPLACE"))
+        in->at++;
+}
+
+serac_status sql_apply_write_settings(sql_statement *statement, sql_target *target, serac_error *error)
+{
+    const properties *settings = &statement->session->settings;
+    for (size_t i = 0; i < settings->count; i++) {
+        const property *setting = &settings->items[i];
+        if (text_starts_with(setting->key, SETTING_SUMMARY_PREFIX))
+            TRY_ALLOC(properties_set(statement->arena, &target->write.summary,
+                                     setting->key + strlen(SETTING_SUMMARY_PREFIX), setting->value),
+                      error);
+    }
+    const char *branch;
+    TRY(sql_audit_branch(statement->session, target->table->metadata, &branch, error));
+    if (branch && target->write.branch && strcmp(branch, target->write.branch) != 0)
+        return fail(error, SERAC_INVALID, "cannot write to the branch %s while " SETTING_WAP_BRANCH " is %s",
+                    target->write.branch, branch);
+    if (branch)
+        target->write.branch = branch;
+    target->write.wap_id = properties_get(settings, SETTING_WAP_ID, NULL);
+    return SERAC_OK;
+}
+
+serac_status sql_open_target(sql_statement *statement, const sql_name *name, sql_target *target, serac_error *error)
+{
+    *target = (sql_target){0};
+    sql_name table = *name;
+    const char *last = name->parts[name->count - 1];
+    if (name->count > 1 && text_starts_with(last, BRANCH_PREFIX)) {
+        sql_place place;
+        TRY(sql_resolve_place(statement, &statement->session->scope, name, &place, error));
+        TRY(sql_find_table(statement, place, &target->table, error));
+        if (!target->table) {
+            table.count--;
+            target->write.branch = last + strlen(BRANCH_PREFIX);
+        }
+    }
+    TRY(sql_open_table(statement, &table, true, &target->table, error));
+    return sql_apply_write_settings(statement, target, error);
+}

@@ -1,0 +1,157 @@
+#include "sql/statement_table.h"
+
+#include "base/text.h"
+#include "sql/execute.h"
+
+typedef struct statement_kind {
+    const char *keywords;
+    sql_handler *run;
+    bool immediate; /* its change cannot wait for COMMIT, so it is refused inside a transaction */
+} statement_kind;
+
+/* The first match wins. */
+static const statement_kind statement_kinds[] = {
+    {"INSERT", sql_insert},
+    {"TRUNCATE", sql_truncate},
+    {"SELECT", sql_select},
+    {"WITH", sql_select},
+    {"FROM", sql_select},
+    {"VALUES", sql_select},
+    {"TABLE", sql_select},
+    {"PIVOT", sql_select},
+    {"UNPIVOT", sql_select},
+    {"SUMMARIZE", sql_select},
+    {"(", sql_select},
+    {"EXPLAIN", sql_explain},
+    {"COPY", sql_copy},
+    {"CALL", sql_call_procedure},
+
+    {"BEGIN", sql_begin},
+    {"START TRANSACTION", sql_begin},
+    {"COMMIT", sql_commit},
+    {"ROLLBACK", sql_rollback},
+    {"SET", sql_set},
+    {"RESET", sql_reset},
+    {"USE", sql_use},
+
+    {"CREATE NAMESPACE", sql_create_namespace, true},
+    {"CREATE SCHEMA", sql_create_namespace, true},
+    {"CREATE DATABASE", sql_create_namespace, true},
+    {"ALTER NAMESPACE", sql_alter_namespace, true},
+    {"ALTER SCHEMA", sql_alter_namespace, true},
+    {"ALTER DATABASE", sql_alter_namespace, true},
+    {"DROP NAMESPACE", sql_drop_namespace, true},
+    {"DROP SCHEMA", sql_drop_namespace, true},
+    {"DROP DATABASE", sql_drop_namespace, true},
+
+    {"CREATE TABLE", sql_create_table},
+    {"CREATE EXTERNAL TABLE", sql_create_table},
+    {"CREATE OR REPLACE TABLE", sql_create_table},
+    {"REPLACE TABLE", sql_create_table},
+    {"ALTER TABLE", sql_alter_table},
+    {"DROP TABLE", sql_drop_table, true},
+    {"REFRESH TABLE", sql_refresh_table},
+
+    {"CREATE VIEW", sql_create_view, true},
+    {"CREATE OR REPLACE VIEW", sql_create_view, true},
+    {"CREATE TEMPORARY VIEW", sql_create_view},
+    {"CREATE OR REPLACE TEMPORARY VIEW", sql_create_view},
+    {"CREATE TEMP VIEW", sql_create_view},
+    {"CREATE OR REPLACE TEMP VIEW", sql_create_view},
+    {"ALTER VIEW", sql_alter_view, true},
+    {"DROP VIEW", sql_drop_view},
+
+    {"SHOW CATALOGS", sql_show_catalogs},
+    {"SHOW CURRENT", sql_show_current_namespace},
+    {"SHOW NAMESPACES", sql_show_namespaces},
+    {"SHOW SCHEMAS", sql_show_namespaces},
+    {"SHOW DATABASES", sql_show_namespaces},
+    {"SHOW TABLES", sql_show_tables},
+    {"SHOW VIEWS", sql_show_views},
+    {"SHOW COLUMNS", sql_show_columns},
+    {"SHOW TBLPROPERTIES", sql_show_properties},
+    {"SHOW CREATE", sql_show_create},
+    {"SHOW PROCEDURES", sql_show_procedures},
+    {"DESCRIBE", sql_describe},
+    {"DESC", sql_describe},
+};
+
+bool sql_sees_query(const sql_parser *in)
+{
+    for (size_t i = 0; i < COUNT_OF(statement_kinds); i++) {
+        if (statement_kinds[i].run == sql_select && sql_sees(in, statement_kinds[i].keywords))
+            return true;
+    }
+    return false;
+}
+
+static bool add_once(arena *arena, string_list *words, slice word)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        if (slice_equal(word, slice_from_string(words->items[i])))
+            return true;
+    }
+    const char *copy = arena_string(arena, word);
+    return copy && list_push(arena, words, copy);
+}
+
+/* Adds the keywords that can follow the `matched` tokens that `first` starts; false when memory ran out. */
+static bool add_continuations(arena *arena, const sql_token *first, size_t matched, string_list *words)
+{
+    for (size_t i = 0; i < COUNT_OF(statement_kinds); i++) {
+        const char *rest = statement_kinds[i].keywords;
+        size_t passed = 0;
+        for (; passed < matched && *rest && sql_token_is(&first[passed], rest); passed++) {
+            rest += strcspn(rest, " ");
+            rest += *rest == ' ';
+        }
+        if (passed == matched && *rest >= 'A' && !add_once(arena, words, slice_of(rest, strcspn(rest, " "))))
+            return false;
+    }
+    return true;
+}
+
+bool sql_statement_keywords(arena *arena, string_list *keywords)
+{
+    return add_continuations(arena, NULL, 0, keywords);
+}
+
+/* Points at the first word that no statement has there, and says which could. */
+static serac_status fail_unknown(sql_statement *statement, serac_error *error)
+{
+    sql_parser *in = &statement->in;
+    string_list words = {0};
+    for (size_t matched = 0; matched == 0 || statement->first[matched - 1].kind != SQL_END; matched++) {
+        string_list further = {0};
+        TRY_ALLOC(add_continuations(in->arena, statement->first, matched, &further), error);
+        if (further.count == 0)
+            break;
+        words = further;
+        in->at = statement->first + matched;
+    }
+    const char *nearest = in->at->kind == SQL_WORD ? text_nearest(in->at->text, words.items, words.count) : NULL;
+    if (nearest)
+        return sql_fail_at(in, in->at, error, SERAC_INVALID, "syntax error at %s; did you mean %s?", in->at->text,
+                           nearest);
+    if (in->at == statement->first)
+        return sql_fail_expected(in, "a statement", error);
+    buffer wanted = {0};
+    for (size_t i = 0; i < words.count; i++)
+        buffer_printf(&wanted, "%s%s", i == 0 ? "" : i + 1 < words.count ? ", " : " or ", words.items[i]);
+    const char *text;
+    TRY_ALLOC(text = buffer_finish(&wanted, in->arena), error);
+    return sql_fail_expected(in, text, error);
+}
+
+serac_status sql_dispatch(sql_statement *statement, serac_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(statement_kinds); i++) {
+        const statement_kind *kind = &statement_kinds[i];
+        if (!sql_accept(&statement->in, kind->keywords))
+            continue;
+        if (kind->immediate)
+            TRY(sql_refuse_in_transaction(statement, kind->keywords, error));
+        return kind->run(statement, error);
+    }
+    return fail_unknown(statement, error);
+}
