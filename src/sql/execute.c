@@ -105,6 +105,8 @@ static serac_status detach(sql_statement *statement, serac_status outcome, size_
 {
     for (size_t i = 0; i < statement->tables.count; i++)
         serac_table_close(statement->tables.items[i]);
+    for (size_t i = 0; i < statement->views.count; i++)
+        view_metadata_release(statement->views.items[i]);
     if (outcome != SERAC_OK && outcome != SERAC_COMMIT_UNKNOWN && statement->new_namespace_catalog)
         (void)catalog_drop_namespace(statement->new_namespace_catalog, statement->new_namespace, NULL);
     statement->session = NULL;

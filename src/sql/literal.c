@@ -1,5 +1,7 @@
 #include "sql/literal.h"
 
+#include <math.h>
+
 #include "arrow/cast.h"
 #include "arrow/value_text.h"
 #include "base/hash_map.h"
@@ -308,6 +310,24 @@ serac_status sql_literal_as(arena *arena, const sql_literal *literal, const data
     return status == SERAC_NO_MEMORY ? fail_no_memory(error) : SERAC_OK;
 }
 
+static bool is_binary(type_kind kind)
+{
+    return kind >= TYPE_FIXED && kind <= TYPE_GEOGRAPHY;
+}
+
+void sql_append_literal(buffer *out, const data_type *type, const value *item)
+{
+    if (type->kind == TYPE_STRING) {
+        sql_append_string(out, item->bytes);
+        return;
+    }
+    bool is_bare = type->kind <= TYPE_DECIMAL && (!is_real(type->kind) || isfinite(item->real));
+    const char *quote = is_bare ? "" : "'";
+    buffer_printf(out, "%s%s", is_binary(type->kind) ? "X" : "", quote);
+    value_append_text(out, type, item);
+    buffer_append_string(out, quote);
+}
+
 void sql_append_constant(buffer *out, const data_type *type, const value *item)
 {
     if (item->is_null && (type->kind == TYPE_STRING || type->kind == TYPE_UNKNOWN)) {
@@ -319,14 +339,13 @@ void sql_append_constant(buffer *out, const data_type *type, const value *item)
         sql_append_string(out, item->bytes);
         return;
     }
-    bool is_binary = type->kind >= TYPE_FIXED && type->kind <= TYPE_GEOGRAPHY;
     buffer_append_string(out, "CAST(");
     if (item->is_null) {
         buffer_append_string(out, "NULL");
     } else {
-        buffer_append_string(out, is_binary ? "from_hex('" : "'");
+        buffer_append_string(out, is_binary(type->kind) ? "from_hex('" : "'");
         value_append_text(out, type, item);
-        buffer_append_string(out, is_binary ? "')" : "'");
+        buffer_append_string(out, is_binary(type->kind) ? "')" : "'");
     }
     buffer_append_string(out, " AS ");
     sql_append_duckdb_type(out, type);

@@ -36,6 +36,16 @@ serac_status sql_name_from_text(sql_statement *statement, const char *text, sql_
     return SERAC_OK;
 }
 
+serac_status sql_load_namespace(sql_statement *statement, serac_catalog *catalog, namespace_name space,
+                                properties *settings, serac_error *error)
+{
+    serac_status status = catalog_load_namespace(catalog, space, statement->arena, settings, error);
+    if (status != SERAC_NOT_FOUND)
+        return status;
+    bool is_default = namespace_name_compare(space, sql_default_namespace()) == 0;
+    return is_default ? SERAC_OK : sql_fail_missing_namespace(catalog, space, error);
+}
+
 serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error)
 {
     properties settings = {0};
@@ -90,6 +100,19 @@ serac_status sql_find_table(sql_statement *statement, sql_place place, serac_tab
         return error_copy(error, &failure);
     TRY(sql_adopt_table(statement, opened, error));
     *table = opened;
+    return SERAC_OK;
+}
+
+serac_status sql_find_view(sql_statement *statement, sql_place place, const view_metadata **view, serac_error *error)
+{
+    *view = NULL;
+    bool exists;
+    serac_status status = catalog_exists(place.catalog, ENTRY_VIEW, place.name, &exists, error);
+    if (status != SERAC_OK || !exists)
+        return status == SERAC_UNSUPPORTED ? SERAC_OK : status;
+    TRY_ALLOC(list_reserve(statement->arena, &statement->views, 1), error);
+    TRY(catalog_load_view(place.catalog, place.name, view, error));
+    statement->views.items[statement->views.count++] = *view;
     return SERAC_OK;
 }
 
@@ -162,6 +185,21 @@ serac_status sql_open_table(sql_statement *statement, const sql_name *name, bool
     sql_place place;
     TRY(sql_resolve_place(statement, &statement->session->scope, name, &place, error));
     return sql_open_place(statement, place, to_change, table, error);
+}
+
+serac_status sql_find_entry(sql_statement *statement, const sql_scope *scope, const sql_name *name, sql_entry *entry,
+                            serac_error *error)
+{
+    *entry = (sql_entry){0};
+    TRY(sql_resolve_place(statement, scope, name, &entry->place, error));
+    TRY(sql_find_table(statement, entry->place, &entry->table, error));
+    return entry->table ? SERAC_OK : sql_find_view(statement, entry->place, &entry->view, error);
+}
+
+serac_status sql_open_entry(sql_statement *statement, const sql_name *name, sql_entry *entry, serac_error *error)
+{
+    TRY(sql_find_entry(statement, &statement->session->scope, name, entry, error));
+    return entry->table || entry->view ? SERAC_OK : sql_fail_missing(entry->place, ENTRY_TABLE, error);
 }
 
 void sql_skip_table_keyword(sql_parser *in)

@@ -19,11 +19,15 @@ serac_status sql_resolve_namespace(sql_statement *statement, const sql_name *nam
 /* Reads a name out of a string, as a procedure's argument holds one. */
 serac_status sql_name_from_text(sql_statement *statement, const char *text, sql_name *name, serac_error *error);
 
+/* Adds the properties of a namespace, which must exist unless it is the default one. */
+serac_status sql_load_namespace(sql_statement *statement, serac_catalog *catalog, namespace_name space,
+                                properties *settings, serac_error *error);
 /* Creates the namespace of something new if it is missing. It is dropped again if the statement fails. */
 serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error);
 
-/* Gives NULL when there is no such table. */
+/* Each gives NULL when there is no such thing. */
 serac_status sql_find_table(sql_statement *statement, sql_place place, serac_table **table, serac_error *error);
+serac_status sql_find_view(sql_statement *statement, sql_place place, const view_metadata **view, serac_error *error);
 /* Fails with SERAC_NOT_FOUND and the nearest name that exists. */
 serac_status sql_fail_missing(sql_place place, entry_kind kind, serac_error *error);
 serac_status sql_fail_missing_namespace(serac_catalog *catalog, namespace_name space, serac_error *error);
@@ -33,6 +37,18 @@ serac_status sql_open_table(sql_statement *statement, const sql_name *name, bool
                             serac_error *error);
 serac_status sql_open_place(sql_statement *statement, sql_place place, bool to_change, serac_table **table,
                             serac_error *error);
+
+/* A table or else a view. */
+typedef struct sql_entry {
+    sql_place place;
+    serac_table *table;
+    const view_metadata *view;
+} sql_entry;
+
+/* The first gives neither when there is neither, and the second fails. */
+serac_status sql_find_entry(sql_statement *statement, const sql_scope *scope, const sql_name *name, sql_entry *entry,
+                            serac_error *error);
+serac_status sql_open_entry(sql_statement *statement, const sql_name *name, sql_entry *entry, serac_error *error);
 
 /* Gives the statement, or the open transaction, a handle to close. On failure it is closed at once. */
 serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac_error *error);

@@ -20,6 +20,7 @@ typedef struct sql_statement {
 
     /* Released with the statement, so a handler has nothing to clean up. */
     LIST(serac_table *) tables;
+    LIST(const view_metadata *) views;
     LIST(struct sql_query *) queries;
     serac_catalog *new_namespace_catalog; /* set by sql_prepare_namespace() */
     namespace_name new_namespace;

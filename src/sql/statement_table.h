@@ -32,7 +32,7 @@ sql_handler sql_create_view, sql_alter_view, sql_drop_view;
 sql_handler sql_show_catalogs, sql_show_current_namespace, sql_show_namespaces, sql_show_tables, sql_show_views,
     sql_show_properties;
 /* sql/ddl/describe.c */
-sql_handler sql_describe, sql_describe_namespace, sql_show_columns;
+sql_handler sql_describe, sql_show_columns;
 /* sql/ddl/show_create.c */
 sql_handler sql_show_create;
 

@@ -1,0 +1,186 @@
+/* DESCRIBE and SHOW COLUMNS, laid out as Spark's are. */
+#include "sql/names.h"
+#include "sql/query.h"
+#include "sql/statement_table.h"
+#include "sql/types.h"
+
+typedef struct description {
+    sql_statement *statement;
+    sql_rows rows;
+} description;
+
+static serac_status add_line(description *out, const char *name, const char *text, serac_error *error)
+{
+    TRY_ALLOC(name && text, error);
+    return SQL_ROW(out->statement, &out->rows, error, value_from_string(name), value_from_string(text),
+                   value_from_string(""));
+}
+
+static serac_status add_column(description *out, const char *name, const field *column, serac_error *error)
+{
+    buffer text = {0};
+    const char *type;
+    sql_append_type(&text, column->type, false);
+    TRY_ALLOC(type = buffer_finish(&text, out->statement->arena), error);
+    return SQL_ROW(out->statement, &out->rows, error, value_from_string(name), value_from_string(type),
+                   value_from_string(column->doc));
+}
+
+static serac_status add_partitioning(description *out, const table_metadata *metadata, serac_error *error)
+{
+    arena *arena = out->statement->arena;
+    const partition_spec *spec = metadata->spec;
+    bool by_columns = true;
+    for (size_t i = 0; i < spec->field_count; i++)
+        by_columns &= spec->fields[i].transform.kind == TRANSFORM_IDENTITY;
+    if (by_columns) {
+        TRY(add_line(out, "# Partition Information", "", error));
+        TRY(SQL_ROW(out->statement, &out->rows, error, value_from_string("# col_name"), value_from_string("data_type"),
+                    value_from_string("comment")));
+    } else {
+        TRY(add_line(out, "", "", error));
+        TRY(add_line(out, "# Partitioning", "", error));
+    }
+    size_t shown = 0;
+    for (size_t i = 0; i < spec->field_count; i++) {
+        const partition_field *part = &spec->fields[i];
+        const schema_column *source = table_metadata_find_column(metadata, part->source_id);
+        if (by_columns && source) {
+            TRY(add_column(out, source->path, source->field, error));
+        } else if (part->transform.kind != TRANSFORM_VOID) {
+            buffer text = {0};
+            term_append_text(&text, part->transform, metadata->schema, part->source_id);
+            TRY(add_line(out, arena_printf(arena, "Part %zu", shown++), buffer_finish(&text, arena), error));
+        }
+    }
+    return SERAC_OK;
+}
+
+static const char *properties_text(arena *arena, const properties *settings)
+{
+    buffer text = {0};
+    buffer_append_byte(&text, '[');
+    for (size_t i = 0; i < settings->count; i++)
+        buffer_printf(&text, "%s%s=%s", i ? "," : "", settings->items[i].key, settings->items[i].value);
+    buffer_append_byte(&text, ']');
+    return buffer_finish(&text, arena);
+}
+
+static serac_status add_details(description *out, const sql_entry *entry, serac_error *error)
+{
+    arena *arena = out->statement->arena;
+    const table_metadata *table = entry->table ? entry->table->metadata : NULL;
+    const properties *settings = table ? &table->properties : &entry->view->properties;
+    TRY(add_line(out, "", "", error));
+    TRY(add_line(out, table ? "# Detailed Table Information" : "# Detailed View Information", "", error));
+    TRY(add_line(out, "Name",
+                 arena_printf(arena, "%s.%s", catalog_name(entry->place.catalog), table_name_text(entry->place.name).text),
+                 error));
+    if (properties_get(settings, "comment", NULL))
+        TRY(add_line(out, "Comment", properties_get(settings, "comment", NULL), error));
+    TRY(add_line(out, "Location", table ? table->location : entry->view->location, error));
+    TRY(add_line(out, "Provider", "iceberg", error));
+    if (table)
+        TRY(add_line(out, "Format Version", arena_printf(arena, "%d", table->format_version), error));
+    for (size_t i = 0; !table && i < entry->view->version->representations.count; i++)
+        TRY(add_line(out, "View Text", entry->view->version->representations.items[i].sql, error));
+    return add_line(out, table ? "Table Properties" : "View Properties", properties_text(arena, settings), error);
+}
+
+/* The columns of a table or a view, without DuckDB, or else of whatever a query could read. */
+static serac_status parse_subject(sql_statement *statement, bool is_query, sql_entry *entry, const data_type **type,
+                                  serac_error *error)
+{
+    sql_parser *in = &statement->in;
+    sql_parser ahead = *in;
+    sql_name name;
+    *entry = (sql_entry){0};
+    if (!is_query && sql_parse_name(&ahead, &name, NULL) == SERAC_OK && ahead.at->kind == SQL_END &&
+        (name.count > 1 || !sql_session_find_view(statement->session, name.parts[0])))
+        TRY(sql_find_entry(statement, &statement->session->scope, &name, entry, error));
+    if (entry->table || entry->view) {
+        *type = entry->table ? entry->table->metadata->schema->type : entry->view->schema->type;
+        return SERAC_OK;
+    }
+    sql_span span;
+    sql_query *query;
+    TRY(sql_parse_span(in, "", "a table or a query", &span, error));
+    TRY(sql_expect_end(in, error));
+    TRY(sql_query_new(statement, &query, error));
+    buffer_append_string(&query->text, is_query ? "" : "FROM ");
+    TRY(is_query ? sql_query_append_span(query, span, error) : sql_query_append_from(query, span, error));
+    return sql_query_describe(query, type, error);
+}
+
+static serac_status describe_namespace(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"info_name", TYPE_STRING}, {"info_value", TYPE_STRING}, {NULL}};
+    description out = {statement, {columns}};
+    sql_name name;
+    sql_accept(&statement->in, "EXTENDED");
+    TRY(sql_parse_name(&statement->in, &name, error));
+    TRY(sql_expect_end(&statement->in, error));
+
+    serac_catalog *catalog;
+    namespace_name space;
+    properties settings = {0};
+    TRY(sql_resolve_namespace(statement, &name, &catalog, &space, error));
+    TRY(sql_load_namespace(statement, catalog, space, &settings, error));
+    TRY(add_line(&out, "Catalog Name", catalog_name(catalog), error));
+    TRY(add_line(&out, "Namespace Name", namespace_name_text(space).text, error));
+    static const char *const singled_out[][2] = {{"comment", "Comment"}, {"location", "Location"}, {"owner", "Owner"}};
+    for (size_t i = 0; i < COUNT_OF(singled_out); i++) {
+        const char *text = properties_get(&settings, singled_out[i][0], NULL);
+        if (text)
+            TRY(add_line(&out, singled_out[i][1], text, error));
+        properties_remove(&settings, singled_out[i][0]);
+    }
+    TRY(add_line(&out, "Properties", properties_text(statement->arena, &settings), error));
+    return sql_rows_finish(statement, &out.rows, error);
+}
+
+/* A keyword that nothing follows, or only a dot, is a table's name. */
+static bool accept_modifier(sql_parser *in, const char *keywords)
+{
+    bool found = sql_token_is_any(in->at, keywords) && in->at[1].kind != SQL_END && !sql_token_is(in->at + 1, ".");
+    in->at += found;
+    return found;
+}
+
+serac_status sql_describe(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {
+        {"col_name", TYPE_STRING}, {"data_type", TYPE_STRING}, {"comment", TYPE_STRING}, {NULL}};
+    sql_parser *in = &statement->in;
+    if (accept_modifier(in, "NAMESPACE SCHEMA DATABASE"))
+        return describe_namespace(statement, error);
+    bool is_query = accept_modifier(in, "QUERY") || (sql_sees_query(in) && !sql_sees(in, "TABLE"));
+    accept_modifier(in, is_query ? "" : "TABLE VIEW");
+    bool extended = accept_modifier(in, "EXTENDED FORMATTED");
+
+    sql_entry entry;
+    const data_type *type;
+    description out = {statement, {columns}};
+    TRY(parse_subject(statement, is_query, &entry, &type, error));
+    for (size_t i = 0; i < type->field_count; i++)
+        TRY(add_column(&out, type->fields[i].name, &type->fields[i], error));
+    if (entry.table && !partition_spec_is_unpartitioned(entry.table->metadata->spec))
+        TRY(add_partitioning(&out, entry.table->metadata, error));
+    if (extended && (entry.table || entry.view))
+        TRY(add_details(&out, &entry, error));
+    return sql_rows_finish(statement, &out.rows, error);
+}
+
+serac_status sql_show_columns(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"col_name", TYPE_STRING}, {NULL}};
+    if (!sql_accept(&statement->in, "FROM"))
+        TRY(sql_expect(&statement->in, "IN", error));
+    sql_entry entry;
+    const data_type *type;
+    sql_rows rows = {columns};
+    TRY(parse_subject(statement, false, &entry, &type, error));
+    for (size_t i = 0; i < type->field_count; i++)
+        TRY(SQL_ROW(statement, &rows, error, value_from_string(type->fields[i].name)));
+    return sql_rows_finish(statement, &rows, error);
+}

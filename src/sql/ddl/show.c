@@ -1,0 +1,222 @@
+/* SHOW: lists of catalogs, namespaces, tables, views and properties, with Spark's columns. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "metadata/table_properties.h"
+#include "sql/names.h"
+#include "sql/statement_table.h"
+
+/* What follows SHOW TABLES and its like: [IN namespace] [[LIKE] 'pattern']. */
+typedef struct listing {
+    serac_catalog *catalog;
+    namespace_name space;
+    const char *pattern;
+} listing;
+
+/* Whether `name` matches the `length` bytes of a pattern in which * and % stand for any text, ignoring case. */
+static bool matches_one(const char *pattern, size_t length, const char *name)
+{
+    size_t at = 0;
+    size_t star = SIZE_MAX;
+    const char *retry = NULL;
+    while (*name) {
+        if (at < length && (pattern[at] == '*' || pattern[at] == '%')) {
+            star = ++at;
+            retry = name;
+        } else if (at < length && text_is_word(slice_of(pattern + at, 1), (char[]){*name, '\0'})) {
+            at++;
+            name++;
+        } else if (retry) {
+            at = star;
+            name = ++retry;
+        } else {
+            return false;
+        }
+    }
+    return at + strspn(pattern + at, "*%") >= length;
+}
+
+/* As in Spark, | parts alternatives. */
+static bool matches(const listing *list, const char *name)
+{
+    for (const char *pattern = list->pattern; pattern; pattern = strchr(pattern, '|')) {
+        pattern += *pattern == '|';
+        if (matches_one(pattern, strcspn(pattern, "|"), name))
+            return true;
+    }
+    return !list->pattern;
+}
+
+static serac_status parse_listing(sql_statement *statement, bool of_namespaces, listing *list, serac_error *error)
+{
+    sql_parser *in = &statement->in;
+    serac_session *session = statement->session;
+    sql_name name = {0};
+    *list = (listing){0};
+    if (sql_accept(in, "IN") || sql_accept(in, "FROM"))
+        TRY(sql_parse_name(in, &name, error));
+    if (sql_accept(in, "LIKE") || in->at->kind == SQL_STRING)
+        TRY(sql_parse_string(in, &list->pattern, error));
+    TRY(sql_expect_end(in, error));
+
+    if (name.count == 0 || (of_namespaces && name.count == 1 && sql_session_has_catalog(session, name.parts[0]))) {
+        list->space = of_namespaces ? (namespace_name){0} : session->scope.space;
+        TRY(sql_session_catalog(session, name.count ? name.parts[0] : session->scope.catalog, &list->catalog, error));
+    } else {
+        TRY(sql_resolve_namespace(statement, &name, &list->catalog, &list->space, error));
+    }
+    if (list->space.count == 0 && !of_namespaces)
+        list->space = sql_default_namespace();
+    properties settings = {0};
+    return list->space.count ? sql_load_namespace(statement, list->catalog, list->space, &settings, error) : SERAC_OK;
+}
+
+serac_status sql_show_catalogs(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"catalog", TYPE_STRING}, {NULL}};
+    sql_rows rows = {columns};
+    TRY(sql_expect_end(&statement->in, error));
+    const serac_session *session = statement->session;
+    const char *own = session->own_catalog ? catalog_name(session->own_catalog) : NULL;
+    if (own && !catalog_set_settings(session->catalogs, own))
+        TRY(SQL_ROW(statement, &rows, error, value_from_string(own)));
+    const string_list *names = catalog_set_names(session->catalogs);
+    for (size_t i = 0; i < names->count; i++)
+        TRY(SQL_ROW(statement, &rows, error, value_from_string(names->items[i])));
+    return sql_rows_finish(statement, &rows, error);
+}
+
+serac_status sql_show_current_namespace(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"catalog", TYPE_STRING}, {"namespace", TYPE_STRING}, {NULL}};
+    sql_rows rows = {columns};
+    if (!sql_accept(&statement->in, "SCHEMA") && !sql_accept(&statement->in, "DATABASE"))
+        TRY(sql_expect(&statement->in, "NAMESPACE", error));
+    TRY(sql_expect_end(&statement->in, error));
+    const sql_scope *scope = &statement->session->scope;
+    name_text space = namespace_name_text(scope->space);
+    TRY(SQL_ROW(statement, &rows, error, value_from_string(scope->catalog), value_from_string(space.text)));
+    return sql_rows_finish(statement, &rows, error);
+}
+
+serac_status sql_show_namespaces(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"namespace", TYPE_STRING}, {NULL}};
+    sql_rows rows = {columns};
+    listing list;
+    namespace_list spaces = {0};
+    TRY(parse_listing(statement, true, &list, error));
+    TRY(catalog_list_namespaces(list.catalog, list.space, statement->arena, &spaces, error));
+    for (size_t i = 0; i < spaces.count; i++) {
+        name_text space = namespace_name_text(spaces.items[i]);
+        if (matches(&list, space.text))
+            TRY(SQL_ROW(statement, &rows, error, value_from_string(space.text)));
+    }
+    return sql_rows_finish(statement, &rows, error);
+}
+
+static serac_status show_entries(sql_statement *statement, entry_kind kind, serac_error *error)
+{
+    const sql_column columns[] = {{"namespace", TYPE_STRING},
+                                  {kind == ENTRY_TABLE ? "tableName" : "viewName", TYPE_STRING},
+                                  {"isTemporary", TYPE_BOOLEAN},
+                                  {NULL}};
+    sql_rows rows = {columns};
+    listing list;
+    string_list names = {0};
+    TRY(parse_listing(statement, false, &list, error));
+    serac_status status = catalog_list(list.catalog, kind, list.space, statement->arena, &names, error);
+    /* The default namespace may not be there yet. */
+    if (status != SERAC_NOT_FOUND)
+        TRY(status);
+    name_text space = namespace_name_text(list.space);
+    for (size_t i = 0; i < names.count; i++) {
+        if (matches(&list, names.items[i]))
+            TRY(SQL_ROW(statement, &rows, error, value_from_string(space.text), value_from_string(names.items[i]),
+                        VALUE_INTEGER(false)));
+    }
+    for (size_t i = 0; kind == ENTRY_VIEW && i < statement->session->views.count; i++) {
+        const char *name = statement->session->views.items[i].name;
+        if (matches(&list, name))
+            TRY(SQL_ROW(statement, &rows, error, value_from_string(""), value_from_string(name), VALUE_INTEGER(true)));
+    }
+    return sql_rows_finish(statement, &rows, error);
+}
+
+serac_status sql_show_tables(sql_statement *statement, serac_error *error)
+{
+    return show_entries(statement, ENTRY_TABLE, error);
+}
+
+serac_status sql_show_views(sql_statement *statement, serac_error *error)
+{
+    return show_entries(statement, ENTRY_VIEW, error);
+}
+
+static bool set_from_buffer(arena *arena, properties *settings, const char *key, buffer *text)
+{
+    const char *finished = buffer_finish(text, arena);
+    return finished && properties_set(arena, settings, key, finished);
+}
+
+/* Spark shows these among the properties. False when memory ran out. */
+static bool add_derived_properties(arena *arena, const table_metadata *metadata, properties *settings)
+{
+    buffer text = {0};
+    buffer_printf(&text, "iceberg/%s", table_property_text(&metadata->properties, PROPERTY_FORMAT_DEFAULT));
+    bool done = set_from_buffer(arena, settings, "format", &text);
+    buffer_printf(&text, "%d", metadata->format_version);
+    done &= set_from_buffer(arena, settings, FORMAT_VERSION_PROPERTY, &text);
+    if (metadata->current_snapshot)
+        buffer_printf(&text, "%" PRId64, metadata->current_snapshot->id);
+    else
+        buffer_append_string(&text, "none");
+    done &= set_from_buffer(arena, settings, "current-snapshot-id", &text);
+    if (metadata->sort_order->field_count > 0) {
+        sort_order_append_text(&text, metadata->sort_order, metadata->schema);
+        done &= set_from_buffer(arena, settings, "sort-order", &text);
+    }
+    const schema *schema = metadata->schema;
+    for (size_t i = 0; i < schema->identifier_count; i++)
+        buffer_printf(&text, "%s%s%s", i ? "," : "[", schema_find_id(schema, schema->identifier_ids[i])->path,
+                      i + 1 == schema->identifier_count ? "]" : "");
+    return (schema->identifier_count == 0 || set_from_buffer(arena, settings, "identifier-fields", &text)) && done;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const property *)a)->key, ((const property *)b)->key);
+}
+
+serac_status sql_show_properties(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"key", TYPE_STRING}, {"value", TYPE_STRING}, {NULL}};
+    sql_parser *in = &statement->in;
+    sql_name name;
+    const char *key = NULL;
+    TRY(sql_parse_name(in, &name, error));
+    if (sql_accept(in, "(")) {
+        TRY(sql_parse_key(in, &key, error));
+        TRY(sql_expect(in, ")", error));
+    }
+    TRY(sql_expect_end(in, error));
+
+    sql_entry entry;
+    properties settings = {0};
+    TRY(sql_open_entry(statement, &name, &entry, error));
+    const table_metadata *metadata = entry.table ? entry.table->metadata : NULL;
+    TRY_ALLOC(properties_merge(in->arena, &settings, metadata ? &metadata->properties : &entry.view->properties), error);
+    if (metadata)
+        TRY_ALLOC(add_derived_properties(in->arena, metadata, &settings), error);
+    if (settings.count > 1)
+        qsort(settings.items, settings.count, sizeof *settings.items, compare_keys);
+
+    sql_rows rows = {columns};
+    if (key)
+        TRY(SQL_ROW(statement, &rows, error, value_from_string(key),
+                    value_from_string(properties_get(&settings, key, NULL))));
+    for (size_t i = 0; !key && i < settings.count; i++)
+        TRY(SQL_ROW(statement, &rows, error, value_from_string(settings.items[i].key),
+                    value_from_string(settings.items[i].value)));
+    return sql_rows_finish(statement, &rows, error);
+}
