@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 const cli_command *const cli_commands[] = {
-    /* &sql_command, */
+    &sql_command,
 
     &load_command,
 

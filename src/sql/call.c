@@ -119,21 +119,6 @@ static serac_status parse_arguments(sql_call *call, sql_span *spans, serac_error
     return sql_expect_end(in, error);
 }
 
-/* No column is in sight, so double quotes make strings, as they do in Spark. */
-static serac_status quotes_to_strings(arena *arena, sql_span *span, serac_error *error)
-{
-    size_t count = (size_t)(span->end - span->first);
-    sql_token *tokens;
-    TRY_ALLOC(tokens = arena_copy(arena, span->first, (count + 1) * sizeof *tokens), error);
-    tokens[count].kind = SQL_END;
-    for (size_t i = 0; i < count && !sql_token_is(&tokens[i], "SELECT"); i++) {
-        if (tokens[i].kind == SQL_QUOTED && span->script[tokens[i].start] == '"')
-            tokens[i].kind = SQL_STRING;
-    }
-    *span = (sql_span){span->script, tokens, tokens + count};
-    return SERAC_OK;
-}
-
 static serac_status read_items(arena *arena, argument_kind kind, value item, sql_argument *argument, serac_error *error)
 {
     for (size_t i = 0; i < item.nested.count; i++) {
@@ -157,7 +142,8 @@ static serac_status read_argument(sql_statement *statement, sql_span span, argum
 {
     const data_type *type = kind == ARGUMENT_INTEGERS ? &long_list_type : sql_column_type(argument_types[kind].kind);
     value item;
-    TRY(quotes_to_strings(statement->arena, &span, error));
+    /* No column is in sight. */
+    TRY(sql_quotes_to_strings(statement->arena, &span, error));
     TRY(sql_evaluate(statement, span, type, &item, error));
     argument->given = !item.is_null;
     if (item.is_null)

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "sql/literal.h"
+#include "sql/names.h"
 #include "sql/query.h"
 #include "sql/settings.h"
 #include "sql/statement_table.h"
@@ -103,10 +104,7 @@ static serac_status prepare(sql_statement *statement, sql_script *script, serac_
 /* Lets go of all that belongs to the session or the caller. A query may still point into the script. */
 static serac_status detach(sql_statement *statement, serac_status outcome, size_t script_end, serac_error *error)
 {
-    for (size_t i = 0; i < statement->tables.count; i++)
-        serac_table_close(statement->tables.items[i]);
-    for (size_t i = 0; i < statement->views.count; i++)
-        view_metadata_release(statement->views.items[i]);
+    sql_release_entries(statement);
     if (outcome != SERAC_OK && outcome != SERAC_COMMIT_UNKNOWN && statement->new_namespace_catalog)
         (void)catalog_drop_namespace(statement->new_namespace_catalog, statement->new_namespace, NULL);
     statement->session = NULL;
@@ -133,6 +131,7 @@ serac_status sql_execute_next(serac_session *session, sql_script *script, sql_re
     if (status == SERAC_OK)
         status = sql_dispatch(statement, error);
     status = detach(statement, status, script->offset, error);
+    result->is_text = statement->is_text;
     result->summary = statement->summary;
     if (status == SERAC_OK && statement->rows) {
         running->base = (batch_stream){statement->rows->type, next_rows, close_statement};

@@ -15,6 +15,7 @@ typedef struct sql_script {
 
 typedef struct sql_result {
     batch_stream *rows; /* or NULL. The caller closes it; it may outlive the script and the session */
+    bool is_text;       /* the rows are one string of several lines, which people want to see as it is */
     name_text summary;  /* what was done, for people; may be empty */
 } sql_result;
 

@@ -68,6 +68,14 @@ serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac
     return fail_no_memory(error);
 }
 
+void sql_release_entries(sql_statement *statement)
+{
+    for (size_t i = 0; i < statement->tables.count; i++)
+        serac_table_close(statement->tables.items[i]);
+    for (size_t i = 0; i < statement->views.count; i++)
+        view_metadata_release(statement->views.items[i]);
+}
+
 static serac_table *find_open(serac_table *const *tables, size_t count, sql_place place)
 {
     for (size_t i = count; i-- > 0;) {

@@ -52,6 +52,8 @@ serac_status sql_open_entry(sql_statement *statement, const sql_name *name, sql_
 
 /* Gives the statement, or the open transaction, a handle to close. On failure it is closed at once. */
 serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac_error *error);
+/* At the end of the statement. */
+void sql_release_entries(sql_statement *statement);
 
 /* Where INSERT, DELETE, UPDATE and MERGE write. */
 typedef struct sql_target {

@@ -180,6 +180,26 @@ serac_status sql_parse_span(sql_parser *in, const char *stops, const char *wante
     return span->end == span->first ? sql_fail_expected(in, wanted, error) : SERAC_OK;
 }
 
+serac_status sql_span_isolate(arena *arena, sql_span *span, sql_token **tokens, serac_error *error)
+{
+    size_t count = (size_t)(span->end - span->first);
+    TRY_ALLOC(*tokens = arena_copy(arena, span->first, (count + 1) * sizeof **tokens), error);
+    (*tokens)[count] = (sql_token){SQL_END, "", span->end->start, span->end->start};
+    *span = (sql_span){span->script, *tokens, *tokens + count};
+    return SERAC_OK;
+}
+
+serac_status sql_quotes_to_strings(arena *arena, sql_span *span, serac_error *error)
+{
+    sql_token *token;
+    TRY(sql_span_isolate(arena, span, &token, error));
+    for (; token->kind != SQL_END; token++) {
+        if (token->kind == SQL_QUOTED && span->script[token->start] == '"')
+            token->kind = SQL_STRING;
+    }
+    return SERAC_OK;
+}
+
 const char *sql_span_text(arena *arena, sql_span span)
 {
     if (span.first == span.end)

@@ -61,6 +61,10 @@ serac_status sql_parse_properties(sql_parser *in, properties *settings, serac_er
  * between, as in ", WHERE") outside all brackets and CASE ... END. No token at all is an error that asks for `wanted`.
  */
 serac_status sql_parse_span(sql_parser *in, const char *stops, const char *wanted, sql_span *span, serac_error *error);
+/* Gives the span tokens of its own, which end in SQL_END. */
+serac_status sql_span_isolate(arena *arena, sql_span *span, sql_token **tokens, serac_error *error);
+/* The same, with double quotes read as strings, as Spark reads them. */
+serac_status sql_quotes_to_strings(arena *arena, sql_span *span, serac_error *error);
 /* A span as the user typed it; NULL when memory ran out. */
 const char *sql_span_text(arena *arena, sql_span span);
 

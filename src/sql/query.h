@@ -28,7 +28,6 @@ typedef struct sql_query {
     LIST(sql_source *) sources;
     LIST(struct text_origin) origins;
     const serac_error *unresolved; /* the first name that is no table of serac's, in case it is none of DuckDB's */
-    size_t view_depth;
     pthread_mutex_t lock;
     serac_error failure; /* of a scan, on one of DuckDB's threads */
 } sql_query;

@@ -16,6 +16,7 @@ typedef struct sql_statement {
     const char *time_zone; /* NULL for UTC */
 
     batch_stream *rows; /* the result, if the handler sets it */
+    bool is_text;       /* as in sql_result */
     name_text summary;
 
     /* Released with the statement, so a handler has nothing to clean up. */

@@ -303,6 +303,9 @@ void sql_append_duckdb_type(buffer *out, const data_type *type)
     } else if (type->kind == TYPE_LIST) {
         sql_append_duckdb_type(out, type->fields[0].type);
         buffer_append_string(out, "[]");
+    } else if (type->kind == TYPE_STRUCT && type->field_count == 0) {
+        /* Such as the partition of a table that has none. */
+        buffer_append_string(out, duckdb_names[TYPE_UNKNOWN]);
     } else if (type_is_nested(type)) {
         buffer_append_string(out, type->kind == TYPE_MAP ? "MAP(" : "STRUCT(");
         for (size_t i = 0; i < type->field_count; i++) {

@@ -114,5 +114,6 @@ serac_status sql_show_create(sql_statement *statement, serac_error *error)
     sql_rows rows = {columns};
     TRY_ALLOC(text = buffer_finish(&out, statement->arena), error);
     TRY(SQL_ROW(statement, &rows, error, value_from_string(text)));
+    statement->is_text = true;
     return sql_rows_finish(statement, &rows, error);
 }

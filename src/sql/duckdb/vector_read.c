@@ -4,6 +4,7 @@
 #include "arrow/select.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "sql/duckdb/logical_type.h"
 
 static bool is_valid(const duckdb_v2_vector_view *view, size_t row)
 {
@@ -182,5 +183,41 @@ serac_status duckdb_vector_read(const data_type *type, duckdb_v2_vector_handle f
         vector_release(*column);
         *column = NULL;
     }
+    return status;
+}
+
+serac_status duckdb_vector_convert_to(duckdb_v2_factory_handle factory, const data_type *type,
+                                      duckdb_v2_logical_type_handle logical, duckdb_v2_vector_handle from, size_t count,
+                                      vector **column, serac_error *error)
+{
+    duckdb_v2_logical_type_handle actual;
+    bool equal = false;
+    TRY(DUCKDB(error, vector_get_logical_type, from, &actual));
+    serac_status status = DUCKDB(error, logical_type_is_equal, actual, logical, &equal);
+    DUCKDB_DESTROY(logical_type, &actual);
+    TRY(status);
+    if (equal)
+        return duckdb_vector_read(type, from, count, column, error);
+
+    duckdb_v2_data_chunk_handle scratch;
+    duckdb_v2_vector_handle cast;
+    bool converted;
+    TRY(DUCKDB(error, data_chunk_create, factory, &logical, 1, &scratch));
+    status = DUCKDB(error, data_chunk_get_vector, scratch, 0, &cast);
+    if (status == SERAC_OK)
+        status = DUCKDB(error, vector_cast, factory, from, cast, DUCKDB_V2_CAST_MODE_NORMAL, &converted, NULL);
+    if (status == SERAC_OK)
+        status = duckdb_vector_read(type, cast, count, column, error);
+    DUCKDB_DESTROY(data_chunk, &scratch);
+    return status;
+}
+
+serac_status duckdb_vector_convert(duckdb_v2_factory_handle factory, const data_type *type, duckdb_v2_vector_handle from,
+                                   size_t count, vector **column, serac_error *error)
+{
+    duckdb_v2_logical_type_handle logical;
+    TRY(duckdb_type_create(factory, type, &logical, error));
+    serac_status status = duckdb_vector_convert_to(factory, type, logical, from, count, column, error);
+    DUCKDB_DESTROY(logical_type, &logical);
     return status;
 }

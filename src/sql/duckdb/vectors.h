@@ -13,6 +13,14 @@ serac_status duckdb_vector_write(const data_type *type, const vector *from, size
 serac_status duckdb_vector_read(const data_type *type, duckdb_v2_vector_handle from, size_t count, vector **column,
                                 serac_error *error);
 
+/* The same for a vector of any type, which DuckDB casts first. */
+serac_status duckdb_vector_convert(duckdb_v2_factory_handle factory, const data_type *type, duckdb_v2_vector_handle from,
+                                   size_t count, vector **column, serac_error *error);
+/* The same with `logical`, which duckdb_type_create() gave for `type`. */
+serac_status duckdb_vector_convert_to(duckdb_v2_factory_handle factory, const data_type *type,
+                                      duckdb_v2_logical_type_handle logical, duckdb_v2_vector_handle from, size_t count,
+                                      vector **column, serac_error *error);
+
 /* DuckDB holds a UUID as a signed number, with the top bit flipped so that it sorts as the bytes do. */
 void duckdb_uuid_to_bytes(duckdb_v2_hugeint_t number, uint8_t bytes[16]);
 

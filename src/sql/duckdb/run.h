@@ -1,0 +1,12 @@
+/* Runs the text of a query in DuckDB. */
+#ifndef SERAC_SQL_DUCKDB_RUN_H
+#define SERAC_SQL_DUCKDB_RUN_H
+
+#include "sql/query.h"
+
+/* Runs `prefix`, the query's text and `suffix` as one statement. The result is read as the struct `type`, or as its own
+ * type when that is NULL. */
+serac_status duckdb_run(sql_query *query, const char *prefix, const char *suffix, const data_type *type,
+                        batch_stream **rows, serac_error *error);
+
+#endif

@@ -1,0 +1,348 @@
+/* The table function through which DuckDB reads a source. DuckDB's threads take the scan's splits in turn, and each
+ * decodes its own. */
+#include "base/memory.h"
+#include "sql/duckdb/engine.h"
+#include "sql/duckdb/filter.h"
+#include "sql/duckdb/logical_type.h"
+#include "sql/duckdb/vectors.h"
+
+/* One call of the function in a plan. The filters are bound, or NULL. */
+typedef struct bound_scan {
+    sql_source *source;
+    const expression *taken;  /* DuckDB no longer tests these */
+    const expression *filter; /* those, and the ones that it still does */
+} bound_scan;
+
+/* One run of that call. */
+typedef struct shared_scan {
+    sql_source *source;
+    data_type row_type; /* the columns that the query uses */
+    ptrdiff_t *columns; /* for each of DuckDB's vectors, its position in a batch; -1 for ROW_COLUMN */
+    size_t column_count;
+    table_scan *scan;    /* NULL for a relation */
+    int64_t known_count; /* the rows, when no column is wanted and the metadata counts them; else -1 */
+    size_t split_count;
+    atomic_size_t next_split;
+    arena arena;
+} shared_scan;
+
+/* One thread's part in it. */
+typedef struct thread_scan {
+    size_t split;
+    batch_stream *stream;
+    vector *batch;
+    size_t next_row;
+} thread_scan;
+
+/* DuckDB passes on only the text of a failure, so the query keeps the first one whole. */
+static void report(sql_source *source, serac_status status, const serac_error *error,
+                   duckdb_v2_error_info_handle *failure)
+{
+    if (status != SERAC_OK && source) {
+        pthread_mutex_lock(&source->query->lock);
+        if (source->query->failure.status == SERAC_OK)
+            source->query->failure = *error;
+        pthread_mutex_unlock(&source->query->lock);
+    }
+    duckdb_report(failure, status, error);
+}
+
+static serac_status declare_column(duckdb_v2_table_function_bind_info_handle result, duckdb_v2_factory_handle factory,
+                                   const char *name, const data_type *type, serac_error *error)
+{
+    duckdb_v2_logical_type_handle logical;
+    TRY(duckdb_type_create(factory, type, &logical, error));
+    serac_status status = DUCKDB(error, table_function_bind_add_result_column, result, DUCKDB_TEXT(name), logical);
+    DUCKDB_DESTROY(logical_type, &logical);
+    return status;
+}
+
+static serac_status find_source(duckdb_v2_function_bind_info_handle info, sql_source **source, serac_error *error)
+{
+    void *engine;
+    duckdb_v2_value_handle argument;
+    int64_t key;
+    TRY(DUCKDB(error, function_bind_get_user_data, info, &engine));
+    TRY(DUCKDB(error, function_bind_get_arg_value, info, 0, &argument));
+    serac_status status = DUCKDB(error, value_get_bigint, argument, &key);
+    DUCKDB_DESTROY(value, &argument);
+    TRY(status);
+    *source = duckdb_find_source(engine, key);
+    return *source ? SERAC_OK : fail(error, SERAC_INVALID, SCAN_FUNCTION "() is for serac's own use");
+}
+
+static serac_status bind_source(sql_source *source, duckdb_v2_function_bind_info_handle info,
+                                duckdb_v2_table_function_bind_info_handle result, duckdb_v2_context_handle context,
+                                serac_error *error)
+{
+    bound_scan *bound;
+    TRY_ALLOC(bound = arena_new(&source->arena, bound_scan, 1), error);
+    bound->source = source;
+    source->bind_count++;
+    TRY(DUCKDB(error, function_bind_set_bind_data, info, &(duckdb_v2_opaque){bound}));
+
+    duckdb_v2_factory_handle factory;
+    TRY(DUCKDB(error, context_get_factory, context, &factory));
+    TRY(declare_column(result, factory, ROW_COLUMN, type_of(TYPE_BOOLEAN), error));
+    for (size_t i = 0; i < source->type->field_count; i++) {
+        const field *column = &source->type->fields[i];
+        TRY(error_prefix(error, declare_column(result, factory, column->name, column->type, error), "column %s",
+                         column->name));
+    }
+    if (source->row_count < 0)
+        return SERAC_OK;
+    return DUCKDB(error, table_function_bind_set_cardinality, result, (idx_t)source->row_count, false);
+}
+
+static void on_bind(duckdb_v2_function_bind_info_handle info, duckdb_v2_table_function_bind_info_handle result,
+                    duckdb_v2_context_handle context, duckdb_v2_error_info_handle *failure)
+{
+    serac_error error;
+    sql_source *source = NULL;
+    serac_status status = find_source(info, &source, &error);
+    if (status == SERAC_OK)
+        status = bind_source(source, info, result, context, &error);
+    report(source, status, &error, failure);
+}
+
+/* The optimiser may come back with the filters that were left to it, so those are gathered anew each time. */
+static serac_status push_filters(bound_scan *bound, duckdb_v2_table_function_filter_pushdown_info_handle offer,
+                                 serac_error *error)
+{
+    sql_source *source = bound->source;
+    const expression *taken = bound->taken ? bound->taken : expression_constant(true);
+    const expression *left = expression_constant(true);
+    idx_t count;
+    TRY(DUCKDB(error, table_function_filter_pushdown_get_filter_count, offer, &count));
+    for (idx_t i = 0; i < count; i++) {
+        translated_filter filter;
+        TRY(duckdb_filter_translate(source, offer, i, &filter, error));
+        if (filter.exact && source->takes_filters) {
+            TRY_ALLOC(taken = expression_and(&source->arena, taken, filter.predicate), error);
+            TRY(DUCKDB(error, table_function_filter_pushdown_accept, offer, i));
+            source->took_filters = true;
+        } else if (filter.predicate) {
+            TRY_ALLOC(left = expression_and(&source->arena, left, filter.predicate), error);
+        }
+    }
+    bound->taken = taken;
+    TRY_ALLOC(source->pushed = bound->filter = expression_and(&source->arena, taken, left), error);
+    return SERAC_OK;
+}
+
+static void on_filters(duckdb_v2_table_function_filter_pushdown_info_handle offer, duckdb_v2_context_handle context,
+                       duckdb_v2_error_info_handle *failure)
+{
+    (void)context;
+    serac_error error;
+    bound_scan *bound = NULL;
+    serac_status status = DUCKDB(&error, table_function_filter_pushdown_get_bind_data, offer, (void **)&bound);
+    if (status == SERAC_OK && !bound->source->relation)
+        status = push_filters(bound, offer, &error);
+    report(bound ? bound->source : NULL, status, &error, failure);
+}
+
+static void free_shared(void *data)
+{
+    shared_scan *shared = data;
+    table_scan_free(shared->scan);
+    arena_free(&shared->arena);
+    memory_free(shared);
+}
+
+static serac_status choose_columns(shared_scan *shared, duckdb_v2_table_function_init_global_info_handle info,
+                                   serac_error *error)
+{
+    idx_t count;
+    field *fields;
+    TRY(DUCKDB(error, table_function_init_global_get_column_count, info, &count));
+    TRY_ALLOC(shared->columns = arena_new(&shared->arena, ptrdiff_t, count), error);
+    TRY_ALLOC(fields = arena_new(&shared->arena, field, count), error);
+    shared->column_count = count;
+    shared->row_type = (data_type){TYPE_STRUCT, .fields = fields};
+    for (idx_t i = 0; i < count; i++) {
+        idx_t declared;
+        TRY(DUCKDB(error, table_function_init_global_get_column_index, info, i, &declared));
+        shared->columns[i] = (ptrdiff_t)declared - 1;
+        if (declared == 0 || shared->source->relation)
+            continue;
+        const field *column = &shared->source->type->fields[declared - 1];
+        shared->columns[i] = type_find_id(&shared->row_type, column->id);
+        if (shared->columns[i] < 0) {
+            shared->columns[i] = (ptrdiff_t)shared->row_type.field_count;
+            fields[shared->row_type.field_count++] = *column;
+        }
+    }
+    return SERAC_OK;
+}
+
+static serac_status start_scan(const bound_scan *bound, duckdb_v2_table_function_init_global_info_handle info,
+                               serac_error *error)
+{
+    shared_scan *shared;
+    TRY_ALLOC(shared = memory_new(shared_scan, 1), error);
+    *shared = (shared_scan){bound->source, .known_count = -1, .split_count = 1};
+    TRY(DUCKDB(error, table_function_init_global_set_global_state, info, &(duckdb_v2_opaque){shared, free_shared}));
+    TRY(choose_columns(shared, info, error));
+    if (bound->source->relation)
+        return SERAC_OK;
+    TRY(sql_source_plan(bound->source, &shared->row_type, bound->filter, &shared->scan, error));
+    if (shared->row_type.field_count == 0 && scan_plan_exact_count(&shared->scan->plan, &shared->known_count))
+        return SERAC_OK;
+    shared->known_count = -1;
+    shared->split_count = data_reader_split_count(shared->scan->reader);
+    return DUCKDB(error, table_function_init_global_set_max_threads, info, MAX(shared->split_count, 1));
+}
+
+static void on_start(duckdb_v2_table_function_init_global_info_handle info, duckdb_v2_context_handle context,
+                     duckdb_v2_error_info_handle *failure)
+{
+    (void)context;
+    serac_error error;
+    bound_scan *bound = NULL;
+    serac_status status = DUCKDB(&error, table_function_init_global_get_bind_data, info, (void **)&bound);
+    if (status == SERAC_OK)
+        status = start_scan(bound, info, &error);
+    report(bound ? bound->source : NULL, status, &error, failure);
+}
+
+static void free_thread(void *data)
+{
+    thread_scan *thread = data;
+    vector_release(thread->batch);
+    stream_close(thread->stream);
+    memory_free(thread);
+}
+
+static void on_thread(duckdb_v2_table_function_init_local_info_handle info, duckdb_v2_context_handle context,
+                      duckdb_v2_error_info_handle *failure)
+{
+    (void)context;
+    serac_error error;
+    duckdb_v2_opaque state = {memory_new(thread_scan, 1), free_thread};
+    duckdb_report(failure,
+                  state.ptr ? DUCKDB(&error, table_function_init_local_set_local_state, info, &state)
+                            : fail_no_memory(&error),
+                  &error);
+}
+
+static serac_status open_split(shared_scan *shared, thread_scan *thread, serac_error *error)
+{
+    sql_relation *relation = shared->source->relation;
+    if (relation)
+        return relation->open(relation, &thread->stream, error);
+    if (shared->known_count < 0)
+        return data_reader_open_split(shared->scan->reader, thread->split, &thread->stream, error);
+    TRY_ALLOC(thread->batch = vector_new_batch(0, (size_t)shared->known_count), error);
+    return SERAC_OK;
+}
+
+/* Leaves the thread with rows to give, or with no batch at the end. */
+static serac_status advance(shared_scan *shared, thread_scan *thread, serac_error *error)
+{
+    while (!thread->batch || thread->next_row == thread->batch->length) {
+        TRY(context_check(shared->source->query->statement->context, error));
+        vector_release(thread->batch);
+        thread->batch = NULL;
+        thread->next_row = 0;
+        if (thread->stream)
+            TRY(stream_next(thread->stream, &thread->batch, error));
+        if (thread->batch)
+            continue;
+        stream_close(thread->stream);
+        thread->stream = NULL;
+        size_t split = atomic_fetch_add(&shared->next_split, 1);
+        if (split >= shared->split_count)
+            break;
+        thread->split = split;
+        TRY(open_split(shared, thread, error));
+    }
+    return SERAC_OK;
+}
+
+static serac_status write_row_column(duckdb_v2_vector_handle out, size_t count, serac_error *error)
+{
+    void *flags;
+    TRY(DUCKDB(error, vector_set_size, out, count));
+    TRY(DUCKDB(error, vector_get_data_mutable, out, &flags));
+    memset(flags, true, count);
+    return SERAC_OK;
+}
+
+static serac_status give_rows(shared_scan *shared, duckdb_v2_table_function_exec_info_handle info, serac_error *error)
+{
+    thread_scan *thread;
+    duckdb_v2_data_chunk_handle chunk;
+    idx_t capacity;
+    TRY(DUCKDB(error, table_function_exec_get_local_state, info, (void **)&thread));
+    TRY(DUCKDB(error, table_function_exec_get_output_chunk, info, &chunk));
+    TRY(DUCKDB(error, data_chunk_get_capacity, chunk, &capacity));
+    TRY(advance(shared, thread, error));
+    if (!thread->batch)
+        return SERAC_OK;
+
+    const data_type *type = shared->scan ? &shared->row_type : shared->source->type;
+    size_t count = MIN(capacity, thread->batch->length - thread->next_row);
+    for (size_t i = 0; i < shared->column_count; i++) {
+        ptrdiff_t position = shared->columns[i];
+        duckdb_v2_vector_handle out;
+        TRY(DUCKDB(error, data_chunk_get_vector, chunk, i, &out));
+        TRY(position < 0 ? write_row_column(out, count, error)
+                         : duckdb_vector_write(type->fields[position].type, thread->batch->children[position],
+                                               thread->next_row, count, out, error));
+    }
+    thread->next_row += count;
+    return SERAC_OK;
+}
+
+static void on_rows(duckdb_v2_table_function_exec_info_handle info, duckdb_v2_context_handle context,
+                    duckdb_v2_error_info_handle *failure)
+{
+    (void)context;
+    serac_error error;
+    shared_scan *shared = NULL;
+    serac_status status = DUCKDB(&error, table_function_exec_get_global_state, info, (void **)&shared);
+    if (status == SERAC_OK)
+        status = give_rows(shared, info, &error);
+    report(shared ? shared->source : NULL, status, &error, failure);
+}
+
+/* With each chunk's split, DuckDB can keep the table's order while it scans in parallel. */
+static void on_order(duckdb_v2_table_function_partition_data_info_handle info, duckdb_v2_context_handle context,
+                     duckdb_v2_error_info_handle *failure)
+{
+    (void)context;
+    serac_error error;
+    thread_scan *thread;
+    serac_status status = DUCKDB(&error, table_function_partition_data_get_local_state, info, (void **)&thread);
+    if (status == SERAC_OK)
+        status = DUCKDB(&error, table_function_partition_data_set_batch_index, info, thread->split);
+    duckdb_report(failure, status, &error);
+}
+
+static serac_status define(const duckdb_connection *connection, duckdb_v2_table_function_handle function,
+                           serac_error *error)
+{
+    duckdb_v2_function_signature_handle signature;
+    TRY(DUCKDB(error, table_function_set_name, function, DUCKDB_TEXT(SCAN_FUNCTION)));
+    TRY(DUCKDB(error, table_function_get_signature, function, &signature));
+    TRY(duckdb_add_parameter(connection->factory, signature, "key", DUCKDB_V2_LOGICAL_TYPE_ID_BIGINT, error));
+    TRY(DUCKDB(error, table_function_set_user_data, function, &(duckdb_v2_opaque){connection->engine}));
+    TRY(DUCKDB(error, table_function_set_projection_pushdown, function, true));
+    TRY(DUCKDB(error, table_function_set_bind_callback, function, on_bind));
+    TRY(DUCKDB(error, table_function_set_filter_pushdown_callback, function, on_filters));
+    TRY(DUCKDB(error, table_function_set_init_global_callback, function, on_start));
+    TRY(DUCKDB(error, table_function_set_init_local_callback, function, on_thread));
+    TRY(DUCKDB(error, table_function_set_exec_callback, function, on_rows));
+    TRY(DUCKDB(error, table_function_set_partition_data_callback, function, on_order));
+    return DUCKDB(error, connection_register_table_function, connection->handle, function);
+}
+
+serac_status duckdb_register_scan(const duckdb_connection *connection, serac_error *error)
+{
+    duckdb_v2_table_function_handle function;
+    TRY(DUCKDB(error, table_function_create, connection->factory, &function));
+    serac_status status = define(connection, function, error);
+    DUCKDB_DESTROY(table_function, &function);
+    return status;
+}

@@ -1,0 +1,20 @@
+#include "sql/query.h"
+
+#include "sql/source.h"
+
+serac_status sql_query_new(sql_statement *statement, sql_query **query, serac_error *error)
+{
+    TRY_ALLOC(*query = arena_new(statement->arena, sql_query, 1), error);
+    TRY_ALLOC(list_push(statement->arena, &statement->queries, *query), error);
+    (*query)->statement = statement;
+    pthread_mutex_init(&(*query)->lock, NULL);
+    return SERAC_OK;
+}
+
+void sql_query_free(sql_query *query)
+{
+    for (size_t i = 0; i < query->sources.count; i++)
+        sql_source_free(query->sources.items[i]);
+    buffer_free(&query->text);
+    pthread_mutex_destroy(&query->lock);
+}

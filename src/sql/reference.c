@@ -1,0 +1,362 @@
+#include "sql/reference.h"
+
+#include "base/calendar.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "sql/literal.h"
+#include "sql/settings.h"
+
+#define MAX_VIEW_DEPTH 64
+
+/* ---- Time travel. */
+
+typedef struct time_travel {
+    bool by_time;
+    sql_span value; /* empty for none */
+} time_travel;
+
+static serac_status parse_travel_value(sql_parser *in, sql_span *span, serac_error *error)
+{
+    /* An alias may follow a literal without AS. */
+    sql_parser ahead = *in;
+    sql_literal literal;
+    bool found;
+    TRY(sql_accept_literal(&ahead, true, &literal, &found, error));
+    if (!found || (ahead.at->kind == SQL_SYMBOL && !sql_token_is_any(ahead.at, ", )")))
+        return sql_parse_span(in, ", AS " SQL_AFTER_TABLE, "a snapshot id, a branch, a tag or a time", span, error);
+    *span = (sql_span){in->script, in->at, ahead.at};
+    *in = ahead;
+    return SERAC_OK;
+}
+
+static serac_status parse_travel(sql_parser *in, time_travel *travel, serac_error *error)
+{
+    *travel = (time_travel){0};
+    sql_parser ahead = *in;
+    bool as_duckdb = sql_accept(&ahead, "AT (");
+    if (!as_duckdb)
+        sql_accept(&ahead, "FOR");
+    travel->by_time = sql_token_is_any(ahead.at, "TIMESTAMP SYSTEM_TIME");
+    if (!travel->by_time && !sql_token_is_any(ahead.at, "VERSION SYSTEM_VERSION"))
+        return SERAC_OK;
+    ahead.at++;
+    if (!sql_accept(&ahead, as_duckdb ? "=>" : "AS OF"))
+        return SERAC_OK;
+    *in = ahead;
+    TRY(parse_travel_value(in, &travel->value, error));
+    return as_duckdb ? sql_expect(in, ")", error) : SERAC_OK;
+}
+
+/* As in Spark, a number counts seconds. */
+static serac_status travel_in_time(sql_statement *statement, const table_metadata *metadata, sql_span span,
+                                   table_version *version, serac_error *error)
+{
+    sql_parser in = {statement->arena, span.script, span.first};
+    int64_t seconds;
+    if (sql_parse_integer(&in, &seconds, NULL) == SERAC_OK && in.at == span.end)
+        return table_version_at(metadata, MAX(MIN(seconds, INT64_MAX / 1000), 0) * 1000, version, error);
+    value time;
+    TRY(sql_evaluate(statement, span, type_of(TYPE_TIMESTAMPTZ), &time, error));
+    if (time.is_null)
+        return fail(error, SERAC_INVALID, "cannot travel to the time NULL");
+    return table_version_at(metadata, floor_divide(time.integer, 1000), version, error);
+}
+
+static serac_status travel_to_version(sql_statement *statement, const table_metadata *metadata, sql_span span,
+                                      table_version *version, serac_error *error)
+{
+    sql_parser in = {statement->arena, span.script, span.first};
+    int64_t id;
+    if (sql_parse_integer(&in, &id, NULL) == SERAC_OK && in.at == span.end)
+        return table_version_of_id(metadata, id, version, error);
+    const char *text = span.first->text;
+    if (span.end != span.first + 1 || !sql_token_is_name(span.first)) {
+        value given;
+        TRY(sql_evaluate(statement, span, type_of(TYPE_STRING), &given, error));
+        if (given.is_null)
+            return fail(error, SERAC_INVALID, "cannot travel to the version NULL");
+        TRY_ALLOC(text = arena_string(statement->arena, given.bytes), error);
+    }
+    if (text_to_integer(slice_from_string(text), &id) &&
+        (table_metadata_snapshot(metadata, id) || !table_metadata_ref(metadata, text)))
+        return table_version_of_id(metadata, id, version, error);
+    return table_version_of_ref(metadata, text, version, error);
+}
+
+/* ---- Suffixes: t.branch_audit and t.history. */
+
+static const char *const version_prefixes[] = {"branch_", "tag_", "snapshot_id_", "at_timestamp_"};
+
+/* The position of the prefix that `suffix` starts with, or -1. */
+static ptrdiff_t find_version_prefix(const char *suffix)
+{
+    for (size_t i = 0; i < COUNT_OF(version_prefixes); i++) {
+        if (text_starts_with(suffix, version_prefixes[i]))
+            return (ptrdiff_t)i;
+    }
+    return -1;
+}
+
+static serac_status version_of_suffix(const table_metadata *metadata, const char *suffix, table_version *version,
+                                      serac_error *error)
+{
+    const char *prefix = version_prefixes[find_version_prefix(suffix)];
+    const char *rest = suffix + strlen(prefix);
+    int64_t number;
+    if (prefix[0] == 'b' || prefix[0] == 't')
+        return table_version_of_ref(metadata, rest, version, error);
+    if (!text_to_integer(slice_from_string(rest), &number))
+        return fail(error, SERAC_INVALID, "expected a number after %s", prefix);
+    return prefix[0] == 's' ? table_version_of_id(metadata, number, version, error)
+                            : table_version_at(metadata, number, version, error);
+}
+
+/* Cuts ".suffix" or "$suffix" off a name. `*suffix` is NULL when it has neither. */
+static serac_status cut_suffix(arena *arena, sql_name *name, const char **suffix, serac_error *error)
+{
+    const char *last = name->parts[name->count - 1];
+    const char *dollar = strrchr(last, '$');
+    *suffix = NULL;
+    if (dollar && dollar > last) {
+        const char **parts;
+        TRY_ALLOC(parts = arena_copy(arena, name->parts, name->count * sizeof *parts), error);
+        TRY_ALLOC(parts[name->count - 1] = arena_string(arena, slice_of(last, (size_t)(dollar - last))), error);
+        name->parts = parts;
+        *suffix = dollar + 1;
+    } else if (name->count > 1) {
+        name->count--;
+        *suffix = last;
+    }
+    return SERAC_OK;
+}
+
+/* Gives the suffix that chooses a version, if that is what the name ends in. */
+static serac_status find_suffixed(sql_statement *statement, const sql_scope *scope, sql_reference *reference,
+                                  const char **selector, serac_error *error)
+{
+    sql_name name = reference->name;
+    const char *suffix;
+    TRY(cut_suffix(statement->arena, &name, &suffix, error));
+    if (!suffix || (!metadata_table_find(suffix) && find_version_prefix(suffix) < 0))
+        return SERAC_OK;
+    TRY(sql_resolve_place(statement, scope, &name, &reference->entry.place, error));
+    TRY(sql_find_table(statement, reference->entry.place, &reference->entry.table, error));
+    reference->metadata_table = metadata_table_find(suffix);
+    *selector = reference->metadata_table ? NULL : suffix;
+    return SERAC_OK;
+}
+
+static serac_status choose_version(sql_statement *statement, const time_travel *travel, const char *selector,
+                                   sql_reference *reference, serac_error *error)
+{
+    const table_metadata *metadata = reference->entry.table->metadata;
+    if (selector && travel->value.first)
+        return fail(error, SERAC_INVALID, "%s chooses a version already", selector);
+    if (selector)
+        return version_of_suffix(metadata, selector, &reference->version, error);
+    if (travel->value.first)
+        return (travel->by_time ? travel_in_time : travel_to_version)(statement, metadata, travel->value,
+                                                                      &reference->version, error);
+    const char *branch;
+    TRY(sql_audit_branch(statement->session, metadata, &branch, error));
+    if (branch && table_metadata_ref(metadata, branch))
+        return table_version_of_ref(metadata, branch, &reference->version, error);
+    reference->version = table_version_current(metadata);
+    return SERAC_OK;
+}
+
+serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *body, sql_parser *in,
+                                 sql_reference *reference, serac_error *error)
+{
+    time_travel travel;
+    const char *selector = NULL;
+    *reference = (sql_reference){0};
+    const sql_name *name = &reference->name;
+    TRY(sql_parse_name(in, &reference->name, error));
+    TRY(parse_travel(in, &travel, error));
+
+    sql_entry *entry = &reference->entry;
+    if (name->count == 1 && !body->stored.catalog)
+        reference->temporary = sql_session_find_view(statement->session, name->parts[0]);
+    if (!reference->temporary)
+        TRY(sql_find_entry(statement, &body->scope, name, entry, error));
+    if (!reference->temporary && !entry->table && !entry->view)
+        TRY(find_suffixed(statement, &body->scope, reference, &selector, error));
+    reference->found = reference->temporary || entry->table || entry->view;
+
+    serac_status status = SERAC_OK;
+    if (entry->table)
+        status = error_prefix(error, choose_version(statement, &travel, selector, reference, error), "%s",
+                              table_name_text(entry->table->name).text);
+    else if (travel.value.first && reference->found)
+        status = fail(error, SERAC_INVALID, "a view has no versions to travel to");
+    else if (travel.value.first)
+        status = sql_fail_unresolved(statement, body, reference, error);
+    return status;
+}
+
+serac_status sql_fail_unresolved(sql_statement *statement, const sql_view_body *body, const sql_reference *reference,
+                                 serac_error *error)
+{
+    static const char *const suffixes[] = {
+        "history",   "metadata_log_entries", "snapshots",   "entries",   "files",          "data_files",
+        "delete_files", "position_deletes", "manifests",   "partitions", "refs",           "properties",
+        "all_files", "all_data_files",       "all_delete_files", "all_entries", "all_manifests"};
+    sql_name name = reference->name;
+    const char *suffix;
+    sql_entry entry = {0};
+    TRY(cut_suffix(statement->arena, &name, &suffix, error));
+    if (suffix && !metadata_table_find(suffix))
+        TRY(sql_find_entry(statement, &body->scope, &name, &entry, error));
+    const char *nearest = entry.table ? text_nearest(suffix, suffixes, COUNT_OF(suffixes)) : NULL;
+    if (nearest)
+        return fail(error, SERAC_NOT_FOUND, "%s has no metadata table %s; did you mean %s?",
+                    table_name_text(entry.place.name).text, suffix, nearest);
+    if (reference->name.count == 1 && strrchr(reference->name.parts[0], '$') == NULL) {
+        string_list views = {0};
+        for (size_t i = 0; i < statement->session->views.count; i++)
+            TRY_ALLOC(list_push(statement->arena, &views, statement->session->views.items[i].name), error);
+        nearest = text_nearest(reference->name.parts[0], views.items, views.count);
+    }
+    if (nearest && body->stored.catalog)
+        return fail(error, SERAC_NOT_FOUND, "a stored view cannot read the temporary view %s", nearest);
+    if (nearest)
+        return fail(error, SERAC_NOT_FOUND, "table %s does not exist; did you mean %s?", name.parts[0], nearest);
+    return sql_fail_missing(reference->entry.place, ENTRY_TABLE, error);
+}
+
+/* ---- Metadata tables. */
+
+typedef struct metadata_relation {
+    sql_relation base;
+    const metadata_table *kind;
+    const table_metadata *metadata;
+    file_io *io;
+    const snapshot *snapshot;
+    arena arena;
+} metadata_relation;
+
+static serac_status open_metadata(sql_relation *relation, batch_stream **rows, serac_error *error)
+{
+    const metadata_relation *table = (metadata_relation *)relation;
+    return metadata_table_open(table->kind, table->io, table->metadata, table->snapshot, rows, error);
+}
+
+static void free_metadata(sql_relation *relation)
+{
+    metadata_relation *table = (metadata_relation *)relation;
+    table_metadata_release(table->metadata);
+    io_release(table->io);
+    arena_free(&table->arena);
+    memory_free(table);
+}
+
+static serac_status append_metadata_table(sql_query *query, const sql_reference *reference, serac_error *error)
+{
+    metadata_relation *table;
+    TRY_ALLOC(table = memory_new(metadata_relation, 1), error);
+    *table = (metadata_relation){{1, NULL, -1, open_metadata, free_metadata},
+                                 reference->metadata_table,
+                                 table_metadata_retain(reference->entry.table->metadata),
+                                 io_retain(reference->entry.table->io),
+                                 reference->version.snapshot};
+    serac_status status = metadata_table_type(&table->arena, table->kind, table->metadata, &table->base.type, error);
+    if (status == SERAC_OK)
+        status = sql_query_append_relation(query, &table->base, error);
+    sql_relation_release(&table->base);
+    return status;
+}
+
+/* ---- Views. */
+
+const view_representation *sql_view_representation(const view_version *version)
+{
+    static const char *const preferred[] = {SQL_DIALECT, "spark"};
+    for (size_t k = 0; k < COUNT_OF(preferred); k++) {
+        for (size_t i = 0; i < version->representations.count; i++) {
+            if (text_is_word(slice_from_string(version->representations.items[i].dialect), preferred[k]))
+                return &version->representations.items[i];
+        }
+    }
+    return version->representations.count ? version->representations.items : NULL;
+}
+
+static serac_status check_not_recursive(const sql_view_body *body, serac_error *error)
+{
+    size_t depth = 0;
+    for (const sql_view_body *outer = body->outer; outer; outer = outer->outer) {
+        bool same = body->temporary ? outer->temporary && text_is_word(slice_from_string(outer->temporary), body->temporary)
+                                    : outer->stored.catalog == body->stored.catalog &&
+                                          table_name_equal(outer->stored.name, body->stored.name);
+        if (same)
+            return fail(error, SERAC_INVALID, "a view cannot read itself");
+        if (++depth > MAX_VIEW_DEPTH)
+            return fail(error, SERAC_LIMIT, "views may nest %d levels deep at most", MAX_VIEW_DEPTH);
+    }
+    return SERAC_OK;
+}
+
+/* The view's columns are the query's first, under the view's names. Spark reads double quotes as strings. */
+static serac_status append_view(sql_query *query, const sql_view_body *body, const char *sql, bool is_spark,
+                                const string_list *columns, serac_error *error)
+{
+    arena *arena = query->statement->arena;
+    sql_parser in;
+    sql_span span;
+    TRY(check_not_recursive(body, error));
+    TRY(sql_parser_start(arena, sql, &in, error));
+    TRY(sql_parse_span(&in, "", "a query", &span, error));
+    TRY(sql_expect_end(&in, error));
+    if (is_spark)
+        TRY(sql_quotes_to_strings(arena, &span, error));
+    buffer_append_string(&query->text, columns->count ? "(SELECT " : "(");
+    for (size_t i = 0; i < columns->count; i++) {
+        buffer_printf(&query->text, "#%zu AS ", i + 1);
+        sql_append_identifier(&query->text, columns->items[i], '"');
+        buffer_append_string(&query->text, i + 1 < columns->count ? ", " : " FROM (");
+    }
+    TRY(sql_query_append_view_body(query, body, span, error));
+    buffer_append_string(&query->text, columns->count ? "))" : ")");
+    return SERAC_OK;
+}
+
+static serac_status append_stored_view(sql_query *query, const sql_view_body *outer, const sql_entry *entry,
+                                       serac_error *error)
+{
+    sql_statement *statement = query->statement;
+    const view_version *version = entry->view->version;
+    const view_representation *text = sql_view_representation(version);
+    if (!text)
+        return fail(error, SERAC_UNSUPPORTED, "it has no SQL");
+    sql_view_body body = {{catalog_name(entry->place.catalog), entry->place.name.space}, NULL, entry->place, outer};
+    if (version->default_catalog && sql_session_has_catalog(statement->session, version->default_catalog))
+        body.scope.catalog = version->default_catalog;
+    if (version->default_namespace.count > 0)
+        body.scope.space = (namespace_name){version->default_namespace.items, version->default_namespace.count};
+    string_list columns = {0};
+    const data_type *row = entry->view->schema->type;
+    for (size_t i = 0; i < row->field_count; i++)
+        TRY_ALLOC(list_push(statement->arena, &columns, row->fields[i].name), error);
+    return append_view(query, &body, text->sql, text_is_word(slice_from_string(text->dialect), "spark"), &columns, error);
+}
+
+serac_status sql_query_append_reference(sql_query *query, const sql_view_body *body, const sql_reference *reference,
+                                        const string_list *metadata_columns, serac_error *error)
+{
+    const temporary_view *temporary = reference->temporary;
+    const sql_entry *entry = &reference->entry;
+    if (temporary && temporary->rows)
+        return sql_query_append_relation(query, temporary->rows, error);
+    if (temporary) {
+        sql_view_body inner = {temporary->scope, temporary->name, .outer = body};
+        return error_prefix(error, append_view(query, &inner, temporary->sql, false, &temporary->columns, error),
+                            "view %s", temporary->name);
+    }
+    if (entry->view)
+        return error_prefix(error, append_stored_view(query, body, entry, error), "view %s",
+                            table_name_text(entry->place.name).text);
+    if (reference->metadata_table)
+        return append_metadata_table(query, reference, error);
+    sql_table_read read = {entry->table, reference->version.snapshot, reference->version.schema, *metadata_columns};
+    return sql_query_append_table(query, &read, NULL, error);
+}

@@ -1,0 +1,52 @@
+/* What a name after FROM stands for: a temporary view, a table, a view, or a metadata table or version of a table. */
+#ifndef SERAC_SQL_REFERENCE_H
+#define SERAC_SQL_REFERENCE_H
+
+#include "sql/names.h"
+#include "sql/query.h"
+#include "table/metadata_table.h"
+#include "table/scan.h"
+
+/* Of the views that serac writes. */
+#define SQL_DIALECT "duckdb"
+
+/* Where the names of a query are looked for: the session's scope, or a view's. */
+typedef struct sql_view_body {
+    sql_scope scope;
+    const char *temporary; /* the name of the temporary view that this is, or NULL */
+    sql_place stored;      /* the stored view that this is, if its catalog is set. It sees no temporary view */
+    const struct sql_view_body *outer;
+} sql_view_body;
+
+typedef struct sql_reference {
+    sql_name name;
+    bool found;
+    const temporary_view *temporary;
+    sql_entry entry;
+    table_version version;
+    const metadata_table *metadata_table;
+} sql_reference;
+
+/* Parses a name and any time travel after it, and looks them up. */
+serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *body, sql_parser *in,
+                                 sql_reference *reference, serac_error *error);
+/* Fails with the nearest name, for a reference that was not found. */
+serac_status sql_fail_unresolved(sql_statement *statement, const sql_view_body *body, const sql_reference *reference,
+                                 serac_error *error);
+
+/* Appends a subquery in parentheses. A table gets those of `metadata_columns` that are not its own columns too. */
+serac_status sql_query_append_reference(sql_query *query, const sql_view_body *body, const sql_reference *reference,
+                                        const string_list *metadata_columns, serac_error *error);
+
+/* sql_query_append_span() for the query of a view. */
+serac_status sql_query_append_view_body(sql_query *query, const sql_view_body *body, sql_span span, serac_error *error);
+
+/* The SQL that serac reads a view by: its own dialect's, else Spark's, else any. NULL when there is none. */
+const view_representation *sql_view_representation(const view_version *version);
+
+/* The keywords that can follow a table and so are no alias. */
+#define SQL_AFTER_TABLE                                                                                                \
+    "WHERE GROUP HAVING ORDER LIMIT OFFSET FETCH QUALIFY WINDOW UNION EXCEPT INTERSECT SELECT JOIN INNER LEFT RIGHT "  \
+    "FULL CROSS NATURAL SEMI ANTI ASOF POSITIONAL ON USING TABLESAMPLE PIVOT UNPIVOT TO WHEN"
+
+#endif

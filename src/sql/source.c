@@ -1,0 +1,110 @@
+#include "sql/source.h"
+
+#include "base/random.h"
+#include "sql/parser.h"
+
+static serac_status add_source(sql_query *query, sql_source **source, serac_error *error)
+{
+    arena *arena = query->statement->arena;
+    TRY_ALLOC(*source = arena_new(arena, sql_source, 1), error);
+    TRY(random_bytes(&(*source)->key, sizeof(*source)->key, error));
+    (*source)->key &= INT64_MAX;
+    (*source)->query = query;
+    TRY_ALLOC(list_push(arena, &query->sources, *source), error);
+    return SERAC_OK;
+}
+
+void sql_source_free(sql_source *source)
+{
+    sql_relation_release(source->relation);
+    table_metadata_release(source->table.metadata);
+    if (source->table.io)
+        io_release(source->table.io);
+    arena_free(&source->arena);
+}
+
+static void append_subquery(buffer *out, const sql_source *source)
+{
+    buffer_append_string(out, "(SELECT ");
+    for (size_t i = 0; i < source->type->field_count; i++) {
+        const field *column = &source->type->fields[i];
+        buffer_append_string(out, i ? ", " : "");
+        if (column->type->kind == TYPE_VARIANT)
+            buffer_printf(out, "variant_bytes_to_variant(#%zu['metadata'] || #%zu['value']) AS ", i + 2, i + 2);
+        else
+            buffer_printf(out, "#%zu AS ", i + 2);
+        sql_append_identifier(out, column->name, '"');
+    }
+    buffer_printf(out, " FROM " SCAN_FUNCTION "(%" PRId64 "))", source->key);
+}
+
+static serac_status choose_columns(arena *arena, const sql_table_read *read, const schema *schema,
+                                   const data_type **type, serac_error *error)
+{
+    *type = schema->type;
+    if (read->metadata_columns.count == 0)
+        return SERAC_OK;
+    const data_type *scannable;
+    TRY(table_scannable_type(arena, read->table->metadata, schema, &scannable, error));
+    LIST(field) fields = {0};
+    for (size_t i = 0; i < schema->type->field_count; i++)
+        TRY_ALLOC(list_push(arena, &fields, schema->type->fields[i]), error);
+    for (size_t i = 0; i < read->metadata_columns.count; i++) {
+        ptrdiff_t position = type_find_name(scannable, read->metadata_columns.items[i]);
+        if (position >= (ptrdiff_t)schema->type->field_count)
+            TRY_ALLOC(list_push(arena, &fields, scannable->fields[position]), error);
+    }
+    TRY_ALLOC(*type = type_nested(arena, TYPE_STRUCT, fields.items, fields.count), error);
+    return SERAC_OK;
+}
+
+serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **added, serac_error *error)
+{
+    arena *arena = query->statement->arena;
+    sql_source *source;
+    TRY(add_source(query, &source, error));
+    source->table.context = read->table->context;
+    source->table.metadata = table_metadata_retain(read->table->metadata);
+    source->table.io = io_retain(read->table->io);
+    source->version = (table_version){read->snapshot, read->schema ? read->schema : read->table->metadata->schema};
+    TRY_ALLOC(source->name = arena_strdup(arena, table_name_text(read->table->name).text), error);
+    TRY(choose_columns(arena, read, source->version.schema, &source->type, error));
+    TRY(expression_bind(arena, read->filter, source->version.schema->type, &source->filter, error));
+    if (read->snapshot &&
+        properties_get_integer(&read->snapshot->summary, "total-records", -1, &source->row_count, NULL) != SERAC_OK)
+        source->row_count = -1;
+    append_subquery(&query->text, source);
+    if (added)
+        *added = source;
+    return SERAC_OK;
+}
+
+serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error)
+{
+    sql_source *source;
+    TRY(add_source(query, &source, error));
+    source->relation = sql_relation_retain(relation);
+    source->type = relation->type;
+    source->row_count = relation->row_count;
+    append_subquery(&query->text, source);
+    return SERAC_OK;
+}
+
+const expression *sql_source_filter(const sql_source *source)
+{
+    /* The copies of a scan may each have had other filters. */
+    const expression *pushed = source->bind_count == 1 ? source->pushed : NULL;
+    const expression *both = pushed ? expression_and(source->query->statement->arena, source->filter, pushed) : NULL;
+    return both ? both : source->filter;
+}
+
+serac_status sql_source_plan(const sql_source *source, const data_type *row_type, const expression *pushed,
+                             table_scan **scan, serac_error *error)
+{
+    arena scratch = {0};
+    scan_request request = {.version = source->version, .read = {row_type, .keep_dictionaries = true}};
+    request.filter = pushed ? expression_and(&scratch, source->filter, pushed) : source->filter;
+    serac_status status = request.filter ? table_scan_new(&source->table, &request, scan, error) : fail_no_memory(error);
+    arena_free(&scratch);
+    return status;
+}

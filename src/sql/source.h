@@ -1,0 +1,40 @@
+/* What one place in a query reads: a version of a table, or a relation. DuckDB sees it as serac_scan(KEY). */
+#ifndef SERAC_SQL_SOURCE_H
+#define SERAC_SQL_SOURCE_H
+
+#include "sql/query.h"
+#include "table/scan.h"
+
+#define SCAN_FUNCTION "serac_scan"
+/* The function's first column, which the subquery around it hides. DuckDB asks for the first column when it needs none,
+ * as for count(*), so this one costs nothing to give. */
+#define ROW_COLUMN "serac row"
+
+struct sql_source {
+    int64_t key; /* random, so that no query can name another's source */
+    sql_query *query;
+    const char *name;
+    const data_type *type;
+    int64_t row_count; /* an estimate, or -1 */
+
+    sql_relation *relation; /* or else the rest */
+    serac_table table;      /* only its metadata and its file_io, both retained */
+    table_version version;
+    const expression *filter; /* bound */
+
+    /* DuckDB's optimiser may copy a scan, by binding it again. Filters that serac took over would be missing from the
+     * copy, so a query in which that happened is planned anew without `takes_filters`. */
+    bool takes_filters;
+    bool took_filters;
+    size_t bind_count;
+    const expression *pushed; /* the filters of the last bind; bound */
+    arena arena;
+};
+
+/* Plans a scan of `row_type` with the source's own filter and `pushed`, which may be NULL. */
+serac_status sql_source_plan(const sql_source *source, const data_type *row_type, const expression *pushed,
+                             table_scan **scan, serac_error *error);
+
+void sql_source_free(sql_source *source);
+
+#endif
