@@ -12,8 +12,9 @@
 #define HISTORY_SIZE 2000
 
 #define EDIT_FUNCTIONS(X)                                                                                              \
-    X(el_init) X(el_end) X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_deletestr) X(el_source) X(history_init)  \
-    X(history_end) X(history)
+    X(el_init)                                                                                                         \
+    X(el_end) X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_deletestr) X(el_source) X(history_init)             \
+        X(history_end) X(history)
 
 typedef struct edit_functions {
     EDIT_FUNCTIONS(LIBRARY_MEMBER)
@@ -34,10 +35,11 @@ typedef struct shell {
 static const library_spec edit_library = {"libedit.so.2", "the shell", "the package libedit2",
                                           EDIT_FUNCTIONS(LIBRARY_SYMBOL)};
 
-static const char help[] = "End each statement with a semicolon. Tab completes, Ctrl-R searches the history, and Ctrl-C\n"
-                           "cancels a statement. SHOW TABLES, DESCRIBE and SHOW PROCEDURES say what there is.\n"
-                           "  .timing   turn the timing of statements off or on\n"
-                           "  .quit     leave, as Ctrl-D does\n";
+static const char help[] =
+    "End each statement with a semicolon. Tab completes, Ctrl-R searches the history, and Ctrl-C\n"
+    "cancels a statement. SHOW TABLES, DESCRIBE and SHOW PROCEDURES say what there is.\n"
+    "  .timing   turn the timing of statements off or on\n"
+    "  .quit     leave, as Ctrl-D does\n";
 
 /* libedit's callbacks can reach their own data only through libedit, which is not linked. */
 static shell *the_shell;

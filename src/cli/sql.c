@@ -45,8 +45,8 @@ static serac_status print_result(cli *cli, sql_result *result, bool is_last, sql
     return status;
 }
 
-static serac_status run_statements(cli *cli, serac_session *session, sql_script *script, bool timed, sql_relation **held,
-                                   serac_error *error)
+static serac_status run_statements(cli *cli, serac_session *session, sql_script *script, bool timed,
+                                   sql_relation **held, serac_error *error)
 {
     while (sql_script_has_next(script)) {
         int64_t started_ms = clock_steady_ms();
@@ -56,7 +56,8 @@ static serac_status run_statements(cli *cli, serac_session *session, sql_script 
             TRY(print_result(cli, &result, !sql_script_has_next(script), held, error));
         const char *summary = result.summary.text;
         if (timed)
-            cli_note(cli, "%s in %s.", *summary ? summary : "Done", human_duration(clock_steady_ms() - started_ms).text);
+            cli_note(cli, "%s in %s.", *summary ? summary : "Done",
+                     human_duration(clock_steady_ms() - started_ms).text);
         else if (*summary)
             cli_note(cli, "%s.", summary);
     }

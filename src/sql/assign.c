@@ -1,5 +1,5 @@
-/* Casts a query's columns to those of a table, as INSERT does. DuckDB does the casting, with TRY, and a last column says
- * which value did not fit, so that the error can name its row. */
+/* Casts a query's columns to those of a table, as INSERT does. DuckDB does the casting, with TRY, and a last column
+ * says which value did not fit, so that the error can name its row. */
 #include "sql/assign.h"
 
 #include "base/text.h"
@@ -112,8 +112,8 @@ static void append_cast(buffer *out, size_t column, const assignment *plan)
 }
 
 /* SELECT f0, c1, MISFIT FROM (SELECT *, CAST(c0) AS f0 FROM (QUERY) AS source(c0, c1)) */
-static serac_status run_with_casts(sql_query *query, const assignment *plans, const data_type *wire, batch_stream **rows,
-                                   serac_error *error)
+static serac_status run_with_casts(sql_query *query, const assignment *plans, const data_type *wire,
+                                   batch_stream **rows, serac_error *error)
 {
     size_t count = wire->field_count - 1;
     buffer prefix = {0};
@@ -127,8 +127,8 @@ static serac_status run_with_casts(sql_query *query, const assignment *plans, co
     buffer_append_string(&prefix, "CASE");
     for (size_t i = 0; i < count; i++) {
         if (plans[i].casts)
-            buffer_printf(&prefix, " WHEN f%zu IS NULL AND c%zu IS NOT NULL THEN '%zu:' || left(c%zu::VARCHAR, 100)", i, i,
-                          i, i);
+            buffer_printf(&prefix, " WHEN f%zu IS NULL AND c%zu IS NOT NULL THEN '%zu:' || left(c%zu::VARCHAR, 100)", i,
+                          i, i, i);
     }
     buffer_append_string(&prefix, " END FROM (SELECT *");
     for (size_t i = 0; i < count; i++) {

@@ -12,14 +12,10 @@ static const struct {
     const char *name;
     type_kind kind;
 } argument_types[] = {
-    [ARGUMENT_TABLE] = {"string", TYPE_STRING},
-    [ARGUMENT_NAME] = {"string", TYPE_STRING},
-    [ARGUMENT_STRING] = {"string", TYPE_STRING},
-    [ARGUMENT_BOOLEAN] = {"boolean", TYPE_BOOLEAN},
-    [ARGUMENT_INTEGER] = {"bigint", TYPE_LONG},
-    [ARGUMENT_TIMESTAMP] = {"timestamp", TYPE_TIMESTAMPTZ},
-    [ARGUMENT_MAP] = {"map<string,string>", TYPE_MAP},
-    [ARGUMENT_STRINGS] = {"array<string>", TYPE_LIST},
+    [ARGUMENT_TABLE] = {"string", TYPE_STRING},         [ARGUMENT_NAME] = {"string", TYPE_STRING},
+    [ARGUMENT_STRING] = {"string", TYPE_STRING},        [ARGUMENT_BOOLEAN] = {"boolean", TYPE_BOOLEAN},
+    [ARGUMENT_INTEGER] = {"bigint", TYPE_LONG},         [ARGUMENT_TIMESTAMP] = {"timestamp", TYPE_TIMESTAMPTZ},
+    [ARGUMENT_MAP] = {"map<string,string>", TYPE_MAP},  [ARGUMENT_STRINGS] = {"array<string>", TYPE_LIST},
     [ARGUMENT_INTEGERS] = {"array<bigint>", TYPE_LIST},
 };
 
@@ -32,7 +28,8 @@ static const char *signature_text(arena *arena, const sql_procedure *procedure)
     return buffer_finish(&text, arena);
 }
 
-static serac_status find_procedure(sql_parser *in, const sql_name *name, const sql_procedure **found, serac_error *error)
+static serac_status find_procedure(sql_parser *in, const sql_name *name, const sql_procedure **found,
+                                   serac_error *error)
 {
     const char *wanted = name->parts[name->count - 1];
     string_list names = {0};
@@ -55,7 +52,8 @@ static serac_status find_procedure(sql_parser *in, const sql_name *name, const s
 static serac_status resolve_scope(sql_statement *statement, const sql_name *name, sql_scope *scope, serac_error *error)
 {
     *scope = statement->session->scope;
-    if (name->count > 3 || (name->count > 1 && !text_is_word(slice_from_string(name->parts[name->count - 2]), "system")))
+    if (name->count > 3 ||
+        (name->count > 1 && !text_is_word(slice_from_string(name->parts[name->count - 2]), "system")))
         return sql_fail_at(&statement->in, name->token, error, SERAC_NOT_FOUND,
                            "procedures lie in the namespace system, as in CALL system.%s(...)",
                            name->parts[name->count - 1]);

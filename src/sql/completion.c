@@ -9,11 +9,12 @@
 #include "sql/procedure.h"
 
 static const char *const clause_keywords[] = {
-    "AND",     "AS",        "BETWEEN",     "BRANCH", "BY",         "CASE",      "COLUMN",  "COMMENT",       "DEFAULT",
-    "DISTINCT", "EXISTS",   "FIELD",       "GROUP",  "HAVING",     "IDENTIFIER", "INTO",   "JOIN",          "LIKE",
-    "LIMIT",   "LOCATION",  "MATCHED",     "NAMESPACE", "NAMESPACES", "NOT",    "NULL",    "ORDER",         "ORDERED",
-    "OVERWRITE", "PARTITION", "PARTITIONED", "PROCEDURES", "RENAME", "TABLES",  "TAG",     "TBLPROPERTIES", "THEN",
-    "TIMESTAMP", "UNION",   "USING",       "VERSION", "VIEW",      "VIEWS",     "WHEN",    "WHERE",         "WRITE",
+    "AND",     "AS",       "BETWEEN",       "BRANCH",    "BY",        "CASE",        "COLUMN",     "COMMENT",
+    "DEFAULT", "DISTINCT", "EXISTS",        "FIELD",     "GROUP",     "HAVING",      "IDENTIFIER", "INTO",
+    "JOIN",    "LIKE",     "LIMIT",         "LOCATION",  "MATCHED",   "NAMESPACE",   "NAMESPACES", "NOT",
+    "NULL",    "ORDER",    "ORDERED",       "OVERWRITE", "PARTITION", "PARTITIONED", "PROCEDURES", "RENAME",
+    "TABLES",  "TAG",      "TBLPROPERTIES", "THEN",      "TIMESTAMP", "UNION",       "USING",      "VERSION",
+    "VIEW",    "VIEWS",    "WHEN",          "WHERE",     "WRITE",
 };
 
 typedef struct completer {
@@ -138,8 +139,8 @@ static bool finish(arena *arena, sql_completion *found)
 
 static const char *word_start(const char *text, const char *end, bool with_dots)
 {
-    while (end > text && ((uint8_t)end[-1] >= 0x80 || isalnum((uint8_t)end[-1]) || end[-1] == '_' ||
-                          (with_dots && end[-1] == '.')))
+    while (end > text &&
+           ((uint8_t)end[-1] >= 0x80 || isalnum((uint8_t)end[-1]) || end[-1] == '_' || (with_dots && end[-1] == '.')))
         end--;
     return end;
 }

@@ -91,7 +91,8 @@ static serac_status prepare(sql_statement *statement, sql_script *script, serac_
     TRY(sql_tokenize(statement->arena, script->text, &script->offset, &tokens, error));
     for (sql_token *token = tokens.items; token->kind != SQL_END; token++) {
         if (token->kind == SQL_PARAMETER)
-            TRY(sql_point_at(error, bind_parameter(statement->arena, script, token, error), script->text, token->start));
+            TRY(sql_point_at(error, bind_parameter(statement->arena, script, token, error), script->text,
+                             token->start));
     }
     statement->first = tokens.items;
     statement->in = (sql_parser){statement->arena, script->text, tokens.items};

@@ -99,8 +99,10 @@ static serac_status bind_partition(sql_statement *statement, insertion *insert, 
         is_partition |= part->source_id == column->field->id && part->transform.kind == TRANSFORM_IDENTITY;
     }
     if (!is_partition)
-        return fail(error, SERAC_INVALID, "PARTITION can name only a column that partitions the table as it is, and %s "
-                    "does not", column->path);
+        return fail(error, SERAC_INVALID,
+                    "PARTITION can name only a column that partitions the table as it is, and %s "
+                    "does not",
+                    column->path);
     if (!entry->constant.first)
         return SERAC_OK;
     value constant;

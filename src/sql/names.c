@@ -160,7 +160,8 @@ serac_status sql_fail_missing(sql_place place, entry_kind kind, serac_error *err
     name_text text = table_name_text(place.name);
 
     if (is_other) {
-        error_set(error, SERAC_NOT_FOUND, "%s is a %s, not a %s", text.text, kind == ENTRY_TABLE ? "view" : "table", what);
+        error_set(error, SERAC_NOT_FOUND, "%s is a %s, not a %s", text.text, kind == ENTRY_TABLE ? "view" : "table",
+                  what);
     } else if (nearest.name) {
         error_set(error, SERAC_NOT_FOUND, "%s %s does not exist; did you mean %s?", what, text.text,
                   table_name_text(nearest).text);

@@ -199,9 +199,9 @@ serac_status sql_fail_unresolved(sql_statement *statement, const sql_view_body *
                                  serac_error *error)
 {
     static const char *const suffixes[] = {
-        "history",   "metadata_log_entries", "snapshots",   "entries",   "files",          "data_files",
-        "delete_files", "position_deletes", "manifests",   "partitions", "refs",           "properties",
-        "all_files", "all_data_files",       "all_delete_files", "all_entries", "all_manifests"};
+        "history",      "metadata_log_entries", "snapshots",        "entries",     "files",        "data_files",
+        "delete_files", "position_deletes",     "manifests",        "partitions",  "refs",         "properties",
+        "all_files",    "all_data_files",       "all_delete_files", "all_entries", "all_manifests"};
     sql_name name = reference->name;
     const char *suffix;
     sql_entry entry = {0};
@@ -285,9 +285,10 @@ static serac_status check_not_recursive(const sql_view_body *body, serac_error *
 {
     size_t depth = 0;
     for (const sql_view_body *outer = body->outer; outer; outer = outer->outer) {
-        bool same = body->temporary ? outer->temporary && text_is_word(slice_from_string(outer->temporary), body->temporary)
-                                    : outer->stored.catalog == body->stored.catalog &&
-                                          table_name_equal(outer->stored.name, body->stored.name);
+        bool same = body->temporary
+                        ? outer->temporary && text_is_word(slice_from_string(outer->temporary), body->temporary)
+                        : outer->stored.catalog == body->stored.catalog &&
+                              table_name_equal(outer->stored.name, body->stored.name);
         if (same)
             return fail(error, SERAC_INVALID, "a view cannot read itself");
         if (++depth > MAX_VIEW_DEPTH)
@@ -337,7 +338,8 @@ static serac_status append_stored_view(sql_query *query, const sql_view_body *ou
     const data_type *row = entry->view->schema->type;
     for (size_t i = 0; i < row->field_count; i++)
         TRY_ALLOC(list_push(statement->arena, &columns, row->fields[i].name), error);
-    return append_view(query, &body, text->sql, text_is_word(slice_from_string(text->dialect), "spark"), &columns, error);
+    return append_view(query, &body, text->sql, text_is_word(slice_from_string(text->dialect), "spark"), &columns,
+                       error);
 }
 
 serac_status sql_query_append_reference(sql_query *query, const sql_view_body *body, const sql_reference *reference,

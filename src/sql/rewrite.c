@@ -24,7 +24,7 @@ typedef struct select_block {
 /* The tokens between two brackets. */
 typedef struct group {
     select_block *block;
-    bool in_call;   /* of a function that has FROM among its arguments */
+    bool in_call; /* of a function that has FROM among its arguments */
     bool in_cast;
     bool in_from;   /* a comma brings another table */
     bool in_values; /* a comma brings another row */
@@ -197,7 +197,8 @@ static serac_status read_clause(rewriter *text, group *around, bool starts_query
     if (sql_token_is(token, "JOIN") || (sql_token_is(token, "FROM") && !around->in_call && !is_distinct_from)) {
         around->in_from = around->wants_table = true;
         around->in_with = around->in_values = false;
-    } else if (starts_query && !around->wants_table && sql_token_is_any(token, "TABLE PIVOT UNPIVOT SUMMARIZE DESCRIBE")) {
+    } else if (starts_query && !around->wants_table &&
+               sql_token_is_any(token, "TABLE PIVOT UNPIVOT SUMMARIZE DESCRIBE")) {
         around->wants_table = true;
         around->in_with = false;
         return sql_token_is(token, "TABLE") ? sql_edit(&text->edits, token, "FROM", error) : SERAC_OK;
@@ -226,7 +227,8 @@ static serac_status read_token(rewriter *text, group *around, const sql_token *f
     const sql_token *token = in->at;
     if (sql_token_is_any(token, "( [ {"))
         return read_brackets(text, around, error);
-    if (token->kind == SQL_WORD && !sql_token_is(token + 1, ".") && (token == first || !sql_token_is_any(token - 1, ". AS"))) {
+    if (token->kind == SQL_WORD && !sql_token_is(token + 1, ".") &&
+        (token == first || !sql_token_is_any(token - 1, ". AS"))) {
         bool starts_query = token == first || (around->in_with && sql_token_is(token - 1, ")")) ||
                             sql_token_is_any(token - 1, "UNION ALL INTERSECT EXCEPT SUMMARIZE DESCRIBE");
         bool found;

@@ -109,7 +109,8 @@ static serac_status explain_scan(buffer *out, const sql_source *source, serac_er
     buffer_printf(out, "\n  manifests: %" PRId64 " read, %" PRId64 " skipped\n",
                   counters->manifests - counters->manifests_skipped, counters->manifests_skipped);
     int64_t by_partition = counters->files_skipped_by_manifest + counters->files_skipped_by_partition;
-    buffer_printf(out, "  data files: %zu read, %" PRId64 " skipped (%" PRId64 " by partition, %" PRId64 " by statistics)\n",
+    buffer_printf(out,
+                  "  data files: %zu read, %" PRId64 " skipped (%" PRId64 " by partition, %" PRId64 " by statistics)\n",
                   scan->plan.task_count, by_partition + counters->files_skipped_by_statistics, by_partition,
                   counters->files_skipped_by_statistics);
     buffer_printf(out, "  delete files: %" PRId64 "\n  rows: at most %" PRId64 ", in %" PRId64 " bytes\n",

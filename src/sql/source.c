@@ -58,7 +58,8 @@ static serac_status choose_columns(arena *arena, const sql_table_read *read, con
     return SERAC_OK;
 }
 
-serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **added, serac_error *error)
+serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **added,
+                                    serac_error *error)
 {
     arena *arena = query->statement->arena;
     sql_source *source;
@@ -104,7 +105,8 @@ serac_status sql_source_plan(const sql_source *source, const data_type *row_type
     arena scratch = {0};
     scan_request request = {.version = source->version, .read = {row_type, .keep_dictionaries = true}};
     request.filter = pushed ? expression_and(&scratch, source->filter, pushed) : source->filter;
-    serac_status status = request.filter ? table_scan_new(&source->table, &request, scan, error) : fail_no_memory(error);
+    serac_status status =
+        request.filter ? table_scan_new(&source->table, &request, scan, error) : fail_no_memory(error);
     arena_free(&scratch);
     return status;
 }

@@ -1,5 +1,5 @@
-/* Spark's spellings of expressions, as DuckDB's. Each rewrite changes a few tokens and leaves the arguments between them
- * to be read in their turn. */
+/* Spark's spellings of expressions, as DuckDB's. Each rewrite changes a few tokens and leaves the arguments between
+ * them to be read in their turn. */
 #include "base/text.h"
 #include "sql/duckdb/engine.h"
 #include "sql/edits.h"

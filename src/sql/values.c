@@ -46,7 +46,8 @@ static serac_status read_cells(values_reader *reader, value *cells, serac_error 
         if (span.end == span.first + 1 && sql_token_is(span.first, "DEFAULT"))
             cells[i] = column->write_default ? *column->write_default : VALUE_NULL;
         else
-            TRY_ALLOC(list_push(reader->in.arena, &evaluations, (sql_evaluation){span, column->type, &cells[i]}), error);
+            TRY_ALLOC(list_push(reader->in.arena, &evaluations, (sql_evaluation){span, column->type, &cells[i]}),
+                      error);
     }
     size_t failed = 0;
     serac_status status = sql_evaluate_all(reader->statement, evaluations.items, evaluations.count, &failed, error);

@@ -58,7 +58,8 @@ static serac_status parse_terms(sql_parser *in, const char *stops, term_parser *
                       (int)(token->end - token->start), in->script + token->start);
     const char *joined;
     TRY_ALLOC(joined = buffer_finish(&text, in->arena), error);
-    return sql_point_at(error, parse(in->arena, slice_from_string(joined), terms, error), in->script, span.first->start);
+    return sql_point_at(error, parse(in->arena, slice_from_string(joined), terms, error), in->script,
+                        span.first->start);
 }
 
 serac_status sql_parse_partition_terms(sql_parser *in, const char *stops, term_list *terms, serac_error *error)
@@ -102,7 +103,8 @@ serac_status sql_rename(sql_statement *statement, const sql_name *from, entry_ki
     sql_place target;
     bool exists;
     TRY(sql_resolve_place(statement, &statement->session->scope, from, &source, error));
-    TRY(sql_resolve_place(statement, &(sql_scope){catalog_name(source.catalog), source.name.space}, &to, &target, error));
+    TRY(sql_resolve_place(statement, &(sql_scope){catalog_name(source.catalog), source.name.space}, &to, &target,
+                          error));
     if (target.catalog != source.catalog)
         return fail(error, SERAC_UNSUPPORTED, "cannot rename from the catalog %s to the catalog %s",
                     catalog_name(source.catalog), catalog_name(target.catalog));

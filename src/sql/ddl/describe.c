@@ -73,9 +73,10 @@ static serac_status add_details(description *out, const sql_entry *entry, serac_
     const properties *settings = table ? &table->properties : &entry->view->properties;
     TRY(add_line(out, "", "", error));
     TRY(add_line(out, table ? "# Detailed Table Information" : "# Detailed View Information", "", error));
-    TRY(add_line(out, "Name",
-                 arena_printf(arena, "%s.%s", catalog_name(entry->place.catalog), table_name_text(entry->place.name).text),
-                 error));
+    TRY(add_line(
+        out, "Name",
+        arena_printf(arena, "%s.%s", catalog_name(entry->place.catalog), table_name_text(entry->place.name).text),
+        error));
     if (properties_get(settings, "comment", NULL))
         TRY(add_line(out, "Comment", properties_get(settings, "comment", NULL), error));
     TRY(add_line(out, "Location", table ? table->location : entry->view->location, error));

@@ -205,7 +205,8 @@ serac_status sql_show_properties(sql_statement *statement, serac_error *error)
     properties settings = {0};
     TRY(sql_open_entry(statement, &name, &entry, error));
     const table_metadata *metadata = entry.table ? entry.table->metadata : NULL;
-    TRY_ALLOC(properties_merge(in->arena, &settings, metadata ? &metadata->properties : &entry.view->properties), error);
+    TRY_ALLOC(properties_merge(in->arena, &settings, metadata ? &metadata->properties : &entry.view->properties),
+              error);
     if (metadata)
         TRY_ALLOC(add_derived_properties(in->arena, metadata, &settings), error);
     if (settings.count > 1)

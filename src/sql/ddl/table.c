@@ -5,6 +5,7 @@
 #include "sql/names.h"
 #include "sql/query.h"
 #include "sql/statement_table.h"
+#include "table/maintenance/purge.h"
 
 typedef struct creation {
     bool may_replace;
@@ -184,7 +185,7 @@ serac_status sql_drop_table(sql_statement *statement, serac_error *error)
     if (purge) {
         serac_table *table;
         TRY(sql_open_place(statement, place, false, &table, error));
-        return fail(error, SERAC_UNSUPPORTED, "PURGE is not supported");
+        TRY(table_purge(table, error));
     } else {
         TRY(catalog_drop(place.catalog, ENTRY_TABLE, place.name, error));
     }

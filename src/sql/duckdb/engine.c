@@ -46,8 +46,10 @@ static serac_status create_instance(serac_context *context, duckdb_engine *engin
         values[i] = *DUCKDB_TEXT(options[i][1]);
     }
     TRY(DUCKDB(error, environment_create, &engine->environment));
-    return DUCKDB(error, instance_create_with_options, engine->environment, names, values, COUNT_OF(options),
-                  &engine->instance);
+    TRY(DUCKDB(error, instance_create_with_options, engine->environment, names, values, COUNT_OF(options),
+               &engine->instance));
+    /* For rows that a statement stages, as MERGE does its source. */
+    return DUCKDB(error, instance_attach, engine->instance, DUCKDB_TEXT("memory"), DUCKDB_TEXT(":memory:"), NULL, true);
 }
 
 static serac_status set_option(const duckdb_connection *connection, const char *name, const char *text,

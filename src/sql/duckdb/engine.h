@@ -1,5 +1,5 @@
-/* The context's one DuckDB, opened on first need with serac's functions in it. It holds no data and no extension but
- * those built in, and never downloads one. Each run of a query has a connection of its own. */
+/* The context's one DuckDB, opened on first need with serac's functions in it. It keeps no data and has no extension
+ * but those built in, and never downloads one. Each run of a query has a connection of its own. */
 #ifndef SERAC_SQL_DUCKDB_ENGINE_H
 #define SERAC_SQL_DUCKDB_ENGINE_H
 

@@ -223,7 +223,8 @@ static serac_status read_operand(translator *in, node filter, operand *column)
     TRY(read_type(in, filter, &id, &to));
     const data_type *from = column->field->type;
     bool utc = !in->source->query->statement->time_zone;
-    column->as_date = to->kind == TYPE_DATE && (from->kind == TYPE_TIMESTAMP || (utc && from->kind == TYPE_TIMESTAMPTZ));
+    column->as_date =
+        to->kind == TYPE_DATE && (from->kind == TYPE_TIMESTAMP || (utc && from->kind == TYPE_TIMESTAMPTZ));
     bool rounds = id == DUCKDB_V2_LOGICAL_TYPE_ID_TIMESTAMP_SEC || id == DUCKDB_V2_LOGICAL_TYPE_ID_TIMESTAMP_MS ||
                   id == DUCKDB_V2_LOGICAL_TYPE_ID_UINTEGER || id == DUCKDB_V2_LOGICAL_TYPE_ID_UBIGINT;
     return column->as_date || (!rounds && widens(from, to, utc)) ? SERAC_OK : UNTRANSLATED;

@@ -28,8 +28,9 @@ static serac_status accepted_type(arena *arena, transform function, duckdb_v2_lo
 }
 
 static serac_status resolve(duckdb_v2_function_bind_info_handle info,
-                            duckdb_v2_scalar_function_resolve_types_info_handle result, duckdb_v2_context_handle context,
-                            arena *scratch, duckdb_v2_logical_type_handle *logical, serac_error *error)
+                            duckdb_v2_scalar_function_resolve_types_info_handle result,
+                            duckdb_v2_context_handle context, arena *scratch, duckdb_v2_logical_type_handle *logical,
+                            serac_error *error)
 {
     const struct transform_function *called;
     duckdb_v2_factory_handle factory;
@@ -108,8 +109,8 @@ static serac_status evaluate(duckdb_v2_scalar_function_exec_info_handle info, du
         work->result = vector_retain(work->source);
     else
         TRY(transform_vector(function, type, work->source, &work->result, error));
-    return duckdb_vector_write(type->kind == TYPE_UNKNOWN ? type : transform_result_type(function, type), work->result, 0,
-                               count, result, error);
+    return duckdb_vector_write(type->kind == TYPE_UNKNOWN ? type : transform_result_type(function, type), work->result,
+                               0, count, result, error);
 }
 
 static void on_chunk(duckdb_v2_scalar_function_exec_info_handle info, duckdb_v2_context_handle context,
@@ -133,7 +134,8 @@ static serac_status define(const duckdb_connection *connection, const struct tra
     TRY(DUCKDB(error, scalar_function_set_name, function, DUCKDB_TEXT(defined->name)));
     TRY(DUCKDB(error, scalar_function_get_signature, function, &signature));
     if (defined->has_parameter)
-        TRY(duckdb_add_parameter(connection->factory, signature, "parameter", DUCKDB_V2_LOGICAL_TYPE_ID_INTEGER, error));
+        TRY(duckdb_add_parameter(connection->factory, signature, "parameter", DUCKDB_V2_LOGICAL_TYPE_ID_INTEGER,
+                                 error));
     TRY(duckdb_add_parameter(connection->factory, signature, "value", DUCKDB_V2_LOGICAL_TYPE_ID_ANY, error));
     TRY(DUCKDB(error, function_signature_set_return_type, signature, any));
     TRY(DUCKDB(error, scalar_function_set_user_data, function, &(duckdb_v2_opaque){(void *)defined}));

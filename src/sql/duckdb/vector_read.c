@@ -212,8 +212,8 @@ serac_status duckdb_vector_convert_to(duckdb_v2_factory_handle factory, const da
     return status;
 }
 
-serac_status duckdb_vector_convert(duckdb_v2_factory_handle factory, const data_type *type, duckdb_v2_vector_handle from,
-                                   size_t count, vector **column, serac_error *error)
+serac_status duckdb_vector_convert(duckdb_v2_factory_handle factory, const data_type *type,
+                                   duckdb_v2_vector_handle from, size_t count, vector **column, serac_error *error)
 {
     duckdb_v2_logical_type_handle logical;
     TRY(duckdb_type_create(factory, type, &logical, error));

@@ -14,8 +14,8 @@ serac_status duckdb_vector_read(const data_type *type, duckdb_v2_vector_handle f
                                 serac_error *error);
 
 /* The same for a vector of any type, which DuckDB casts first. */
-serac_status duckdb_vector_convert(duckdb_v2_factory_handle factory, const data_type *type, duckdb_v2_vector_handle from,
-                                   size_t count, vector **column, serac_error *error);
+serac_status duckdb_vector_convert(duckdb_v2_factory_handle factory, const data_type *type,
+                                   duckdb_v2_vector_handle from, size_t count, vector **column, serac_error *error);
 /* The same with `logical`, which duckdb_type_create() gave for `type`. */
 serac_status duckdb_vector_convert_to(duckdb_v2_factory_handle factory, const data_type *type,
                                       duckdb_v2_logical_type_handle logical, duckdb_v2_vector_handle from, size_t count,
