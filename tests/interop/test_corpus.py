@@ -1,6 +1,5 @@
 """Every table and Parquet file of the corpus, through the command line."""
 
-import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -24,11 +23,8 @@ MAY_BE_REFUSED = {
 
 
 def expected_rows(path):
-    if path.stem != "int96_from_spark":
-        return pq.ParquetFile(path).read()
-    # The last value is the year 290000, which pyarrow wraps round to a negative one.
-    rows = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
-    return pa.concat_tables([rows.slice(0, 5), pa.table({"a": [9_089_380_393_200_000_000]}, rows.schema)])
+    unit = "us" if path.stem == "int96_from_spark" else "ns"
+    return pq.ParquetFile(path, coerce_int96_timestamp_unit=unit).read()
 
 
 @pytest.mark.parametrize("table", corpus_tables(), ids=lambda table: table.name)
