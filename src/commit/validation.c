@@ -159,6 +159,11 @@ static const validation validations[] = {
      "may hold rows that this change replaces"},
 };
 
+/* The simulation includes this file, and turns each validation off in turn to show that it would notice. */
+#ifndef VALIDATION_IS_ON
+#define VALIDATION_IS_ON(name) true
+#endif
+
 /* A set of validations: bit i stands for validations[i]. */
 typedef unsigned validation_set;
 
@@ -334,7 +339,7 @@ serac_status draft_validate(const snapshot_draft *draft, const read_point *point
 
     validation_set needed = 0;
     for (size_t i = 0; i < COUNT_OF(validations); i++)
-        needed |= (validation_set)validations[i].is_needed(change) << i;
+        needed |= (validation_set)(validations[i].is_needed(change) && VALIDATION_IS_ON(validations[i].name)) << i;
     bool has_read = point->snapshot_id != SNAPSHOT_NONE || point->own_ids.count || change->isolation != ISOLATION_NONE;
     if (!needed || !has_read)
         return SERAC_OK;

@@ -124,6 +124,18 @@ static const expression *include(const projector *state, expression_kind kind)
     }
 }
 
+/* Of what include() gives: TRUE, a comparison, or an OR of two. A null partition matches neither that nor this. */
+static const expression *negate(arena *arena, const expression *projected)
+{
+    if (!projected || projected->kind == EXPRESSION_TRUE)
+        return expression_not(arena, projected);
+    if (projected->kind == EXPRESSION_OR)
+        return expression_and(arena, negate(arena, projected->children[0]), negate(arena, projected->children[1]));
+    expression negated = *projected;
+    negated.kind = expression_kind_negate(projected->kind);
+    return arena_copy(arena, &negated, sizeof negated);
+}
+
 static const expression *project_through(arena *arena, const expression *predicate, const partition_field *target,
                                          projection_mode mode)
 {
@@ -135,11 +147,7 @@ static const expression *project_through(arena *arena, const expression *predica
         return arena_copy(arena, &state.model, sizeof state.model);
     if (mode == PROJECT_INCLUSIVE)
         return include(&state, predicate->kind);
-    const expression *may_miss = include(&state, expression_kind_negate(predicate->kind));
-    if (!may_miss)
-        return NULL;
-    return expression_and(arena, expression_like(arena, &state.model, EXPRESSION_NOT_NULL, NULL, 0),
-                          expression_complement(arena, may_miss));
+    return negate(arena, include(&state, expression_kind_negate(predicate->kind)));
 }
 
 static const expression *project(arena *arena, const expression *bound, const partition_spec *spec,
