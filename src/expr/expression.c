@@ -176,27 +176,6 @@ const expression *expression_like(arena *arena, const expression *model, express
     return new_node(arena, node);
 }
 
-const expression *expression_complement(arena *arena, const expression *bound)
-{
-    if (!bound || bound->kind == EXPRESSION_TRUE || bound->kind == EXPRESSION_FALSE)
-        return expression_not(arena, bound);
-    expression_kind negation = expression_kind_negate(bound->kind);
-    if (expression_is_predicate(bound)) {
-        expression negated = *bound;
-        negated.kind = negation;
-        if (negation == EXPRESSION_IS_NULL || negation == EXPRESSION_NOT_NULL)
-            return new_node(arena, negated);
-        return expression_or(arena, new_node(arena, negated),
-                             expression_like(arena, bound, EXPRESSION_IS_NULL, NULL, 0));
-    }
-    const expression **children = arena_new(arena, const expression *, bound->child_count);
-    if (!children)
-        return NULL;
-    for (size_t i = 0; i < bound->child_count; i++)
-        children[i] = expression_complement(arena, bound->children[i]);
-    return expression_join(arena, negation, children, bound->child_count);
-}
-
 bool expression_field_ids(arena *arena, const expression *bound, field_id_list *ids)
 {
     if (!bound)

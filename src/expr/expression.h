@@ -101,9 +101,6 @@ serac_status expression_bind(arena *arena, const expression *filter, const data_
 const expression *expression_like(arena *arena, const expression *model, expression_kind kind, const value *values,
                                   size_t count);
 
-/* For a bound filter, the bound filter of exactly the rows that it does not match, those where it is null included. */
-const expression *expression_complement(arena *arena, const expression *bound);
-
 /* ---- Inspecting. */
 
 typedef LIST(int32_t) field_id_list;

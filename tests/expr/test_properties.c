@@ -199,7 +199,7 @@ static vector *make_column(sample *test, bool encoded)
     return codes;
 }
 
-static void check_evaluation(sample *test, const expression *bound, bool expected_match)
+static void check_evaluation(sample *test, const expression *bound)
 {
     vector *batch = vector_new_batch(1, test->row_count);
     batch->children[0] = make_column(test, test->column.type->kind != TYPE_BOOLEAN && below(test, 2));
@@ -208,7 +208,7 @@ static void check_evaluation(sample *test, const expression *bound, bool expecte
     evaluator scratch = {0};
     assert_ok(expression_evaluate_batch(&scratch, bound, &test->row_type, batch, matches, error));
     for (size_t row = 0; row < bitmap_size(test->row_count) * 8; row++)
-        assert_int_equal(bitmap_get(matches, row), row < test->row_count && should_match(test, row) == expected_match);
+        assert_int_equal(bitmap_get(matches, row), row < test->row_count && should_match(test, row));
     evaluator_free(&scratch);
     vector_release(batch);
 }
@@ -218,8 +218,7 @@ static void batches_match_as_sql_says(void **state)
     for (uint64_t seed = 0; seed < ROUNDS; seed++) {
         sample test;
         draw_sample(&test, seed);
-        check_evaluation(&test, test.bound, true);
-        check_evaluation(&test, expression_complement(&test.arena, test.bound), false);
+        check_evaluation(&test, test.bound);
         arena_free(&test.arena);
     }
 }
@@ -232,7 +231,7 @@ static void json_keeps_the_rows(void **state)
         json_t *json = expression_to_json(test.bound);
         const expression *again;
         assert_ok(expression_from_json(&test.arena, json, &test.row_type, &again, error));
-        check_evaluation(&test, again, true);
+        check_evaluation(&test, again);
         json_decref(json);
         arena_free(&test.arena);
     }
