@@ -178,20 +178,22 @@ static void overlapping_transactions_are_serializable(void **state)
     ledger_free(&books);
 }
 
-/* "removed-files-exist" only names the rival sooner: removing a file that is not there fails in any case. */
+/* "removed-files-exist" only names the rival sooner: removing a file that is not there fails in any case. The search for
+ * each of the others starts at a seed that is known to need it. */
 static void the_simulation_notices_each_missing_validation(void **state)
 {
+    static const uint64_t first_seeds[] = {0, 8, 7, 10, 1, 0, 43, 12};
+    assert_int_equal(COUNT_OF(first_seeds), COUNT_OF(validations));
     ledger books = ledger_new();
     for (size_t i = 0; i < COUNT_OF(validations); i++) {
         validation_off = validations[i].name;
         if (strcmp(validation_off, "removed-files-exist") == 0)
             continue;
         simulation run;
-        uint64_t seed = 0;
-        while (seed < 300 && simulate(&books, seed, &run))
-            seed++;
-        print_message("%s: seed %" PRIu64 "\n", validation_off, seed);
-        assert_true(seed < 300);
+        for (uint64_t seed = first_seeds[i]; simulate(&books, seed, &run); seed++) {
+            if (seed == 300)
+                fail_msg("no seed needs %s", validation_off);
+        }
     }
     validation_off = "";
     ledger_free(&books);
