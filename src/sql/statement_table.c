@@ -13,6 +13,9 @@ typedef struct statement_kind {
 static const statement_kind statement_kinds[] = {
     {"INSERT", sql_insert},
     {"TRUNCATE", sql_truncate},
+    {"DELETE", sql_delete},
+    {"UPDATE", sql_update},
+    {"MERGE", sql_merge},
     {"SELECT", sql_select},
     {"WITH", sql_select},
     {"FROM", sql_select},

@@ -20,6 +20,8 @@ typedef struct upsert_key {
 
 typedef struct upsert {
     row_change change;
+    bool prefers_merge_on_read;
+    batch_stream *removed; /* or NULL */
     LIST(upsert_key) keys;
     const data_type *scan_type; /* the key columns, _file, _pos and _row_id */
     size_t scan_key_count;
@@ -221,11 +223,10 @@ static serac_status fail_repeated_key(upsert *state, size_t row, serac_error *er
     return fail(error, SERAC_INVALID, "more than one row to upsert has the key %s", shown);
 }
 
-static serac_status take_batch(void *argument, vector *batch, serac_error *error)
+static serac_status take_keys(void *argument, vector *batch, serac_error *error)
 {
     upsert *state = argument;
-    serac_context *context = state->change.table->context;
-    TRY(context_check(context, error));
+    TRY(context_check(state->change.table->context, error));
     TRY(take_key_columns(state, batch, false, error));
     for (size_t i = 0; i < state->keys.count; i++)
         TRY_ALLOC(key_filter_add(&state->keys.items[i].values, state->keys.items[i].column), error);
@@ -238,6 +239,14 @@ static serac_status take_batch(void *argument, vector *batch, serac_error *error
             return fail_repeated_key(state, row, error);
         entry->number = NO_ROW_ID;
     }
+    return SERAC_OK;
+}
+
+static serac_status take_batch(void *argument, vector *batch, serac_error *error)
+{
+    upsert *state = argument;
+    serac_context *context = state->change.table->context;
+    TRY(take_keys(state, batch, error));
     if (!state->change.has_lineage)
         return row_change_write(&state->change, batch, NULL, error);
 
@@ -251,17 +260,19 @@ static serac_status take_batch(void *argument, vector *batch, serac_error *error
 
 static serac_status run_upsert(upsert *state, batch_stream *rows, const string_list *keys, serac_error *error)
 {
+    state->change.merge_on_read |= state->prefers_merge_on_read && state->change.metadata->format_version >= 2;
     TRY(choose_keys(state, keys, error));
     TRY(choose_scan_type(state, error));
     TRY(stream_for_each_conformed(rows, state->change.metadata, take_batch, state, error));
+    if (state->removed)
+        TRY(stream_for_each(state->removed, take_keys, state, error));
     TRY(match_waiting(state, true, error));
     return row_change_finish(&state->change, error);
 }
 
-serac_status table_upsert(serac_table *table, batch_stream *rows, const string_list *keys, const write_target *target,
-                          write_result *result, serac_error *error)
+static serac_status upsert_rows(upsert state, serac_table *table, batch_stream *rows, const string_list *keys,
+                                const write_target *target, write_result *result, serac_error *error)
 {
-    upsert state = {0};
     serac_status status = row_change_start(table, COMMAND_MERGE, target, &state.change, error);
     if (status == SERAC_OK)
         status = run_upsert(&state, rows, keys, error);
@@ -274,4 +285,17 @@ serac_status table_upsert(serac_table *table, batch_stream *rows, const string_l
     buffer_free(&state.key);
     row_change_free(&state.change);
     return status;
+}
+
+serac_status table_upsert(serac_table *table, batch_stream *rows, const string_list *keys, const write_target *target,
+                          write_result *result, serac_error *error)
+{
+    return upsert_rows((upsert){0}, table, rows, keys, target, result, error);
+}
+
+serac_status table_apply_changes(serac_table *table, batch_stream *rows, batch_stream *removed, const string_list *keys,
+                                 const write_target *target, write_result *result, serac_error *error)
+{
+    upsert state = {.prefers_merge_on_read = true, .removed = removed};
+    return upsert_rows(state, table, rows, keys, target, result, error);
 }

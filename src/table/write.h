@@ -39,5 +39,10 @@ serac_status table_delete(serac_table *table, const expression *filter, const wr
  * Null equals null. No keys means the table's identifier fields. A key that `rows` repeats is refused. */
 serac_status table_upsert(serac_table *table, batch_stream *rows, const string_list *keys, const write_target *target,
                           write_result *result, serac_error *error);
+/* An upsert for a stream of changes, which is merge-on-read wherever the format version allows. The rows with the keys
+ * of `removed` are deleted in the same snapshot. That may be NULL; its batches have exactly the table's row type, and
+ * only their key columns are read. */
+serac_status table_apply_changes(serac_table *table, batch_stream *rows, batch_stream *removed, const string_list *keys,
+                                 const write_target *target, write_result *result, serac_error *error);
 
 #endif

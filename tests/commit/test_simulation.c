@@ -1,5 +1,6 @@
-/* Writers whose transactions overlap in a seeded order, against a model that makes each one at the moment of its commit.
- * They agree exactly when the commits are serializable. SERAC_SOAK multiplies the seeds; a failure names its own. */
+/* Writers whose transactions overlap in a seeded order, against a model that makes each one at the moment of its
+ * commit. They agree exactly when the commits are serializable. SERAC_SOAK multiplies the seeds; a failure names its
+ * own. */
 #include "support/unit.h"
 
 #include <stdio.h>
@@ -27,8 +28,8 @@ typedef enum operation_kind {
     COMPACT,
 } operation_kind;
 
-static const operation_kind choices[] = {APPEND,     APPEND,           APPEND,  INCREMENT,          INCREMENT,
-                                         INCREMENT,  DELETE_ONE,       COMPACT, DELETE_BY_EQUALITY, REPLACE_PARTITION,
+static const operation_kind choices[] = {APPEND,     APPEND,          APPEND,  INCREMENT,          INCREMENT,
+                                         INCREMENT,  DELETE_ONE,      COMPACT, DELETE_BY_EQUALITY, REPLACE_PARTITION,
                                          DELETE_ONE, DELETE_PARTITION};
 
 typedef struct operation {
@@ -178,8 +179,8 @@ static void overlapping_transactions_are_serializable(void **state)
     ledger_free(&books);
 }
 
-/* "removed-files-exist" only names the rival sooner: removing a file that is not there fails in any case. The search for
- * each of the others starts at a seed that is known to need it. */
+/* "removed-files-exist" only names the rival sooner: removing a file that is not there fails in any case. The search
+ * for each of the others starts at a seed that is known to need it. */
 static void the_simulation_notices_each_missing_validation(void **state)
 {
     static const uint64_t first_seeds[] = {0, 8, 7, 10, 1, 0, 43, 12};

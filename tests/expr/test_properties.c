@@ -53,7 +53,9 @@ static const struct domain {
       "80000000-0000-0000-0000-000000000000", "80000000-0000-0000-0000-000000000001",
       "f79c3e09-677c-4bbd-a479-3f349cb785e7", "ffffffff-ffff-ffff-ffff-ffffffffffff"},
      {"identity", "bucket[3]", "bucket[2]", "void"}},
-    {"boolean", {"false", "true", "false", "true", "false", "true", "false", "true"}, {"identity", "void", "void", "void"}},
+    {"boolean",
+     {"false", "true", "false", "true", "false", "true", "false", "true"},
+     {"identity", "void", "void", "void"}},
 };
 
 typedef enum truth {

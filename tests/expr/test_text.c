@@ -14,8 +14,8 @@ static const schema *table;
 static int set_up(void **state)
 {
     static const char *const columns[][2] = {
-        {"i", "int"},  {"l", "long"},       {"f", "float"},  {"d", "double"},  {"m", "decimal(5,2)"}, {"s", "string"},
-        {"day", "date"}, {"ts", "timestamp"}, {"b", "boolean"}, {"x", "binary"}, {"u", "uuid"},       {"a b", "int"},
+        {"i", "int"},    {"l", "long"},       {"f", "float"},   {"d", "double"}, {"m", "decimal(5,2)"}, {"s", "string"},
+        {"day", "date"}, {"ts", "timestamp"}, {"b", "boolean"}, {"x", "binary"}, {"u", "uuid"},         {"a b", "int"},
     };
     field *fields = arena_new(&memory, field, COUNT_OF(columns) + 1);
     for (size_t i = 0; i < COUNT_OF(columns); i++) {
@@ -101,10 +101,10 @@ static void double_quotes_can_enclose_strings(void **state)
 static void bad_filters_name_the_cause(void **state)
 {
     static const char *const cases[][2] = {
-        {"i = ", "at the end"},        {"i = 1 i", "position 7"},   {"s = 'open", "position 5"},
-        {"i = l", "a literal"},        {"dey = 1", "day"},          {"s = 1", "cannot be compared"},
-        {"i = 'one'", "filter on i"},  {"s LIKE '%a'", "prefix"},   {"i IS NAN", "NaN"},
-        {"lower(s) = 'a'", "isnan()"}, {"point = 1", "compared"},   {"i = 1x", "a number"},
+        {"i = ", "at the end"},        {"i = 1 i", "position 7"}, {"s = 'open", "position 5"},
+        {"i = l", "a literal"},        {"dey = 1", "day"},        {"s = 1", "cannot be compared"},
+        {"i = 'one'", "filter on i"},  {"s LIKE '%a'", "prefix"}, {"i IS NAN", "NaN"},
+        {"lower(s) = 'a'", "isnan()"}, {"point = 1", "compared"}, {"i = 1x", "a number"},
     };
     const expression *bound;
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -175,7 +175,8 @@ static void statistics_prove_only_what_they_know(void **state)
     assert_int_equal(verdict_on("d > 0", statistics_of_counts(2, 1, 0), one, one), MATCHES_SOME);
     assert_int_equal(verdict_on("d > 0", statistics_of_counts(2, -1, 0), one, one), MATCHES_SOME);
     assert_int_equal(verdict_on("d > 0", statistics_of_counts(2, 0, 0), one, one), MATCHES_ALL);
-    assert_int_equal(verdict_on("d = 0", statistics_of_counts(2, 0, 0), VALUE_REAL(-0.0), VALUE_REAL(-0.0)), MATCHES_ALL);
+    assert_int_equal(verdict_on("d = 0", statistics_of_counts(2, 0, 0), VALUE_REAL(-0.0), VALUE_REAL(-0.0)),
+                     MATCHES_ALL);
     assert_int_equal(verdict_on("i = 1", statistics_of_counts(2, 2, -1), VALUE_NULL, VALUE_NULL), MATCHES_NONE);
     assert_int_equal(verdict_on("i = 1", STATISTICS_UNKNOWN, VALUE_NULL, VALUE_NULL), MATCHES_SOME);
 
