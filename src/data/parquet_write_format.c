@@ -93,7 +93,7 @@ static serac_status prepare(arena *arena, const format_request *request, format_
 {
     const properties *settings = request->properties;
     parquet_write_options options = {
-        .metadata = request->metadata, .configure_column = configure_column, .argument = settings};
+        .omit_unknown = true, .metadata = request->metadata, .configure_column = configure_column, .argument = settings};
     TRY(read_codec(settings, &options, error));
     TRY(read_page_version(settings, &options.version_2_pages, error));
     TRY(read_size(settings, PROPERTY_PARQUET_ROW_GROUP_SIZE_BYTES, &plan->segment_size, error));

@@ -1,5 +1,6 @@
 #include "data/row_pile.h"
 
+#include "base/large_pages.h"
 #include "base/memory.h"
 
 /* A window ends when its pieces are long enough to be read back quickly, or when it would leave the cache. */
@@ -8,6 +9,7 @@
 #define LONGEST_PIECE (2 * BATCH_ROWS)
 /* What a pile may hold when others have taken the whole budget, so that it does not spill crumbs. */
 #define UNRESERVED_BYTES (16 << 20)
+#define LARGEST_BLOCK (32 << 20)
 
 static void clear_window(row_pile *pile)
 {
@@ -57,13 +59,32 @@ static serac_status list_pieces(row_pile *pile, const uint8_t *packed, size_t ro
     return SERAC_OK;
 }
 
+/* Copies the packed window into a block. Blocks grow with the pile, until they are worth large pages. */
+static const uint8_t *keep_packed(row_pile *pile)
+{
+    size_t size = pile->packed.size;
+    if (size > pile->block_room) {
+        size_t usual = MIN(MIN(2 * pile->held_size, LARGEST_BLOCK), row_store_working_memory(pile->store) / 2);
+        size_t block_size = usual >= 8 * size ? usual : size;
+        uint8_t *block = arena_alloc(&pile->memory, block_size);
+        if (!block)
+            return NULL;
+        large_pages_advise(block, block_size);
+        pile->block = block;
+        pile->block_room = block_size;
+    }
+    pile->block += size;
+    pile->block_room -= size;
+    return memcpy(pile->block - size, pile->packed.data, size);
+}
+
 static serac_status pack_window(row_pile *pile, serac_error *error)
 {
     size_t row_count = pile->row_groups.size / sizeof(uint32_t);
     pile->packed.size = 0;
     TRY(rows_pack(&pile->store->packer, pile->batches.items, pile->batches.count, place_rows(pile, row_count),
                   &pile->scratch, &pile->packed, error));
-    const uint8_t *packed = arena_copy(&pile->memory, pile->packed.data, pile->packed.size);
+    const uint8_t *packed = keep_packed(pile);
     TRY_ALLOC(packed, error);
     size_t size = pile->packed.size + pile->met_groups.count * 2 * sizeof(row_piece);
     pile->held_size += size;
@@ -150,7 +171,7 @@ static void free_held(row_pile *pile)
     arena_free(&pile->memory);
     if (pile->reserved_size > 0)
         context_unreserve(pile->store->context, pile->reserved_size);
-    pile->held_size = pile->reserved_size = 0;
+    pile->held_size = pile->reserved_size = pile->block_room = 0;
 }
 
 serac_status row_pile_spill(row_pile *pile, serac_error *error)

@@ -22,6 +22,8 @@ typedef struct row_pile {
     uint64_t position;
     /* Packed rows. */
     arena memory;
+    uint8_t *block; /* the unused part of the newest */
+    size_t block_room;
     size_t held_size;
     size_t reserved_size; /* the part of that which the budget granted */
     buffer scratch;

@@ -2,6 +2,10 @@
 #include "base/limits.h"
 #include "data/packed_rows.h"
 
+#define CACHE_LINE 64
+#define PREFETCHED_BYTES 1024
+#define PREFETCHED_RANGES 2
+
 typedef struct range_list {
     const packed_range *items;
     size_t count;
@@ -74,10 +78,21 @@ static void widen(void *out, size_t out_width, const packed_range *range, const 
         widen_from(out, out_width, numbers, 0, column->base, range->count);
 }
 
+/* Ranges lie far apart and are too short for the processor to notice that they are read in order. */
+static void prefetch_numbers(const packed_range *range, size_t index)
+{
+    const packed_column *column = column_of(range, index);
+    const uint8_t *numbers = range->packed + column->data + (size_t)range->start * column->width;
+    for (size_t at = 0; at < MIN((size_t)range->count * column->width, PREFETCHED_BYTES); at += CACHE_LINE)
+        __builtin_prefetch(numbers + at);
+}
+
 static void unpack_fixed(range_list ranges, size_t index, size_t width, uint8_t *out)
 {
     for (const packed_range *range = ranges.items; range < ranges.items + ranges.count; range++) {
         const packed_column *column = column_of(range, index);
+        if (ranges.items + ranges.count - range > PREFETCHED_RANGES)
+            prefetch_numbers(range + PREFETCHED_RANGES, index);
         if (column->form == PACKED_RAW)
             memcpy(out, range->packed + column->data + range->start * width, range->count * width);
         else

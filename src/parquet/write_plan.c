@@ -164,13 +164,13 @@ static serac_status add_leaf(planner *state, leaf_plan leaf, serac_error *error)
     return SERAC_OK;
 }
 
-/* Unknown fields are left out, except where a group cannot do without them: they then hold its nulls and lengths. */
-static size_t stored_field_count(const data_type *type)
+/* Unknown fields stay where a group cannot do without them: they then hold its nulls and lengths. */
+static size_t stored_field_count(const planner *state, const data_type *type)
 {
     size_t known = 0;
     for (size_t i = 0; i < type->field_count; i++)
         known += type->fields[i].type->kind != TYPE_UNKNOWN;
-    return type->kind == TYPE_STRUCT && known > 0 ? known : type->field_count;
+    return state->plan->options.omit_unknown && type->kind == TYPE_STRUCT && known > 0 ? known : type->field_count;
 }
 
 static serac_status add_field(planner *state, const field *column, size_t position, leaf_plan above,
@@ -180,7 +180,7 @@ static serac_status add_fields(planner *state, const data_type *type, leaf_plan 
 {
     static const char *const list_names[] = {"element"};
     static const char *const map_names[] = {"key", "value"};
-    bool keep_unknown = stored_field_count(type) == type->field_count;
+    bool keep_unknown = stored_field_count(state, type) == type->field_count;
     for (size_t i = 0; i < type->field_count; i++) {
         field child = type->fields[i];
         if (type->kind != TYPE_STRUCT)
@@ -203,7 +203,7 @@ static serac_status add_group(planner *state, const field *column, leaf_plan her
         type = &variant;
     if (type->field_count == 0)
         return fail(error, SERAC_UNSUPPORTED, "Parquet cannot hold %s, a struct with no fields", here.name);
-    add_element(state, column, type->kind == TYPE_STRUCT ? stored_field_count(type) : 1);
+    add_element(state, column, type->kind == TYPE_STRUCT ? stored_field_count(state, type) : 1);
     if (type->kind != TYPE_STRUCT) {
         const char *middle = type->kind == TYPE_LIST ? "list" : "key_value";
         add_bare_group(state, middle, true, type->field_count);
@@ -241,7 +241,7 @@ static serac_status add_field(planner *state, const field *column, size_t positi
 
 static serac_status plan_schema(planner *state, const data_type *type, serac_error *error)
 {
-    add_bare_group(state, "table", false, stored_field_count(type));
+    add_bare_group(state, "table", false, stored_field_count(state, type));
     TRY(add_fields(state, type, (leaf_plan){0}, error));
     TRY(buffer_check(&state->schema, error));
     slice *schema = &state->plan->encoded_schema;

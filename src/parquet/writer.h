@@ -25,6 +25,7 @@ typedef struct parquet_write_options {
     parquet_codec codec;
     int level; /* or CODEC_DEFAULT_LEVEL */
     bool version_2_pages;
+    bool omit_unknown; /* leave out fields of type unknown, as data files must */
     size_t page_size;
     size_t page_rows;
     size_t dictionary_size;
@@ -42,7 +43,7 @@ parquet_write_options parquet_write_defaults(void);
 /* How rows of one type are written. Immutable, and shared by any number of encoders and writers. */
 typedef struct parquet_write_plan parquet_write_plan;
 
-/* Fields with an id keep it, and those of type unknown are left out. `type` and the metadata must outlive the plan. */
+/* Fields with an id keep it. `type` and the metadata must outlive the plan. */
 serac_status parquet_write_prepare(arena *arena, const data_type *type, const parquet_write_options *options,
                                    const parquet_write_plan **plan, serac_error *error);
 

@@ -65,24 +65,10 @@ static serac_status open_file(file_io *io, const source_file *file, format_reade
 
 /* ---- The footers. */
 
-static const data_type *extend_type(arena *arena, const data_type *stored, const data_type *folder_type)
-{
-    size_t count = stored->field_count;
-    field *fields = arena_new(arena, field, count + folder_type->field_count);
-    if (!fields)
-        return NULL;
-    for (size_t i = 0; i < count; i++)
-        fields[i] = stored->fields[i];
-    for (size_t i = 0; i < folder_type->field_count; i++)
-        if (type_find_name(stored, folder_type->fields[i].name) < 0)
-            fields[count++] = folder_type->fields[i];
-    return type_nested(arena, TYPE_STRUCT, fields, count);
-}
-
 /* NULL when memory ran out. */
 static file_shape *find_shape(file_load *state, const data_type *stored, const data_type *folder_type, arena *scratch)
 {
-    const data_type *extended = extend_type(scratch, stored, folder_type);
+    const data_type *extended = source_row_type(scratch, stored, folder_type);
     if (!extended)
         return NULL;
     for (size_t i = 0; i < state->shapes.count; i++) {
@@ -94,7 +80,7 @@ static file_shape *find_shape(file_load *state, const data_type *stored, const d
     if (!shape)
         return NULL;
     shape->stored = type_copy(&state->arena, stored);
-    shape->extended = shape->stored ? extend_type(&state->arena, shape->stored, folder_type) : NULL;
+    shape->extended = shape->stored ? source_row_type(&state->arena, shape->stored, folder_type) : NULL;
     return shape->extended && list_push(&state->arena, &state->shapes, shape) ? shape : NULL;
 }
 

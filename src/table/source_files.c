@@ -188,3 +188,17 @@ serac_status source_files_folder_type(arena *arena, const source_file_list *file
     TRY_ALLOC(*type = type_nested(arena, TYPE_STRUCT, fields, keys.count), error);
     return SERAC_OK;
 }
+
+const data_type *source_row_type(arena *arena, const data_type *stored, const data_type *folder_type)
+{
+    size_t count = stored->field_count;
+    field *fields = arena_new(arena, field, count + folder_type->field_count);
+    if (!fields)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        fields[i] = stored->fields[i];
+    for (size_t i = 0; i < folder_type->field_count; i++)
+        if (type_find_name(stored, folder_type->fields[i].name) < 0)
+            fields[count++] = folder_type->fields[i];
+    return type_nested(arena, TYPE_STRUCT, fields, count);
+}

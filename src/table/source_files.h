@@ -29,6 +29,8 @@ serac_status source_files_find(arena *arena, file_io *io, const char *source, so
  * all of its values as they are. Every file must have the same keys. */
 serac_status source_files_folder_type(arena *arena, const source_file_list *files, const data_type **type,
                                       serac_error *error);
+/* A file's columns and then the keys that it lacks, in a new array of fields; NULL when memory ran out. */
+const data_type *source_row_type(arena *arena, const data_type *stored, const data_type *folder_type);
 /* Reads a folder's value as a primitive. */
 serac_status folder_value_parse(arena *arena, const data_type *type, const char *text, value *item, serac_error *error);
 

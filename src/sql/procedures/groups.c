@@ -3,6 +3,7 @@
 
 extern const sql_procedure catalog_procedures[];
 extern const sql_procedure compaction_procedures[];
+extern const sql_procedure migration_procedures[];
 extern const sql_procedure changelog_procedures[];
 extern const sql_procedure clean_up_procedures[];
 extern const sql_procedure metadata_file_procedures[];
@@ -12,6 +13,7 @@ const sql_procedure *const sql_procedure_groups[] = {
     catalog_procedures,
     changelog_procedures,
     compaction_procedures,
+    migration_procedures,
     clean_up_procedures,
     metadata_file_procedures,
     snapshot_procedures,

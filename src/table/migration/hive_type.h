@@ -1,0 +1,11 @@
+/* Hive's spelling of types, as Iceberg's. */
+#ifndef SERAC_TABLE_MIGRATION_HIVE_TYPE_H
+#define SERAC_TABLE_MIGRATION_HIVE_TYPE_H
+
+#include "arrow/data_type.h"
+#include "catalog/hive_table.h"
+
+/* The columns and then the partition columns, all optional and without ids. As in Spark, a timestamp is an instant. */
+serac_status hive_row_type(arena *arena, const hive_table *table, const data_type **type, serac_error *error);
+
+#endif
