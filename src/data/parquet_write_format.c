@@ -92,8 +92,10 @@ static serac_status configure_column(const void *argument, const char *name, par
 static serac_status prepare(arena *arena, const format_request *request, format_plan *plan, serac_error *error)
 {
     const properties *settings = request->properties;
-    parquet_write_options options = {
-        .omit_unknown = true, .metadata = request->metadata, .configure_column = configure_column, .argument = settings};
+    parquet_write_options options = {.omit_unknown = true,
+                                     .metadata = request->metadata,
+                                     .configure_column = configure_column,
+                                     .argument = settings};
     TRY(read_codec(settings, &options, error));
     TRY(read_page_version(settings, &options.version_2_pages, error));
     TRY(read_size(settings, PROPERTY_PARQUET_ROW_GROUP_SIZE_BYTES, &plan->segment_size, error));

@@ -12,8 +12,14 @@
 #define ROUNDS 60
 
 static const data_type types[] = {
-    {TYPE_BOOLEAN},           {TYPE_INT},    {TYPE_LONG}, {TYPE_FLOAT}, {TYPE_DOUBLE}, {TYPE_DECIMAL, .precision = 38},
-    {TYPE_FIXED, .length = 2}, {TYPE_BINARY},
+    {TYPE_BOOLEAN},
+    {TYPE_INT},
+    {TYPE_LONG},
+    {TYPE_FLOAT},
+    {TYPE_DOUBLE},
+    {TYPE_DECIMAL, .precision = 38},
+    {TYPE_FIXED, .length = 2},
+    {TYPE_BINARY},
 };
 
 typedef struct sample {

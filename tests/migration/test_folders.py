@@ -35,6 +35,7 @@ def fill_folder(serac):
             {
                 "ID": pa.array([1], pa.int32()),
                 "Seen": [NOON],
+                "dropped": [0],
                 "point": pa.array([{"X": 5}], pa.struct([("X", pa.int32())])),
             }
         ),
@@ -46,7 +47,7 @@ def fill_folder(serac):
     ]:
         point = pa.array([{"x": number + 4}], pa.struct([("x", pa.int32())]))
         seen = pa.array([NOON], pa.timestamp(unit, "UTC"))
-        put(serac, f"{path}/part.parquet", pa.table({"id": [number], "seen": seen, "point": point, "dropped": [0]}))
+        put(serac, f"{path}/part.parquet", pa.table({"id": [number], "seen": seen, "point": point}))
     for ignored in ["_SUCCESS", "region=007/day=2024-01-03/.part.crc", "region=007/day=2024-01-03/empty"]:
         (serac.folder / "in" / ignored).touch()
 

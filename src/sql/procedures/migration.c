@@ -1,7 +1,7 @@
 /* Procedures that make Hive tables and folders of files into Iceberg tables. Each accepts Spark's `parallelism`, and
  * uses the context's threads whatever it says. */
-#include "sql/procedure.h"
 #include "table/migration/migration.h"
+#include "sql/procedure.h"
 
 /* A table's name, or `parquet`.`path` for a folder. */
 static serac_status read_source(sql_call *call, const char *parameter, migration_source *source, serac_error *error)
@@ -15,7 +15,7 @@ static serac_status read_source(sql_call *call, const char *parameter, migration
         return SERAC_OK;
     }
     sql_place place;
-    TRY(sql_resolve_place(call->statement, NULL, &name, &place, error));
+    TRY(sql_resolve_place(call->statement, &call->statement->session->scope, &name, &place, error));
     source->catalog = place.catalog;
     source->name = place.name;
     return SERAC_OK;
@@ -42,7 +42,7 @@ static serac_status snapshot_table(sql_call *call, serac_error *error)
     migration_source source;
     migration_result result;
     TRY(read_source(call, "source_table", &source, error));
-    TRY(sql_prepare_namespace(place, error));
+    TRY(sql_prepare_namespace(call->statement, place, error));
     TRY(table_snapshot_source(place.catalog, place.name, &source, &options, &result, error));
     return SQL_CALL_ROW(call, error, VALUE_INTEGER(result.file_count));
 }

@@ -138,8 +138,9 @@ serac_status hive_row_type(arena *arena, const hive_table *table, const data_typ
     field *fields = arena_new(arena, field, count);
     TRY_ALLOC(fields, error);
     for (size_t i = 0; i < count; i++) {
-        const hive_column *column = i < table->columns.count ? &table->columns.items[i]
-                                                             : &table->partition_columns.items[i - table->columns.count];
+        const hive_column *column = i < table->columns.count
+                                        ? &table->columns.items[i]
+                                        : &table->partition_columns.items[i - table->columns.count];
         TRY(error_prefix(error, read_column(arena, column, &fields[i], error), "column %s", column->name));
     }
     TRY_ALLOC(*type = type_nested(arena, TYPE_STRUCT, fields, count), error);

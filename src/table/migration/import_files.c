@@ -167,8 +167,8 @@ static serac_status describe_other(import *state, import_worker *self, data_file
     TRY(format_open(state->table->io, file->file_format, file->file_path, file->file_size_in_bytes, &source, error));
     serac_status status = identify(state, self, file, source->type, error);
     if (status == SERAC_OK)
-        status = error_prefix(error, count_rows(source, &self->scratch, &file->record_count, error), "%s",
-                              file->file_path);
+        status =
+            error_prefix(error, count_rows(source, &self->scratch, &file->record_count, error), "%s", file->file_path);
     source->close(source);
     return status;
 }
@@ -195,10 +195,11 @@ static serac_status read_partition(const import *state, arena *scratch, const so
         if (state->key_of_field[i] < 0)
             continue;
         const property *pair = &source->folder_values.items[state->key_of_field[i]];
-        TRY(error_prefix(error,
-                         folder_value_parse(scratch, state->partition_type->fields[i].type, pair->value, &tuple[i], error),
-                         "%s: partition column %s", source->location, pair->key));
-        if (tuple[i].is_null && !schema_find_id(state->metadata->schema, state->fit.spec->fields[i].source_id)->nullable)
+        TRY(error_prefix(
+            error, folder_value_parse(scratch, state->partition_type->fields[i].type, pair->value, &tuple[i], error),
+            "%s: partition column %s", source->location, pair->key));
+        if (tuple[i].is_null &&
+            !schema_find_id(state->metadata->schema, state->fit.spec->fields[i].source_id)->nullable)
             return fail(error, SERAC_INVALID, "%s has a null for the required column %s", source->location, pair->key);
     }
     return SERAC_OK;
@@ -214,7 +215,8 @@ static serac_status describe_file(void *argument, size_t index, size_t worker, s
     file.file_format = source->format;
     file.file_size_in_bytes = source->file.size;
     arena_reset(&self->scratch);
-    serac_status status = (source->format == FORMAT_PARQUET ? describe_parquet : describe_other)(state, self, &file, error);
+    serac_status status =
+        (source->format == FORMAT_PARQUET ? describe_parquet : describe_other)(state, self, &file, error);
     if (status == SERAC_NOT_FOUND && state->options->ignore_missing_files)
         return SERAC_OK;
     TRY(status);
@@ -253,8 +255,9 @@ static serac_status check_duplicates(import *state, serac_error *error)
     for (size_t i = 0; status == SERAC_OK && i < plan.task_count; i++) {
         const char *location = plan.tasks[i].entry.file.file_path;
         if (hash_map_find(&state->paths, path_key(location)))
-            status = fail(error, SERAC_EXISTS,
-                          "%s is in the table already; check_duplicate_files => false would add its rows again", location);
+            status =
+                fail(error, SERAC_EXISTS,
+                     "%s is in the table already; check_duplicate_files => false would add its rows again", location);
     }
     scan_plan_free(&plan);
     return status;
@@ -314,7 +317,7 @@ static serac_status run(import *state, migration_result *result, serac_error *er
 serac_status import_files(serac_table *table, const inventory *listed, const migration_options *options,
                           bool refuse_extra_columns, migration_result *result, serac_error *error)
 {
-    import state = {table, table_metadata_retain(table->metadata), listed, options, .lock = PTHREAD_MUTEX_INITIALIZER};
+import state = {table, table_metadata_retain(table->metadata), listed, options, .lock = PTHREAD_MUTEX_INITIALIZER };
     state.fit = (schema_fit){&state.arena, state.metadata, .refuse_extra_columns = refuse_extra_columns};
     serac_status status = run(&state, result, error);
     for (size_t i = 0; state.workers && i < context_threads(table->context); i++) {

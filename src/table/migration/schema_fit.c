@@ -71,7 +71,8 @@ static serac_status check_missing(const fitting *state, const data_type *stored,
     for (const field *column = wanted->fields; column < wanted->fields + wanted->field_count; column++) {
         bool has_value = !column->required || column->initial_default || type_find_id(stored, column->id) >= 0;
         for (size_t i = 0; i < spec->field_count; i++)
-            has_value |= spec->fields[i].source_id == column->id && spec->fields[i].transform.kind == TRANSFORM_IDENTITY;
+            has_value |=
+                spec->fields[i].source_id == column->id && spec->fields[i].transform.kind == TRANSFORM_IDENTITY;
         if (!has_value)
             return fail(error, SERAC_INVALID, "it lacks the required column %s", path_of(state, column));
     }
