@@ -75,8 +75,10 @@ static serac_status take_bytes(const vector *column, const uint32_t *rows, vecto
 static serac_status take_children(const vector *column, const uint32_t *rows, size_t count, vector *taken,
                                   serac_error *error)
 {
-    for (size_t i = 0; i < column->child_count; i++)
-        TRY(vector_take(column->children[i], rows, count, &taken->children[i], error));
+    for (size_t i = 0; i < column->child_count; i++) {
+        if (column->children[i])
+            TRY(vector_take(column->children[i], rows, count, &taken->children[i], error));
+    }
     return SERAC_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "arrow/vector.h"
 
-/* The rows at `rows`, in that order, with repeats allowed. These three keep a dictionary. */
+/* The rows at `rows`, in that order, with repeats allowed. A NULL child stays NULL. These three keep a dictionary. */
 serac_status vector_take(const vector *column, const uint32_t *rows, size_t count, vector **taken, serac_error *error);
 /* The rows whose bit in `keep` is set. */
 serac_status vector_filter(vector *column, const uint8_t *keep, vector **kept, serac_error *error);

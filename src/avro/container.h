@@ -71,6 +71,12 @@ typedef struct avro_writer_options {
     size_t metadata_count;
 } avro_writer_options;
 
+/* A writer without a file, whose blocks gather in `pending`, for a caller that assembles files itself: the header, with
+ * the same options and sync marker, and then the blocks of any number of such writers. */
+void avro_writer_init(avro_writer *writer, const avro_writer_options *options, const uint8_t sync[AVRO_SYNC_SIZE]);
+void avro_append_header(buffer *out, const avro_writer_options *options, const uint8_t sync[AVRO_SYNC_SIZE]);
+serac_status avro_writer_end_block(avro_writer *writer, serac_error *error);
+
 /* Starts a WRITE_NEW file. Call avro_writer_free() even when this fails: it removes a file that was not closed. */
 serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location,
                               const avro_writer_options *options, serac_error *error);

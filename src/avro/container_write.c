@@ -21,13 +21,8 @@ static void append_metadata(buffer *out, const char *key, slice text)
     avro_append_bytes(out, text);
 }
 
-serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location,
-                              const avro_writer_options *options, serac_error *error)
+void avro_append_header(buffer *out, const avro_writer_options *options, const uint8_t sync[AVRO_SYNC_SIZE])
 {
-    *writer = (avro_writer){.codec = options->codec, .level = options->level};
-    TRY(random_bytes(writer->sync, AVRO_SYNC_SIZE, error));
-
-    buffer *out = &writer->pending;
     buffer_append_string(out, "Obj\1");
     buffer_append_zigzag(out, (int64_t)options->metadata_count + 2);
     append_metadata(out, "avro.schema", options->schema);
@@ -35,8 +30,22 @@ serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *loca
     for (size_t i = 0; i < options->metadata_count; i++)
         append_metadata(out, options->metadata[i].key, options->metadata[i].value);
     buffer_append_byte(out, 0);
-    buffer_append(out, writer->sync, AVRO_SYNC_SIZE);
-    TRY(buffer_check(out, error));
+    buffer_append(out, sync, AVRO_SYNC_SIZE);
+}
+
+void avro_writer_init(avro_writer *writer, const avro_writer_options *options, const uint8_t sync[AVRO_SYNC_SIZE])
+{
+    *writer = (avro_writer){.codec = options->codec, .level = options->level};
+    memcpy(writer->sync, sync, AVRO_SYNC_SIZE);
+}
+
+serac_status avro_writer_open(avro_writer *writer, file_io *io, const char *location,
+                              const avro_writer_options *options, serac_error *error)
+{
+    avro_writer_init(writer, options, (uint8_t[AVRO_SYNC_SIZE]){0});
+    TRY(random_bytes(writer->sync, AVRO_SYNC_SIZE, error));
+    avro_append_header(&writer->pending, options, writer->sync);
+    TRY(buffer_check(&writer->pending, error));
     return io_create(io, location, WRITE_NEW, &writer->file, error);
 }
 
@@ -50,8 +59,10 @@ void avro_writer_free(avro_writer *writer)
     *writer = (avro_writer){0};
 }
 
-static serac_status end_block(avro_writer *writer, serac_error *error)
+serac_status avro_writer_end_block(avro_writer *writer, serac_error *error)
 {
+    if (writer->record_count == 0)
+        return SERAC_OK;
     slice records = buffer_slice(&writer->records);
     TRY(buffer_check(&writer->records, error));
     writer->compressed.size = 0;
@@ -82,8 +93,8 @@ serac_status avro_writer_end_record(avro_writer *writer, serac_error *error)
     writer->record_count++;
     if (writer->records.size < BLOCK_BYTES)
         return buffer_check(&writer->records, error);
-    TRY(end_block(writer, error));
-    return writer->pending.size < WRITE_BYTES ? SERAC_OK : write_pending(writer, error);
+    TRY(avro_writer_end_block(writer, error));
+    return !writer->file || writer->pending.size < WRITE_BYTES ? SERAC_OK : write_pending(writer, error);
 }
 
 int64_t avro_writer_size(const avro_writer *writer)
@@ -93,8 +104,7 @@ int64_t avro_writer_size(const avro_writer *writer)
 
 serac_status avro_writer_close(avro_writer *writer, int64_t *file_size, serac_error *error)
 {
-    if (writer->record_count > 0)
-        TRY(end_block(writer, error));
+    TRY(avro_writer_end_block(writer, error));
     TRY(write_pending(writer, error));
     output_file *file = writer->file;
     writer->file = NULL;

@@ -3,6 +3,7 @@
 #define SERAC_AVRO_SCHEMA_H
 
 #include "arrow/data_type.h"
+#include "base/list.h"
 
 /* Types in one schema, counting a named type each time that it is used. */
 #define LIMIT_AVRO_TYPES 1000000
@@ -37,6 +38,7 @@ typedef struct avro_type {
     int32_t precision;        /* decimal */
     int32_t scale;            /* decimal */
     bool adjust_to_utc;       /* timestamps */
+    string_list symbols;      /* enum */
     /* A record's fields; an array's element; a map's key and value; a union's branches. */
     const avro_field *fields;
     size_t field_count;

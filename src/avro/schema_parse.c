@@ -112,6 +112,8 @@ static serac_status parse_attributes(parser *in, const json_t *json, avro_type *
     case AVRO_FIXED:
         TRY(json_get_int32(json, "size", JSON_REQUIRED, &type->size, in->error));
         return type->size < 0 ? fail(in->error, SERAC_CORRUPT, "a fixed type has a negative size") : SERAC_OK;
+    case AVRO_ENUM:
+        return json_get_strings(json, "symbols", JSON_REQUIRED, in->arena, &type->symbols, in->error);
     case AVRO_RECORD:
         return parse_record(in, json, type);
     case AVRO_ARRAY:

@@ -6,6 +6,8 @@
 
 static format_opener *const openers[] = {
     [FORMAT_PARQUET] = parquet_format_open,
+    [FORMAT_ORC] = orc_format_open,
+    [FORMAT_AVRO] = avro_format_open,
 };
 
 serac_status format_open(file_io *io, file_format format, const char *location, int64_t size_hint, format_reader **file,

@@ -77,6 +77,8 @@ typedef serac_status format_opener(file_io *io, const char *location, int64_t si
                                    serac_error *error);
 
 format_opener parquet_format_open;
+format_opener orc_format_open;
+format_opener avro_format_open;
 
 /* Opens a file with its format's entry in the table of openers. */
 serac_status format_open(file_io *io, file_format format, const char *location, int64_t size_hint, format_reader **file,

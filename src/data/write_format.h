@@ -58,6 +58,8 @@ typedef struct write_format {
 } write_format;
 
 extern const write_format parquet_write_format;
+extern const write_format orc_write_format;
+extern const write_format avro_write_format;
 
 /* Refuses by name a format in which rows cannot be written. */
 serac_status write_format_find(file_format kind, const write_format **format, serac_error *error);
