@@ -76,7 +76,7 @@ static void rows_free(void *state)
     if (!rows)
         return;
     for (size_t i = 0; rows->summaries && i < rows->plan->measured.count; i++)
-        summary_free(&rows->summaries[i]);
+        column_summary_free(&rows->summaries[i]);
     memory_free(rows->summaries);
     avro_writer_free(&rows->blocks);
     memory_free(rows);
@@ -106,7 +106,7 @@ static serac_status encoder_new(const format_plan *plan, void **encoder, serac_e
 static serac_status measure(const data_type *type, vector *column, column_summary **next, serac_error *error)
 {
     if (!type_is_nested(type))
-        return summary_add((*next)++, type, column, error);
+        return column_summary_add((*next)++, type, column, error);
     serac_status status = SERAC_OK;
     for (size_t i = 0; status == SERAC_OK && type->kind == TYPE_STRUCT && i < type->field_count; i++) {
         vector *child;
@@ -183,7 +183,7 @@ static serac_status file_append(void *state, const void *segment, serac_error *e
     const avro_rows *rows = segment;
     file->row_count += rows->row_count;
     for (size_t i = 0; i < file->plan->measured.count; i++)
-        TRY(summary_merge(&file->summaries[i], file->plan->measured.items[i]->type, &rows->summaries[i], error));
+        TRY(column_summary_merge(&file->summaries[i], file->plan->measured.items[i]->type, &rows->summaries[i], error));
     return output_write(file->output, buffer_slice(&rows->blocks.pending), error);
 }
 

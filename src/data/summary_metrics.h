@@ -2,7 +2,7 @@
 #ifndef SERAC_DATA_SUMMARY_METRICS_H
 #define SERAC_DATA_SUMMARY_METRICS_H
 
-#include "arrow/summary.h"
+#include "arrow/column_summary.h"
 #include "manifest/data_file.h"
 
 typedef LIST(column_metrics) column_metrics_list;

@@ -2,7 +2,7 @@
 #ifndef SERAC_ORC_STATISTICS_H
 #define SERAC_ORC_STATISTICS_H
 
-#include "arrow/summary.h"
+#include "arrow/column_summary.h"
 #include "orc/file.h"
 
 typedef struct orc_statistics {

@@ -151,7 +151,7 @@ static serac_status encode_present(orc_encoder *encoder, size_t index, const vec
     const orc_column *columns = encoder->plan->columns.items;
     const field *described = columns[index].field;
     column_output *output = &encoder->columns[index];
-    TRY(summary_add(&output->totals.summary, described->type, values, error));
+    TRY(column_summary_add(&output->totals.summary, described->type, values, error));
     TRY_ALLOC(buffer_reserve(&encoder->numbers, values->length * sizeof(int64_t)), error);
     TRY(error_prefix(error, encode_values(output, described->type, values, (int64_t *)encoder->numbers.data, error),
                      "column %s", described->name));
@@ -206,7 +206,7 @@ static void clear_column(column_output *output)
     }
     buffer_free(&output->present.bytes);
     buffer_free(&output->booleans.bytes);
-    summary_free(&output->totals.summary);
+    column_summary_free(&output->totals.summary);
     *output = (column_output){0};
 }
 
@@ -288,7 +288,7 @@ void orc_encoded_stripe_free(orc_encoded_stripe *stripe)
     if (!stripe)
         return;
     for (size_t i = 0; i < stripe->plan->columns.count; i++)
-        summary_free(&stripe->totals[i].summary);
+        column_summary_free(&stripe->totals[i].summary);
     buffer_free(&stripe->bytes);
     memory_free(stripe);
 }

@@ -44,7 +44,7 @@ serac_status orc_writer_append(orc_writer *writer, const orc_encoded_stripe *str
     writer->row_count += stripe->row_count;
     for (size_t i = 0; i < writer->plan->columns.count; i++) {
         const data_type *type = writer->plan->columns.items[i].field->type;
-        TRY(summary_merge(&writer->totals[i].summary, type, &stripe->totals[i].summary, error));
+        TRY(column_summary_merge(&writer->totals[i].summary, type, &stripe->totals[i].summary, error));
         writer->totals[i].has_nulls |= stripe->totals[i].has_nulls;
         writer->totals[i].size += stripe->totals[i].size;
     }
@@ -113,7 +113,7 @@ void orc_writer_free(orc_writer *writer)
     if (!writer)
         return;
     for (size_t i = 0; i < writer->plan->columns.count; i++)
-        summary_free(&writer->totals[i].summary);
+        column_summary_free(&writer->totals[i].summary);
     memory_free(writer->stripe_offsets.items);
     buffer_free(&writer->stripes);
     buffer_free(&writer->statistics);

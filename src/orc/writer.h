@@ -3,7 +3,7 @@
 #ifndef SERAC_ORC_WRITER_H
 #define SERAC_ORC_WRITER_H
 
-#include "arrow/summary.h"
+#include "arrow/column_summary.h"
 #include "io/io.h"
 #include "orc/compression.h"
 #include "orc/schema.h"

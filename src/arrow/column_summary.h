@@ -1,6 +1,6 @@
 /* The count and the bounds of a primitive column's values, gathered a vector at a time. Zeroed is empty. */
-#ifndef SERAC_ARROW_SUMMARY_H
-#define SERAC_ARROW_SUMMARY_H
+#ifndef SERAC_ARROW_COLUMN_SUMMARY_H
+#define SERAC_ARROW_COLUMN_SUMMARY_H
 
 #include "arrow/vector.h"
 
@@ -15,9 +15,9 @@ typedef struct column_summary {
 } column_summary;
 
 /* Variants and geospatial types are counted, and get no bounds. */
-serac_status summary_add(column_summary *summary, const data_type *type, const vector *column, serac_error *error);
-serac_status summary_merge(column_summary *summary, const data_type *type, const column_summary *other,
+serac_status column_summary_add(column_summary *summary, const data_type *type, const vector *column, serac_error *error);
+serac_status column_summary_merge(column_summary *summary, const data_type *type, const column_summary *other,
                            serac_error *error);
-void summary_free(column_summary *summary);
+void column_summary_free(column_summary *summary);
 
 #endif

@@ -1,4 +1,4 @@
-#include "arrow/summary.h"
+#include "arrow/column_summary.h"
 
 #include <math.h>
 
@@ -13,7 +13,7 @@ static serac_status keep(const data_type *type, value item, value *bound, buffer
     return buffer_check(bytes, error);
 }
 
-serac_status summary_merge(column_summary *summary, const data_type *type, const column_summary *other,
+serac_status column_summary_merge(column_summary *summary, const data_type *type, const column_summary *other,
                            serac_error *error)
 {
     summary->value_count += other->value_count;
@@ -28,7 +28,7 @@ serac_status summary_merge(column_summary *summary, const data_type *type, const
     return SERAC_OK;
 }
 
-serac_status summary_add(column_summary *summary, const data_type *type, const vector *column, serac_error *error)
+serac_status column_summary_add(column_summary *summary, const data_type *type, const vector *column, serac_error *error)
 {
     column_summary found = {.value_count = (int64_t)(column->length - column->null_count)};
     bool is_real = type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
@@ -48,10 +48,10 @@ serac_status summary_add(column_summary *summary, const data_type *type, const v
             found.lower = item;
         }
     }
-    return summary_merge(summary, type, &found, error);
+    return column_summary_merge(summary, type, &found, error);
 }
 
-void summary_free(column_summary *summary)
+void column_summary_free(column_summary *summary)
 {
     buffer_free(&summary->lower_bytes);
     buffer_free(&summary->upper_bytes);
