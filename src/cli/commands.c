@@ -19,7 +19,7 @@ const cli_command *const cli_commands[] = {
 
     &maintain_command,
 
-    /* &ingest_command, */
+    &ingest_command,
 
     /* &serve_command, */
 

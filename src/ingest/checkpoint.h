@@ -1,0 +1,35 @@
+/* How far a table has read a topic. Each commit of an ingest records that twice, as a JSON array with the next offset of
+ * each partition: in its snapshot's summary, and as a table property, which outlasts expiry and compaction. */
+#ifndef SERAC_INGEST_CHECKPOINT_H
+#define SERAC_INGEST_CHECKPOINT_H
+
+#include "ingest/source.h"
+#include "metadata/changes.h"
+
+#define OFFSETS_PROPERTY_PREFIX "serac.ingest.offsets."
+
+/* Zero it and set `key`. */
+typedef struct checkpoint {
+    const char *key;           /* the property of the topic */
+    partition_offsets stored;  /* as the table had them when the pending records began */
+    partition_offsets reached; /* after those records */
+    bool overtaken;            /* another ingest has committed some of the same records */
+} checkpoint;
+
+/* Starts again from what the table records. */
+serac_status checkpoint_load(checkpoint *position, const table_metadata *table, serac_error *error);
+serac_status checkpoint_advance(checkpoint *position, const source_record *record, serac_error *error);
+/* After the commit of all that was reached. */
+serac_status checkpoint_settle(checkpoint *position, serac_error *error);
+void checkpoint_free(checkpoint *position);
+
+/* The property's value once the pending records are added to `table`. It sets `overtaken` and fails with SERAC_CONFLICT
+ * when the table has moved in a partition that they come from. */
+serac_status checkpoint_text(checkpoint *position, arena *arena, const table_metadata *table, const char **text,
+                             serac_error *error);
+
+/* A metadata_action that sets the property. Since it runs on each attempt of a commit, no record is committed twice. */
+serac_status checkpoint_action(void *position, arena *arena, const table_metadata *base, metadata_changes *changes,
+                               serac_error *error);
+
+#endif

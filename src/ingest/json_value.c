@@ -1,0 +1,230 @@
+#include "ingest/json_value.h"
+
+#include "arrow/cast.h"
+#include "arrow/value_text.h"
+#include "base/base64.h"
+#include "base/text.h"
+
+#define SAFE_DIGITS 18
+
+static const char *const kind_names[] = {"null",     "a boolean", "a number", "a number",
+                                         "a string", "an array",  "an object"};
+
+static serac_status fail_kind(const tape_node *node, const data_type *type, serac_error *error)
+{
+    return fail(error, SERAC_INVALID, "%s cannot be stored as %s", kind_names[node->kind], type_text(type).text);
+}
+
+/* Whether there is nothing in it to store. */
+static bool is_empty(const tape_node *node)
+{
+    for (const tape_node *inner = node; inner < tape_after(node); inner++) {
+        if (inner->kind != TAPE_NULL && inner->kind < TAPE_ARRAY)
+            return false;
+    }
+    return true;
+}
+
+/* The digits of a short number as one integer, and how many of them follow the point. */
+static bool read_short_number(slice text, int64_t *digits, int32_t *places)
+{
+    bool negative = text.data[0] == '-';
+    *digits = 0;
+    *places = 0;
+    for (size_t i = negative; i < text.size; i++) {
+        if (text.data[i] == '.')
+            *places = (int32_t)(text.size - i - 1);
+        else if (text.data[i] < '0' || text.data[i] > '9' || i >= SAFE_DIGITS)
+            return false;
+        else
+            *digits = *digits * 10 + (text.data[i] - '0');
+    }
+    *digits = negative ? -*digits : *digits;
+    return !negative || *digits != 0;
+}
+
+static serac_status read_epoch(const json_reading *reading, slice text, const data_type *type, value *item,
+                               serac_error *error)
+{
+    if (reading->epoch_unit == 0)
+        return fail(error, SERAC_INVALID, "%.*s could be seconds, milliseconds or microseconds: give --epoch-unit",
+                    SLICE_ARGS(text));
+    int32_t scale = type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS ? 0 : 3;
+    value units;
+    TRY(value_parse(NULL, &(data_type){TYPE_DECIMAL, .precision = 28, .scale = 9}, text, &units, error));
+    const data_type ticks = {TYPE_DECIMAL, .precision = DECIMAL_MAX_PRECISION, .scale = 9 + scale};
+    return value_cast(NULL, &ticks, type_of(TYPE_LONG), VALUE_DECIMAL(units.decimal * reading->epoch_unit), item, error);
+}
+
+/* As in Debezium's events, a date counts days and a time microseconds. */
+static serac_status read_number(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
+                                serac_error *error)
+{
+    int64_t digits;
+    int32_t places;
+    if (type_is_timestamp(type))
+        return read_epoch(reading, node->text, type, item, error);
+    if (type->kind == TYPE_DATE || type->kind == TYPE_TIME)
+        type = type_of(type->kind == TYPE_DATE ? TYPE_INT : TYPE_LONG);
+    if (type->kind < TYPE_INT || type->kind > TYPE_DECIMAL)
+        return fail_kind(node, type, error);
+    if (!read_short_number(node->text, &digits, &places))
+        return value_parse(reading->arena, type, node->text, item, error);
+    if (places == 0 && (type->kind == TYPE_LONG || (type->kind == TYPE_INT && digits == (int32_t)digits))) {
+        *item = VALUE_INTEGER(digits);
+        return SERAC_OK;
+    }
+    /* Both numbers are exact in a double, so their quotient is the nearest one. */
+    if (type->kind == TYPE_DOUBLE && digits < INT64_C(1) << 53 && digits > -(INT64_C(1) << 53)) {
+        *item = VALUE_REAL((double)digits / (double)(int64_t)decimal_power_of_ten(places));
+        return SERAC_OK;
+    }
+    const data_type written = {TYPE_DECIMAL, .precision = SAFE_DIGITS, .scale = places};
+    return value_cast(reading->arena, &written, type, VALUE_DECIMAL(digits), item, error);
+}
+
+static serac_status read_text(const json_reading *reading, slice text, const data_type *type, value *item,
+                              serac_error *error)
+{
+    if (type->kind < TYPE_FIXED || type->kind > TYPE_GEOGRAPHY || reading->hexadecimal)
+        return value_parse(reading->arena, type, text, item, error);
+    buffer bytes = {0};
+    bool valid = base64_decode(&bytes, text);
+    size_t size = bytes.size;
+    const char *copy = buffer_finish(&bytes, reading->arena);
+    TRY_ALLOC(copy, error);
+    if (!valid)
+        return fail(error, SERAC_INVALID, "bytes must be written in base64");
+    return value_cast(reading->arena, type_of(TYPE_BINARY), type, VALUE_BYTES(slice_of(copy, size)), item, error);
+}
+
+static serac_status read_field(const json_reading *reading, const tape_node *node, const field *column, value *item,
+                               serac_error *error)
+{
+    if (node->kind == TAPE_NULL && column->required && !reading->partial)
+        return fail(error, SERAC_INVALID, "column %s is required, but is null", column->name);
+    serac_status status = json_to_value(reading, node, column->type, item, error);
+    return status == SERAC_OK ? status : error_prefix(error, status, "column %s", column->name);
+}
+
+/* Members mostly come in the table's order, so `expected` is tried first. */
+static serac_status find_field(arena *arena, const data_type *type, slice key, size_t expected, ptrdiff_t *found,
+                               serac_error *error)
+{
+    if (expected < type->field_count && slice_equal(key, slice_from_string(type->fields[expected].name))) {
+        *found = (ptrdiff_t)expected;
+        return SERAC_OK;
+    }
+    const char *name = arena_string(arena, key);
+    TRY_ALLOC(name, error);
+    if (key.size == 0 || strlen(name) != key.size)
+        return fail(error, SERAC_INVALID, "a member's name is empty or holds a zero byte");
+    *found = type_find_name(type, name);
+    return SERAC_OK;
+}
+
+static serac_status read_struct(const json_reading *reading, const tape_node *node, const data_type *type, value *items,
+                                serac_error *error)
+{
+    bool *given = arena_new(reading->arena, bool, type->field_count);
+    TRY_ALLOC(given, error);
+    ptrdiff_t found = -1;
+    for (const tape_node *member = node + 1; member < tape_after(node); member = tape_after(member)) {
+        TRY(find_field(reading->arena, type, member->key, (size_t)(found + 1), &found, error));
+        if (found < 0 && is_empty(member))
+            continue;
+        if (found < 0)
+            return fail(error, SERAC_NOT_FOUND, "column %.*s is not in the table", SLICE_ARGS(member->key));
+        if (given[found])
+            return fail(error, SERAC_INVALID, "column %s is given twice", type->fields[found].name);
+        given[found] = true;
+        TRY(read_field(reading, member, &type->fields[found], &items[found], error));
+    }
+    for (size_t i = 0; i < type->field_count; i++) {
+        const field *column = &type->fields[i];
+        if (!given[i])
+            items[i] = column->write_default && !reading->partial ? *column->write_default : VALUE_NULL;
+        if (items[i].is_null && column->required && !reading->partial)
+            return fail(error, SERAC_INVALID, "column %s is required, but is missing", column->name);
+    }
+    return SERAC_OK;
+}
+
+static serac_status read_nested(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
+                                serac_error *error)
+{
+    if (node->kind != (type->kind == TYPE_LIST ? TAPE_ARRAY : TAPE_OBJECT))
+        return fail_kind(node, type, error);
+    size_t count = type->field_count * (type->kind == TYPE_STRUCT ? 1 : node->count);
+    value *items = arena_alloc(reading->arena, count * sizeof *items);
+    TRY_ALLOC(items, error);
+    *item = VALUE_NESTED(items, count);
+    if (type->kind == TYPE_STRUCT)
+        return read_struct(reading, node, type, items, error);
+    for (const tape_node *member = node + 1; member < tape_after(node); member = tape_after(member)) {
+        if (type->kind == TYPE_MAP)
+            TRY(read_text(reading, member->key, type->fields[0].type, items++, error));
+        TRY(read_field(reading, member, &type->fields[type->field_count - 1], items++, error));
+    }
+    return SERAC_OK;
+}
+
+serac_status json_to_value(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
+                           serac_error *error)
+{
+    /* A string column takes anything, as the JSON that spelled it. */
+    if (node->kind == TAPE_NULL || type->kind == TYPE_STRING) {
+        *item = node->kind == TAPE_NULL ? VALUE_NULL : VALUE_BYTES(node->text);
+        return SERAC_OK;
+    }
+    if (type->kind == TYPE_VARIANT)
+        return fail(error, SERAC_UNSUPPORTED, "ingest does not write variants");
+    if (type_is_nested(type))
+        return read_nested(reading, node, type, item, error);
+    if (node->kind == TAPE_INTEGER || node->kind == TAPE_FRACTION)
+        return read_number(reading, node, type, item, error);
+    if (node->kind == TAPE_STRING || (node->kind == TAPE_BOOLEAN && type->kind == TYPE_BOOLEAN))
+        return read_text(reading, node->text, type, item, error);
+    return fail_kind(node, type, error);
+}
+
+static serac_status extend_fields(arena *arena, const tape_node *node, const data_type *known, bool widen,
+                                  const data_type **type, serac_error *error)
+{
+    field *fields = arena_new(arena, field, known->field_count + MAX(node->count, 1));
+    data_type *extended = arena_copy(arena, known, sizeof *known);
+    TRY_ALLOC(fields && extended, error);
+    for (size_t i = 0; i < known->field_count; i++)
+        fields[i] = known->fields[i];
+    extended->fields = fields;
+    for (const tape_node *member = node + 1; member < tape_after(node); member = tape_after(member)) {
+        ptrdiff_t found = (ptrdiff_t)extended->field_count - 1;
+        if (known->kind == TYPE_STRUCT)
+            TRY(find_field(arena, extended, member->key, 0, &found, error));
+        if (found < 0 && is_empty(member))
+            continue;
+        if (found < 0) {
+            found = (ptrdiff_t)extended->field_count++;
+            fields[found] = (field){FIELD_NO_ID, known->kind == TYPE_LIST ? "element" : arena_string(arena, member->key)};
+            TRY_ALLOC(fields[found].name, error);
+        }
+        TRY(json_extend_type(arena, member, fields[found].type, widen, &fields[found].type, error));
+    }
+    *type = extended;
+    return SERAC_OK;
+}
+
+serac_status json_extend_type(arena *arena, const tape_node *node, const data_type *known, bool widen,
+                              const data_type **type, serac_error *error)
+{
+    static const type_kind kinds[] = {TYPE_UNKNOWN, TYPE_BOOLEAN, TYPE_LONG,  TYPE_DOUBLE,
+                                      TYPE_STRING,  TYPE_LIST,    TYPE_STRUCT};
+    *type = known;
+    if (is_empty(node))
+        return SERAC_OK;
+    if (!known || (widen && known->kind == TYPE_LONG && node->kind == TAPE_FRACTION))
+        *type = type_of(kinds[node->kind]);
+    if (!type_is_nested(*type) || node->kind != ((*type)->kind == TYPE_LIST ? TAPE_ARRAY : TAPE_OBJECT))
+        return SERAC_OK;
+    return extend_fields(arena, node, *type, widen || !known, type, error);
+}

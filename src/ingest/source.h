@@ -1,0 +1,54 @@
+/* Where an ingest's records come from. */
+#ifndef SERAC_INGEST_SOURCE_H
+#define SERAC_INGEST_SOURCE_H
+
+#include "base/context.h"
+#include "base/properties.h"
+
+#define LIMIT_RECORD_BYTES ((size_t)64 << 20)
+#define LIMIT_PARTITIONS 100000
+
+typedef struct source_record {
+    slice value; /* `data` is NULL in a tombstone */
+    slice key;
+    int32_t partition;
+    int64_t offset; /* or the line */
+} source_record;
+
+typedef enum source_event {
+    SOURCE_RECORD,
+    SOURCE_IDLE,
+    SOURCE_REASSIGNED, /* its partitions changed, and it waits for `resume` */
+    SOURCE_ENDED,
+} source_event;
+
+/* The next offset of each partition, or 0 where nothing was read. On the heap. */
+typedef LIST(int64_t) partition_offsets;
+
+/* An implementation has this struct as its first member. */
+typedef struct record_source {
+    const char *topic; /* NULL for a source that cannot be read again, which has neither `resume` nor `lag` */
+    /* The record is valid until the next call. */
+    serac_status (*next)(struct record_source *source, int wait_ms, source_record *record, source_event *event,
+                         serac_error *error);
+    serac_status (*resume)(struct record_source *source, const partition_offsets *offsets, serac_error *error);
+    /* Records that are known to wait. */
+    int64_t (*lag)(struct record_source *source);
+    void (*close)(struct record_source *source);
+} record_source;
+
+/* One record for each line of a file descriptor that is not blank. */
+serac_status line_source_open(int descriptor, record_source **source, serac_error *error);
+
+typedef struct kafka_options {
+    const char *brokers;
+    const char *topic;
+    const char *group;   /* shares the partitions with the group's other members; NULL reads them all */
+    properties settings; /* librdkafka's */
+    bool stop_at_end;
+} kafka_options;
+
+/* `options` must outlive the source, whose first event is SOURCE_REASSIGNED. */
+serac_status kafka_source_open(const kafka_options *options, record_source **source, serac_error *error);
+
+#endif
