@@ -20,7 +20,9 @@ def orc_table() -> Path:
         step = -(-len(rows) // 12)
         for start in range(0, len(rows), step):
             part = rows.slice(start, step)
-            pyarrow.orc.write_table(part, folder / f"files/{start}.orc", compression="zstd", dictionary_key_size_threshold=0.8)
+            pyarrow.orc.write_table(
+                part, folder / f"files/{start}.orc", compression="zstd", dictionary_key_size_threshold=0.8
+            )
         serac = Serac(folder)
         serac.load(LINEITEM, rows.slice(0, 0))
         serac.sql(f"CALL system.add_files('{LINEITEM}', '`orc`.`{folder / 'files'}`')")

@@ -14,7 +14,7 @@ static serac_status keep(const data_type *type, value item, value *bound, buffer
 }
 
 serac_status column_summary_merge(column_summary *summary, const data_type *type, const column_summary *other,
-                           serac_error *error)
+                                  serac_error *error)
 {
     summary->value_count += other->value_count;
     summary->nan_count += other->nan_count;
@@ -28,7 +28,8 @@ serac_status column_summary_merge(column_summary *summary, const data_type *type
     return SERAC_OK;
 }
 
-serac_status column_summary_add(column_summary *summary, const data_type *type, const vector *column, serac_error *error)
+serac_status column_summary_add(column_summary *summary, const data_type *type, const vector *column,
+                                serac_error *error)
 {
     column_summary found = {.value_count = (int64_t)(column->length - column->null_count)};
     bool is_real = type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;

@@ -15,9 +15,10 @@ typedef struct column_summary {
 } column_summary;
 
 /* Variants and geospatial types are counted, and get no bounds. */
-serac_status column_summary_add(column_summary *summary, const data_type *type, const vector *column, serac_error *error);
+serac_status column_summary_add(column_summary *summary, const data_type *type, const vector *column,
+                                serac_error *error);
 serac_status column_summary_merge(column_summary *summary, const data_type *type, const column_summary *other,
-                           serac_error *error);
+                                  serac_error *error);
 void column_summary_free(column_summary *summary);
 
 #endif

@@ -47,7 +47,8 @@ static serac_status choose_type(const avro_type *written, data_type *type, serac
             (mappings[i].logical_type && strcmp(mappings[i].logical_type, written->logical_type) != 0)))
         i++;
     if (i == COUNT_OF(mappings))
-        return fail(error, SERAC_UNSUPPORTED, "Iceberg has no type for an Avro union of %zu types", written->field_count);
+        return fail(error, SERAC_UNSUPPORTED, "Iceberg has no type for an Avro union of %zu types",
+                    written->field_count);
     type->kind = mappings[i].kind;
     if (type_is_timestamp(type) && written->adjust_to_utc)
         type->kind = type->kind == TYPE_TIMESTAMP ? TYPE_TIMESTAMPTZ : TYPE_TIMESTAMPTZ_NS;
@@ -62,8 +63,8 @@ static serac_status choose_type(const avro_type *written, data_type *type, serac
     return SERAC_OK;
 }
 
-static serac_status bind_column(arena *arena, const avro_field *member, int depth, field *described, avro_column *column,
-                                serac_error *error);
+static serac_status bind_column(arena *arena, const avro_field *member, int depth, field *described,
+                                avro_column *column, serac_error *error);
 
 static bool is_variant_part(const field *part, const char *name)
 {
@@ -82,7 +83,8 @@ static serac_status bind_children(arena *arena, int depth, data_type *type, avro
     column->children = arena_new(arena, avro_column, holder->field_count);
     TRY_ALLOC(fields && column->children, error);
     for (size_t i = 0; i < holder->field_count; i++) {
-        serac_status status = bind_column(arena, &holder->fields[i], depth + 1, &fields[i], &column->children[i], error);
+        serac_status status =
+            bind_column(arena, &holder->fields[i], depth + 1, &fields[i], &column->children[i], error);
         TRY(status == SERAC_LIMIT ? status : error_prefix(error, status, "column %s", holder->fields[i].name));
     }
     if (type->kind != TYPE_VARIANT) {
@@ -95,8 +97,8 @@ static serac_status bind_children(arena *arena, int depth, data_type *type, avro
     return SERAC_OK;
 }
 
-static serac_status bind_column(arena *arena, const avro_field *member, int depth, field *described, avro_column *column,
-                                serac_error *error)
+static serac_status bind_column(arena *arena, const avro_field *member, int depth, field *described,
+                                avro_column *column, serac_error *error)
 {
     if (depth > LIMIT_NESTING)
         return fail(error, SERAC_LIMIT, "the Avro schema is nested deeper than the limit of %d", LIMIT_NESTING);
@@ -112,7 +114,8 @@ static serac_status bind_column(arena *arena, const avro_field *member, int dept
 serac_status avro_rows_bind(arena *arena, const avro_type *record, const avro_column **row, serac_error *error)
 {
     if (record->kind != AVRO_RECORD)
-        return fail(error, SERAC_UNSUPPORTED, "the Avro data holds %s values, not records", avro_kind_name(record->kind));
+        return fail(error, SERAC_UNSUPPORTED, "the Avro data holds %s values, not records",
+                    avro_kind_name(record->kind));
     field *described = arena_new(arena, field, 1);
     avro_column *column = arena_new(arena, avro_column, 1);
     TRY_ALLOC(described && column, error);

@@ -17,7 +17,8 @@ typedef struct avro_column {
 /* Maps a record to a struct. An enum is a string. A union of more than null and one other type is refused by name. */
 serac_status avro_rows_bind(arena *arena, const avro_type *record, const avro_column **row, serac_error *error);
 
-/* Appends one datum to a builder of the column's type; false when it is malformed. `scratch` may be reset afterwards. */
+/* Appends one datum to a builder of the column's type; false when it is malformed. `scratch` may be reset afterwards.
+ */
 bool avro_rows_decode(arena *scratch, cursor *in, const avro_column *column, builder *out);
 
 #endif

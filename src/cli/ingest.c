@@ -15,7 +15,8 @@ static void report_commit(void *argument, const ingest_report *report)
         buffer_printf(&details, ", %s to the dead letter table", human_number(report->rejected).text);
     if (report->lag >= 0)
         buffer_printf(&details, ", lag %s", human_number(report->lag).text);
-    cli_note(argument, "Committed %s at %s a second%s, snapshot %" PRId64 ".", human_count(report->records, "record").text,
+    cli_note(argument, "Committed %s at %s a second%s, snapshot %" PRId64 ".",
+             human_count(report->records, "record").text,
              human_number(report->records * 1000 / MAX(report->elapsed_ms, 1)).text, short_text_finish(&details).text,
              report->snapshot_id);
 }

@@ -105,7 +105,8 @@ static serac_status open_group(format_reader *base, size_t index, const group_re
     (void)index;
     avro_group *group = memory_new(avro_group, 1);
     TRY_ALLOC(group, error);
-    group->base = (group_reader){.residual = request->filter, .next = group_next, .read = group_read, .close = group_close};
+    group->base =
+        (group_reader){.residual = request->filter, .next = group_next, .read = group_read, .close = group_close};
     group->file = (const avro_format *)base;
     serac_status status = start_group(group, request->leaves, error);
     if (status == SERAC_OK)
@@ -143,7 +144,8 @@ serac_status avro_format_open(file_io *io, const char *location, int64_t size_hi
     static const int64_t start = 0;
     avro_format *file = memory_new(avro_format, 1);
     TRY_ALLOC(file, error);
-    file->base = (format_reader){.group_count = 1, .group_offsets = &start, .open_group = open_group, .close = close_format};
+    file->base =
+        (format_reader){.group_count = 1, .group_offsets = &start, .open_group = open_group, .close = close_format};
     file->io = io_retain(io);
     avro_reader container = {0};
     serac_status status = read_header(file, &container, location, size_hint, error);

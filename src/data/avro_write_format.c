@@ -43,7 +43,8 @@ static serac_status prepare_header(arena *arena, const format_request *request, 
     avro_metadata *metadata = arena_new(arena, avro_metadata, request->metadata.count);
     TRY_ALLOC(metadata, error);
     for (size_t i = 0; i < request->metadata.count; i++)
-        metadata[i] = (avro_metadata){request->metadata.items[i].key, slice_from_string(request->metadata.items[i].value)};
+        metadata[i] =
+            (avro_metadata){request->metadata.items[i].key, slice_from_string(request->metadata.items[i].value)};
     options->metadata = metadata;
     options->metadata_count = request->metadata.count;
     buffer schema = {0};
@@ -62,7 +63,8 @@ static serac_status prepare(arena *arena, const format_request *request, format_
     prepared->row = (field){FIELD_NO_ID, "", request->type, true};
     TRY_ALLOC(list_measured(arena, &prepared->row, prepared), error);
     int64_t level;
-    TRY(properties_get_integer(request->properties, "write.avro.compression-level", CODEC_DEFAULT_LEVEL, &level, error));
+    TRY(properties_get_integer(request->properties, "write.avro.compression-level", CODEC_DEFAULT_LEVEL, &level,
+                               error));
     prepared->options.level = (int)MAX(MIN(level, INT32_MAX), INT32_MIN);
     slice codec = slice_from_string(table_property_text(request->properties, PROPERTY_AVRO_COMPRESSION));
     TRY(avro_codec_parse(codec, &prepared->options.codec, error));

@@ -92,10 +92,11 @@ static serac_status open_group(format_reader *base, size_t index, const group_re
                                serac_error *error)
 {
     const orc_format *format = (const orc_format *)base;
-    orc_group planned = {.base = {.residual = request->filter, .next = group_next, .read = group_read, .close = group_close},
-                         .format = format,
-                         .stripe = &format->file.stripes.items[index],
-                         .request = request};
+    orc_group planned = {
+        .base = {.residual = request->filter, .next = group_next, .read = group_read, .close = group_close},
+        .format = format,
+        .stripe = &format->file.stripes.items[index],
+        .request = request};
     *reader = NULL;
     if (request->filter && expression_judge(request->filter, judge_stripe, &planned) == MATCHES_NONE)
         return SERAC_OK;

@@ -121,7 +121,8 @@ static serac_status file_finish(void *file, arena *arena, data_file *described, 
     described->metrics = metrics.items;
     described->metric_count = metrics.count;
     described->split_offset_count = writer->stripe_offsets.count;
-    described->split_offsets = arena_copy(arena, writer->stripe_offsets.items, writer->stripe_offsets.count * sizeof(int64_t));
+    described->split_offsets =
+        arena_copy(arena, writer->stripe_offsets.items, writer->stripe_offsets.count * sizeof(int64_t));
     TRY_ALLOC(described->split_offsets, error);
     return SERAC_OK;
 }

@@ -7,9 +7,9 @@
 #include "ingest/source.h"
 
 typedef struct record_change {
-    const tape_node *removed;   /* holds the key of a row to delete first, or NULL */
-    const tape_node *row;       /* to write, or NULL */
-    const data_type *row_type;  /* that `row` was written with, when it came as Avro */
+    const tape_node *removed;  /* holds the key of a row to delete first, or NULL */
+    const tape_node *row;      /* to write, or NULL */
+    const data_type *row_type; /* that `row` was written with, when it came as Avro */
     bool from_avro;
     bool needs_key; /* it changes or deletes an earlier row */
 } record_change;

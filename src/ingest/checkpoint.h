@@ -1,5 +1,5 @@
-/* How far a table has read a topic. Each commit of an ingest records that twice, as a JSON array with the next offset of
- * each partition: in its snapshot's summary, and as a table property, which outlasts expiry and compaction. */
+/* How far a table has read a topic. Each commit of an ingest records that twice, as a JSON array with the next offset
+ * of each partition: in its snapshot's summary, and as a table property, which outlasts expiry and compaction. */
 #ifndef SERAC_INGEST_CHECKPOINT_H
 #define SERAC_INGEST_CHECKPOINT_H
 

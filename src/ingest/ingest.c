@@ -129,8 +129,9 @@ static serac_status sample_record(ingest *job, source_record record, serac_error
         job->sampled_type = change.row_type;
     else if (status == SERAC_OK && change.row)
         status = json_extend_type(arena, change.row, job->sampled_type, true, &job->sampled_type, error);
-    return status == SERAC_INVALID && (job->options->dead_letter || job->sampled_type) ? SERAC_OK
-                                                                                       : name_record(job, &record, status, error);
+    return status == SERAC_INVALID && (job->options->dead_letter || job->sampled_type)
+               ? SERAC_OK
+               : name_record(job, &record, status, error);
 }
 
 static serac_status create_from_samples(ingest *job, serac_error *error)
@@ -203,7 +204,8 @@ serac_status ingest_new(serac_catalog *catalog, table_name name, record_source *
 {
     ingest *made = memory_new(ingest, 1);
     TRY_ALLOC(made, error);
-    *made = (ingest){name, source, options, .sink = {catalog, options, source->topic}, .committed_ms = clock_steady_ms()};
+    *made =
+        (ingest){name, source, options, .sink = {catalog, options, source->topic}, .committed_ms = clock_steady_ms()};
     serac_status status = start(made, error);
     if (status == SERAC_OK)
         *job = made;

@@ -17,7 +17,8 @@ static bool parse_node(tape_parser *parser, slice key, int depth);
 /* The next character that is not a space, or 0 at the end. */
 static inline uint8_t peek(cursor *in)
 {
-    while (in->at < in->end && *in->at <= ' ' && (*in->at == ' ' || *in->at == '\t' || *in->at == '\r' || *in->at == '\n'))
+    while (in->at < in->end && *in->at <= ' ' &&
+           (*in->at == ' ' || *in->at == '\t' || *in->at == '\r' || *in->at == '\n'))
         in->at++;
     return in->at < in->end ? *in->at : 0;
 }

@@ -53,7 +53,8 @@ static serac_status read_epoch(const json_reading *reading, slice text, const da
     value units;
     TRY(value_parse(NULL, &(data_type){TYPE_DECIMAL, .precision = 28, .scale = 9}, text, &units, error));
     const data_type ticks = {TYPE_DECIMAL, .precision = DECIMAL_MAX_PRECISION, .scale = 9 + scale};
-    return value_cast(NULL, &ticks, type_of(TYPE_LONG), VALUE_DECIMAL(units.decimal * reading->epoch_unit), item, error);
+    return value_cast(NULL, &ticks, type_of(TYPE_LONG), VALUE_DECIMAL(units.decimal * reading->epoch_unit), item,
+                      error);
 }
 
 /* As in Debezium's events, a date counts days and a time microseconds. */
@@ -205,7 +206,8 @@ static serac_status extend_fields(arena *arena, const tape_node *node, const dat
             continue;
         if (found < 0) {
             found = (ptrdiff_t)extended->field_count++;
-            fields[found] = (field){FIELD_NO_ID, known->kind == TYPE_LIST ? "element" : arena_string(arena, member->key)};
+            fields[found] =
+                (field){FIELD_NO_ID, known->kind == TYPE_LIST ? "element" : arena_string(arena, member->key)};
             TRY_ALLOC(fields[found].name, error);
         }
         TRY(json_extend_type(arena, member, fields[found].type, widen, &fields[found].type, error));

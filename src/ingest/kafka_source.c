@@ -37,8 +37,10 @@ static const property default_settings[] = {
     {"fetch.wait.max.ms", "100"},
 };
 static const property fixed_settings[] = {
-    {"enable.auto.commit", "false"},  {"enable.auto.offset.store", "false"},
-    {"enable.partition.eof", "true"}, {"auto.offset.reset", "error"},
+    {"enable.auto.commit", "false"},
+    {"enable.auto.offset.store", "false"},
+    {"enable.partition.eof", "true"},
+    {"auto.offset.reset", "error"},
     {"partition.assignment.strategy", "range,roundrobin"},
 };
 
@@ -86,7 +88,8 @@ static serac_status find_partitions(kafka_source *kafka, serac_error *error)
 {
     const struct rd_kafka_metadata *found;
     kafka->checked_ms = clock_steady_ms();
-    TRY(check(kafka, kafka->api.rd_kafka_metadata(kafka->consumer, 0, kafka->topic, &found, CONNECT_MS), "reach", error));
+    TRY(check(kafka, kafka->api.rd_kafka_metadata(kafka->consumer, 0, kafka->topic, &found, CONNECT_MS), "reach",
+              error));
     rd_kafka_resp_err_t code = found->topic_cnt == 1 ? found->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
     size_t count = code ? 0 : (size_t)found->topics[0].partition_cnt;
     kafka->api.rd_kafka_metadata_destroy(found);
@@ -256,7 +259,8 @@ static serac_status apply(const kafka_api *api, rd_kafka_conf_t *settings, const
 {
     for (size_t i = 0; i < count; i++) {
         char ignored[256];
-        rd_kafka_conf_res_t result = api->rd_kafka_conf_set(settings, items[i].key, items[i].value, ignored, sizeof ignored);
+        rd_kafka_conf_res_t result =
+            api->rd_kafka_conf_set(settings, items[i].key, items[i].value, ignored, sizeof ignored);
         if (result != RD_KAFKA_CONF_OK)
             return fail(error, SERAC_INVALID, "the Kafka setting %s %s", items[i].key,
                         result == RD_KAFKA_CONF_UNKNOWN ? "does not exist" : "has a value that librdkafka refuses");
@@ -268,7 +272,8 @@ static serac_status start_consumer(kafka_source *kafka, rd_kafka_conf_t *setting
 {
     const kafka_api *api = &kafka->api;
     const kafka_options *options = kafka->options;
-    const property own[] = {{"bootstrap.servers", options->brokers}, {"group.id", options->group ? options->group : "serac"}};
+    const property own[] = {{"bootstrap.servers", options->brokers},
+                            {"group.id", options->group ? options->group : "serac"}};
     TRY(apply(api, settings, default_settings, COUNT_OF(default_settings), error));
     TRY(apply(api, settings, own, COUNT_OF(own), error));
     TRY(apply(api, settings, options->settings.items, options->settings.count, error));

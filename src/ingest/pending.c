@@ -65,7 +65,8 @@ serac_status pending_add(pending_rows *pending, value row, bool removal, serac_e
     builder_append(&pending->open, row);
     pending->count++;
     size_t length = pending->open.length;
-    bool full = length == BATCH_ROWS || (length % SIZE_CHECK_ROWS == 0 && builder_memory(&pending->open) > LARGE_BATCH_BYTES);
+    bool full =
+        length == BATCH_ROWS || (length % SIZE_CHECK_ROWS == 0 && builder_memory(&pending->open) > LARGE_BATCH_BYTES);
     return full ? end_batch(pending, error) : SERAC_OK;
 }
 

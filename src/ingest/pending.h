@@ -14,7 +14,7 @@ typedef struct pending_rows {
     builder open;
     LIST(vector *) batches;
     size_t count;
-    size_t bytes; /* held by the finished batches and the keys */
+    size_t bytes;         /* held by the finished batches and the keys */
     hash_map last_change; /* by key: the row, or its complement for a removal */
     buffer key;
 } pending_rows;

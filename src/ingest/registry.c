@@ -78,7 +78,8 @@ static serac_status fetch_schema(schema_registry *registry, uint32_t id, http_ca
     TRY_ALLOC(http_set_header(&call->arena, &call->request, "authorization", registry->authorization), error);
     TRY(http_send(call, error));
     if (!http_succeeded(call))
-        return fail(error, call->status == 404 ? SERAC_INVALID : SERAC_IO, "the registry answered HTTP %d", call->status);
+        return fail(error, call->status == 404 ? SERAC_INVALID : SERAC_IO, "the registry answered HTTP %d",
+                    call->status);
     json_t *reply;
     TRY(http_reply_json(call, &reply, error));
     serac_status status = bind_reply(registry, reply, row, error);

@@ -31,7 +31,8 @@ static serac_status create_table(serac_catalog *catalog, table_name name, const 
     table_definition definition = {0};
     TRY(table_definition_bind(scratch, type, NULL, NULL, &definition, error));
     /* Otherwise a metadata file would be left for every commit. */
-    TRY_ALLOC(properties_set(scratch, &definition.properties, "write.metadata.delete-after-commit.enabled", "true"), error);
+    TRY_ALLOC(properties_set(scratch, &definition.properties, "write.metadata.delete-after-commit.enabled", "true"),
+              error);
     TRY(catalog_ensure_namespace(catalog, name.space, error));
     serac_status status = table_create(catalog, name, &definition, table, error);
     return status == SERAC_EXISTS ? table_open(catalog, name, table, error) : status;
@@ -171,8 +172,8 @@ serac_status sink_evolve(table_sink *sink, const record_change *change, serac_er
 }
 
 /* A commit always makes a snapshot: on a REST catalog, that is what makes two commits of the same offsets conflict. */
-static serac_status write_pending(table_sink *sink, pending_rows *pending, serac_table *table, const write_target *target,
-                                  write_result *result, serac_error *error)
+static serac_status write_pending(table_sink *sink, pending_rows *pending, serac_table *table,
+                                  const write_target *target, write_result *result, serac_error *error)
 {
     batch_stream *rows;
     batch_stream *removed = NULL;

@@ -62,8 +62,8 @@ static serac_status append_chunk(const orc_compression *compression, codec_state
     size_t size;
     size_t room = header & 1 ? chunk.size : compression->block_size;
     TRY_ALLOC(buffer_reserve(out, room), error);
-    TRY(codec_decompress(codecs, header & 1 ? CODEC_NONE : compression->codec, chunk, out->data + out->size, room, &size,
-                         error));
+    TRY(codec_decompress(codecs, header & 1 ? CODEC_NONE : compression->codec, chunk, out->data + out->size, room,
+                         &size, error));
     out->size += size;
     return SERAC_OK;
 }

@@ -7,7 +7,10 @@
 #define MOST_BYTE_LITERALS 128
 #define SHORTEST_EVEN_RUN 16
 
-enum { RUN_DIRECT = 1, RUN_DELTA = 3 };
+enum {
+    RUN_DIRECT = 1,
+    RUN_DELTA = 3
+};
 
 static size_t count_repeats(slice bytes, size_t start, size_t most)
 {

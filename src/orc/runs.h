@@ -6,7 +6,11 @@
 
 #define ORC_LONGEST_RUN 512
 
-typedef enum orc_run_kind { ORC_RUNS_OF_BYTES, ORC_RUNS_V1, ORC_RUNS_V2 } orc_run_kind;
+typedef enum orc_run_kind {
+    ORC_RUNS_OF_BYTES,
+    ORC_RUNS_V1,
+    ORC_RUNS_V2
+} orc_run_kind;
 
 typedef struct orc_run_reader {
     orc_input input;

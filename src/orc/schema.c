@@ -6,7 +6,15 @@
 #include "base/text.h"
 #include "orc/protobuf.h"
 
-enum { TYPE_KIND = 1, TYPE_SUBTYPES, TYPE_FIELD_NAMES, TYPE_PRECISION = 5, TYPE_SCALE, TYPE_ATTRIBUTES, TYPE_CRS };
+enum {
+    TYPE_KIND = 1,
+    TYPE_SUBTYPES,
+    TYPE_FIELD_NAMES,
+    TYPE_PRECISION = 5,
+    TYPE_SCALE,
+    TYPE_ATTRIBUTES,
+    TYPE_CRS
+};
 
 /* Hive 0.11 recorded no precision. ORC's own C++ reader gives such columns this scale. */
 #define UNBOUNDED_DECIMAL_SCALE 6

@@ -18,10 +18,16 @@ enum {
 };
 
 /* Each kind's message has its minimum and then its maximum, at field 1; a timestamp's that are in UTC at field 3. */
-enum { BOUND_MINIMUM = 1, TIMESTAMP_MINIMUM_UTC = 3 };
+enum {
+    BOUND_MINIMUM = 1,
+    TIMESTAMP_MINIMUM_UTC = 3
+};
 
 /* The versions of Java's writer from which bounds are right. */
-enum { MENDED_STRINGS = 1, MENDED_DECIMALS = 7 };
+enum {
+    MENDED_STRINGS = 1,
+    MENDED_DECIMALS = 7
+};
 
 #define LONGEST_STRING_BOUND 1024
 
@@ -126,7 +132,8 @@ void orc_statistics_append(buffer *message, const orc_column *column, const colu
     const data_type *type = column->field->type;
     proto_append_number(message, STATISTICS_VALUES, (uint64_t)summary->value_count);
     proto_append_number(message, STATISTICS_HAS_NULL, has_nulls);
-    bool too_long = summary->lower_bytes.size > LONGEST_STRING_BOUND || summary->upper_bytes.size > LONGEST_STRING_BOUND;
+    bool too_long =
+        summary->lower_bytes.size > LONGEST_STRING_BOUND || summary->upper_bytes.size > LONGEST_STRING_BOUND;
     /* Readers would skip a stripe by its bounds even when a NaN in it matches. */
     if (!summary->has_bounds || bounds_field(type) == 0 || too_long || summary->nan_count > 0)
         return;

@@ -11,7 +11,15 @@
 #define SECONDS_PER_DAY 86400
 
 /* The counts in a header, in their order. */
-enum { COUNT_UTC_FLAGS, COUNT_STANDARD_FLAGS, COUNT_LEAPS, COUNT_TRANSITIONS, COUNT_TYPES, COUNT_LETTERS, COUNTS };
+enum {
+    COUNT_UTC_FLAGS,
+    COUNT_STANDARD_FLAGS,
+    COUNT_LEAPS,
+    COUNT_TRANSITIONS,
+    COUNT_TYPES,
+    COUNT_LETTERS,
+    COUNTS
+};
 
 /* [+-]hh[:mm[:ss]] */
 static int32_t parse_clock(char **text)
@@ -115,8 +123,7 @@ static serac_status load_file(arena *arena, serac_context *context, const char *
     return status;
 }
 
-serac_status time_zone_load(arena *arena, serac_context *context, const char *name, time_zone *zone,
-                            serac_error *error)
+serac_status time_zone_load(arena *arena, serac_context *context, const char *name, time_zone *zone, serac_error *error)
 {
     *zone = (time_zone){0};
     if (strcmp(name, "") == 0 || strcmp(name, "UTC") == 0 || strcmp(name, "GMT") == 0)

@@ -56,7 +56,8 @@ static value random_value(sample *from, const data_type *type, bool required)
     if (layout < LAYOUT_FIXED)
         return VALUE_INTEGER((int64_t)pick(from, layout == LAYOUT_BITS ? 2 : 100000));
     if (layout < LAYOUT_STRUCT)
-        return VALUE_BYTES(slice_of(letters + pick(from, 20), type_width(type) ? (size_t)type_width(type) : pick(from, 50)));
+        return VALUE_BYTES(
+            slice_of(letters + pick(from, 20), type_width(type) ? (size_t)type_width(type) : pick(from, 50)));
     const data_type *storage = type_storage(type);
     size_t count = storage->field_count * (layout == LAYOUT_LIST ? pick(from, 4) : 1);
     value *items = arena_new(&from->arena, value, count);

@@ -70,7 +70,8 @@ static void bit_ranges_are_copied_and_counted_at_any_offset(void **state)
         size_t set = 0;
         for (size_t i = 0; i < 512; i++) {
             bool inside = i >= to_start && i < to_start + count;
-            assert_int_equal(bitmap_get(to, i), inside ? bitmap_get(from, i - to_start + from_start) : bitmap_get(before, i));
+            assert_int_equal(bitmap_get(to, i),
+                             inside ? bitmap_get(from, i - to_start + from_start) : bitmap_get(before, i));
             set += i < count && bitmap_get(to, i);
         }
         assert_int_equal(bitmap_count(to, count), set);

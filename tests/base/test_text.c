@@ -9,7 +9,7 @@
 
 static void the_calendar_agrees_with_the_c_library(void **state)
 {
-    for (int64_t days = -800000; days < 3000000; days += days > -1000 && days < 50000 ? 1 : 97) {
+    for (int64_t days = -800000; days<3000000; days += days> - 1000 && days < 50000 ? 1 : 97) {
         struct tm expected;
         gmtime_r(&(time_t){days * 86400}, &expected);
         civil_date date = calendar_date(days);

@@ -15,12 +15,12 @@ static void check_codec(codec_state *codecs, codec_kind kind, slice sample)
     assert_ok(codec_decompress_all(codecs, kind, stored, SAMPLE_BYTES, &unpacked, error));
     assert_true(slice_equal(buffer_slice(&unpacked), sample));
     if (sample.size > 1) {
-        assert_fails(codec_decompress(codecs, kind, stored, unpacked.data, sample.size - 1, &size, error), SERAC_CORRUPT,
-                     codec_name(kind));
+        assert_fails(codec_decompress(codecs, kind, stored, unpacked.data, sample.size - 1, &size, error),
+                     SERAC_CORRUPT, codec_name(kind));
         stored.size--;
         if (kind != CODEC_NONE)
-            assert_fails(codec_decompress(codecs, kind, stored, unpacked.data, sample.size, &size, error), SERAC_CORRUPT,
-                         codec_name(kind));
+            assert_fails(codec_decompress(codecs, kind, stored, unpacked.data, sample.size, &size, error),
+                         SERAC_CORRUPT, codec_name(kind));
     }
     buffer_free(&packed);
     buffer_free(&unpacked);

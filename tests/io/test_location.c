@@ -14,8 +14,10 @@ static void local_paths_are_found_in_every_spelling_and_never_decoded(void **sta
 
 static void an_absolute_location_has_no_dots_or_closing_slash(void **state)
 {
-    static const char *const pairs[][2] = {
-        {"/a/./b//c/../", "file:///a/b"}, {"/..", "file:///"}, {"s3://bucket/", "s3://bucket"}, {"file:/a/", "file:/a"}};
+    static const char *const pairs[][2] = {{"/a/./b//c/../", "file:///a/b"},
+                                           {"/..", "file:///"},
+                                           {"s3://bucket/", "s3://bucket"},
+                                           {"file:/a/", "file:/a"}};
     arena scratch = {0};
     for (size_t i = 0; i < COUNT_OF(pairs); i++) {
         const char *absolute;

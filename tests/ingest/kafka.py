@@ -1,0 +1,62 @@
+"""A Kafka broker in KRaft mode, on loopback."""
+
+import contextlib
+import subprocess
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient, NewTopic
+
+from support import tools
+from support.services import free_port, service
+
+
+class Broker:
+    def __init__(self, address: str) -> None:
+        self.address = address
+        self._settings = {"bootstrap.servers": address, "log_level": 0}
+
+    def topic(self, partitions: int) -> str:
+        name = f"topic-{uuid.uuid4()}"
+        admin = AdminClient(self._settings)
+        admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
+        return name
+
+    def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]]) -> None:
+        """Each record is a key and a value. Those with equal keys stay in order."""
+        producer = Producer(self._settings | {"enable.idempotence": True, "linger.ms": 50})
+        for count, (key, value) in enumerate(records, 1):
+            producer.produce(topic, value, key)
+            if count % 50_000 == 0:
+                producer.flush()
+        assert producer.flush(60) == 0
+
+
+@contextlib.contextmanager
+def broker(folder: Path) -> Iterator[Broker]:
+    """Keeps its topics in `folder`, where a later broker finds them."""
+    jars = tools.maven("kafka", "org.apache.kafka:kafka_2.13:4.1.1")
+    port, controller = free_port(), free_port()
+    settings = {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "listeners": f"PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}",
+        "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port}",
+        "controller.listener.names": "CONTROLLER",
+        "controller.quorum.voters": f"1@127.0.0.1:{controller}",
+        "log.dirs": folder / "logs",
+        "log.retention.ms": -1,
+        "offsets.topic.replication.factor": 1,
+        "offsets.topic.num.partitions": 1,
+        "group.initial.rebalance.delay.ms": 0,
+        "group.min.session.timeout.ms": 500,
+    }
+    file = folder / "server.properties"
+    file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+    java = ["java", "-Xmx512m", "-cp", f"{jars}/*"]
+    prepare = ["kafka.tools.StorageTool", "format", "--ignore-formatted", "-t", "c2VyYWMtdGVzdC1rYWZrYQ", "-c", file]
+    subprocess.run([*java, *prepare], check=True, capture_output=True)
+    with service([*java, "kafka.Kafka", file], port, folder / "broker.log"):
+        yield Broker(f"127.0.0.1:{port}")

@@ -1,0 +1,147 @@
+"""`serac ingest` from a real Kafka broker. The schema registry is a mock of its one documented route."""
+
+import io
+import json
+import random
+import struct
+import threading
+import time
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import fastavro
+import pytest
+
+from ingest.kafka import broker
+from support.rows import assert_same_rows, tuples
+from support.services import free_port
+
+pytestmark = pytest.mark.engines
+
+
+@pytest.fixture(scope="module")
+def kafka(tmp_path_factory):
+    with broker(tmp_path_factory.mktemp("kafka")) as running:
+        yield running
+
+
+def ingest(kafka, topic, *options):
+    return ("ingest", "db.t", "--kafka", kafka.address, "--topic", topic, *options)
+
+
+def numbered(numbers):
+    return [(str(n % 500).encode(), json.dumps({"id": n % 500, "n": n}).encode()) for n in numbers]
+
+
+@pytest.mark.parametrize("key", [[], ["--key", "id"]], ids=["append", "upsert"])
+def test_fifty_kills_leave_every_record_exactly_once(serac, kafka, pyiceberg, key):
+    topic = kafka.topic(3)
+    pick = random.Random(8)
+    command = ingest(kafka, topic, "--interval", "5ms", "--commit-size", "20KB", *key)
+    for kill in range(50):
+        kafka.send(topic, numbered(range(kill * 2000, (kill + 1) * 2000)))
+        with serac.start(*command) as process:
+            if kill % 5:
+                assert b"Committed" in process.stderr.readline()
+            time.sleep(pick.random() / 20)
+            process.kill()
+        if kill % 10 == 9:
+            serac.sql("CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'))")
+            serac.sql("CALL system.expire_snapshots('db.t', TIMESTAMP '2200-01-01 00:00:00', 1)")
+    serac.run(*command, "--stop-at-end")
+    expected = [(n % 500, n) for n in range(99_500 if key else 0, 100_000)]
+    assert_same_rows(serac.scan("db.t"), expected)
+    assert_same_rows(pyiceberg.load_table("db.t").scan().to_arrow(), expected)
+    assert sum(json.loads(serac.metadata("db.t")["properties"][f"serac.ingest.offsets.{topic}"])) == 100_000
+
+
+@pytest.mark.parametrize("group", [[], ["--group", "loaders"]], ids=["rivals", "group"])
+def test_ingests_that_come_and_go_never_commit_a_record_twice(serac, kafka, group):
+    topic = kafka.topic(4)
+    timing = ["--kafka-set", "session.timeout.ms=1000", "--kafka-set", "heartbeat.interval.ms=100"]
+    command = ingest(kafka, topic, "--interval", "20ms", *timing, *group)
+    running = []
+    for step in range(12):
+        running.append(serac.start(*command))
+        kafka.send(topic, numbered(range(step * 3000, (step + 1) * 3000)))
+        if len(running) == 3:
+            with running.pop(0) as oldest:
+                assert oldest.poll() is None, oldest.stderr.read()
+                (oldest.kill if step % 2 else oldest.terminate)()
+    for process in running:
+        process.terminate()
+        assert process.wait() == 0, process.stderr.read()
+    assert len(serac.scan("db.t")) > 0
+    serac.run(*ingest(kafka, topic, "--stop-at-end"))
+    assert sorted(serac.scan("db.t")["n"].to_pylist()) == list(range(36_000))
+
+
+def test_a_bad_record_is_named_by_its_offset_and_then_set_aside_once(serac, kafka):
+    topic = kafka.topic(1)
+    kafka.send(topic, [(None, b'{"id": 1}'), (None, b"{"), (None, b'{"id": 2}')])
+    assert f"{topic}, partition 0, offset 1: invalid JSON" in serac.fails(*ingest(kafka, topic, "--stop-at-end"))
+    for _ in range(2):
+        serac.run(*ingest(kafka, topic, "--stop-at-end", "--dead-letter", "db.rejects"))
+    assert_same_rows(serac.scan("db.t"), [(1,), (2,)])
+    assert tuples(serac.scan("db.rejects", "--select", "topic,offset,record")) == [(topic, 1, "{")]
+
+
+def test_offsets_that_the_topic_no_longer_has_are_an_error(serac, kafka):
+    topic = kafka.topic(1)
+    serac.sql(f"CREATE TABLE db.t (id LONG) TBLPROPERTIES ('serac.ingest.offsets.{topic}' = '[99]')")
+    assert "out of range" in serac.fails(*ingest(kafka, topic, "--stop-at-end"))
+
+
+def test_wrong_settings_are_named_without_their_values(serac, kafka):
+    message = serac.fails(*ingest(kafka, "t", "--kafka-set", "security.protocol=hunter2"))
+    assert "security.protocol" in message and "hunter2" not in message
+    assert "Unknown topic" in serac.fails(*ingest(kafka, "missing"))
+
+
+def record_schema(name, **fields):
+    return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
+
+
+def event_schema(**fields):
+    return record_schema("event", before=["null", record_schema("row", **fields)], after=["null", "row"], op="string")
+
+
+PRICE = {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}
+SCHEMAS = [
+    record_schema("key", id="int"),
+    event_schema(id="int", price=PRICE),
+    event_schema(id="int", price=PRICE, raw=["null", "bytes"]),
+]
+
+
+class Registry(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200 if self.headers["Authorization"] == "Basic YTpi" else 401)
+        self.end_headers()
+        schema = SCHEMAS[int(self.path.removeprefix("/schemas/ids/"))]
+        self.wfile.write(json.dumps({"schema": json.dumps(schema)}).encode())
+
+
+def framed(schema_id, record):
+    datum = io.BytesIO()
+    fastavro.schemaless_writer(datum, SCHEMAS[schema_id], record)
+    return struct.pack(">bi", 0, schema_id) + datum.getvalue()
+
+
+def test_avro_change_events_follow_the_registry(serac, kafka):
+    topic = kafka.topic(1)
+    price = Decimal("-10.65")
+    events = [framed(1, {"after": {"id": n, "price": price}, "op": "c"}) for n in range(1001)]
+    events.append(framed(2, {"after": {"id": 1000, "price": price, "raw": b"\xff"}, "op": "u"}))
+    kafka.send(topic, [(None, event) for event in events] + [(framed(0, {"id": n}), None) for n in range(999)])
+    with HTTPServer(("127.0.0.1", free_port()), Registry) as server:
+        threading.Thread(target=server.serve_forever).start()
+        command = ingest(kafka, topic, "--stop-at-end", "--key", "id", "--evolve")
+        registry = ["--registry", f"http://127.0.0.1:{server.server_port}"]
+        try:
+            assert "needs --registry" in serac.fails(*command)
+            assert "HTTP 401" in serac.fails(*command, *registry)
+            serac.run(*command, *registry, "--registry-set", "credential=a:b")
+        finally:
+            server.shutdown()
+    assert_same_rows(serac.scan("db.t"), [(999, price, None), (1000, price, b"\xff")])
