@@ -6,18 +6,30 @@
 
 /* Short strings are copied with one move of this size, which the padding of both buffers allows. */
 #define SHORT_COPY 32
+/* New memory is seldom in cache, and a gather stalls on writing it unless it is asked for this far ahead. */
+#define WRITE_AHEAD 1024
 
 /* Inlined for each common width, so that the copy becomes one move. */
 static inline void gather_width(uint8_t *restrict to, const uint8_t *restrict from, size_t width, const uint32_t *rows,
                                 size_t count)
 {
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        for (size_t line = 0; line < 8 * width; line += 64)
+            __builtin_prefetch(to + i * width + line + WRITE_AHEAD, 1);
+#pragma GCC unroll 8
+        for (size_t j = 0; j < 8; j++)
+            memcpy(to + (i + j) * width, from + rows[i + j] * width, width);
+    }
+    for (; i < count; i++)
         memcpy(to + i * width, from + rows[i] * width, width);
 }
 
 static void gather(void *to, const void *from, size_t width, const uint32_t *rows, size_t count)
 {
-    if (width == 4)
+    if (width == 1)
+        gather_width(to, from, 1, rows, count);
+    else if (width == 4)
         gather_width(to, from, 4, rows, count);
     else if (width == 8)
         gather_width(to, from, 8, rows, count);
@@ -53,8 +65,42 @@ static serac_status take_offsets(const vector *column, const uint32_t *rows, vec
     return SERAC_OK;
 }
 
+/* From a few short strings, as a dictionary often is: room for the longest in every row saves measuring first. */
+static serac_status take_short_bytes(const vector *column, size_t longest, const uint32_t *rows, vector *taken,
+                                     serac_error *error)
+{
+    size_t count = taken->length;
+    const int32_t *restrict from_offsets = column->offsets;
+    int32_t *restrict to_offsets = taken->offsets;
+    const uint8_t *restrict from = column->data;
+    uint8_t *restrict to = memory_resize(taken->data, count * longest + BUFFER_PADDING);
+    TRY_ALLOC(to, error);
+    taken->data = to;
+    if (longest == 1 && (size_t)from_offsets[column->length] == column->length) {
+        gather(to, from, 1, rows, count);
+        for (int32_t i = 0; i <= (int32_t)count; i++)
+            to_offsets[i] = i;
+        return SERAC_OK;
+    }
+    int32_t size = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int32_t *entry = from_offsets + rows[i];
+        __builtin_prefetch(to + size + WRITE_AHEAD, 1);
+        memcpy(to + size, from + entry[0], SHORT_COPY);
+        to_offsets[i + 1] = size += entry[1] - entry[0];
+    }
+    return SERAC_OK;
+}
+
 static serac_status take_bytes(const vector *column, const uint32_t *rows, vector *taken, serac_error *error)
 {
+    if (column->length <= taken->length / 8 && taken->length < LIMIT_BLOCK_BYTES / SHORT_COPY) {
+        int32_t longest = 0;
+        for (size_t i = 0; i < column->length; i++)
+            longest = MAX(longest, column->offsets[i + 1] - column->offsets[i]);
+        if (longest <= SHORT_COPY)
+            return take_short_bytes(column, (size_t)longest, rows, taken, error);
+    }
     TRY(take_offsets(column, rows, taken, error));
     const int32_t *restrict from_offsets = column->offsets;
     const int32_t *restrict to_offsets = taken->offsets;

@@ -17,6 +17,14 @@
 /* Statistics in a header hold whole values. */
 #define MAX_HEADER_BYTES ((int64_t)64 << 20)
 
+void page_source_free(page_source *source)
+{
+    fetcher_free(&source->bytes);
+    codec_state_free(&source->codecs);
+    buffer_free(&source->compressed.bytes);
+    buffer_free(&source->dictionary);
+}
+
 page_reader page_reader_of(page_source *source, const parquet_column *column, const parquet_column_chunk *chunk)
 {
     return (page_reader){source, column, chunk, parquet_chunk_offset(chunk)};
@@ -74,8 +82,14 @@ serac_status page_reader_next(page_reader *reader, bool *found, serac_error *err
 static serac_status read_body(page_reader *reader, const page_header *header, int64_t offset, slice *body,
                               serac_error *error)
 {
-    int64_t ahead = MAX(HEADER_AHEAD, SMALL_PAGES_AHEAD - header->compressed_size);
-    TRY(get_bytes(reader, (parquet_extent){offset, header->compressed_size}, ahead, body, error));
+    page_source *source = reader->source;
+    parquet_extent range = {offset, header->compressed_size};
+    bool is_done_with_at_once = header->type == PARQUET_DICTIONARY_PAGE ||
+                                (header->type == PARQUET_DATA_PAGE && reader->chunk->codec != PARQUET_UNCOMPRESSED);
+    if (is_done_with_at_once && range.size > SMALL_PAGES_AHEAD && !input_is_remote(source->bytes.file->input))
+        TRY(fetcher_get(&source->bytes, &source->compressed, range, 0, body, error));
+    else
+        TRY(get_bytes(reader, range, MAX(HEADER_AHEAD, SMALL_PAGES_AHEAD - range.size), body, error));
     body->size = (size_t)header->compressed_size;
     if (header->crc != PAGE_NO_CRC && (uint32_t)header->crc != codec_crc32(0, *body))
         return fail(error, SERAC_CORRUPT, "the page at offset %" PRId64 " does not match its checksum", offset);
@@ -100,7 +114,8 @@ static bool decompress_hadoop_lz4(codec_state *codecs, slice stored, uint8_t *ou
     return done == size;
 }
 
-static serac_status decompress(page_reader *reader, slice stored, size_t size, slice *bytes, serac_error *error)
+static serac_status decompress(page_reader *reader, slice stored, size_t size, buffer *into, slice *bytes,
+                               serac_error *error)
 {
     static const codec_kind codecs[] = {
         [PARQUET_SNAPPY] = CODEC_SNAPPY, [PARQUET_GZIP] = CODEC_GZIP, [PARQUET_BROTLI] = CODEC_BROTLI,
@@ -116,8 +131,8 @@ static serac_status decompress(page_reader *reader, slice stored, size_t size, s
         return fail(error, SERAC_UNSUPPORTED, "Parquet codec number %d is not supported", (int)codec);
     if (size > LIMIT_BLOCK_BYTES)
         return fail(error, SERAC_LIMIT, "a page of %zu bytes is past the limit of 2 GB", size);
-    TRY_ALLOC(buffer_reserve(&reader->decompressed, size), error);
-    uint8_t *out = reader->decompressed.data;
+    TRY_ALLOC(buffer_reserve(into, size), error);
+    uint8_t *out = into->data;
     *bytes = slice_of(out, size);
     if (!size || (codec == PARQUET_LZ4 && decompress_hadoop_lz4(&reader->source->codecs, stored, out, size)))
         return SERAC_OK;
@@ -166,7 +181,7 @@ static serac_status split_version_1(page_reader *reader, slice stored, page_body
     const page_header *header = &reader->header;
     const parquet_node *node = reader->column->node;
     slice bytes;
-    TRY(decompress(reader, stored, (size_t)header->uncompressed_size, &bytes, error));
+    TRY(decompress(reader, stored, (size_t)header->uncompressed_size, &reader->decompressed, &bytes, error));
     cursor in = cursor_of(bytes);
     reader->levels.size = 0;
     if (!take_levels(reader, &in, header->repetition_encoding, node->repetition_level, &body->repetition_levels) ||
@@ -192,7 +207,7 @@ static serac_status split_version_2(page_reader *reader, slice stored, page_body
     body->values = slice_of(in.at, cursor_remaining(&in));
     if (!header->is_compressed)
         return SERAC_OK;
-    return decompress(reader, body->values, (size_t)values_size, &body->values, error);
+    return decompress(reader, body->values, (size_t)values_size, &reader->decompressed, &body->values, error);
 }
 
 serac_status page_reader_load(page_reader *reader, page_body *body, serac_error *error)
@@ -216,5 +231,5 @@ serac_status page_reader_load_dictionary(page_reader *reader, slice *values, siz
         return fail(error, SERAC_UNSUPPORTED, "a dictionary in encoding number %d is not supported", header.encoding);
     TRY(read_body(reader, &header, body_offset, &stored, error));
     *count = (size_t)header.value_count;
-    return decompress(reader, stored, (size_t)header.uncompressed_size, values, error);
+    return decompress(reader, stored, (size_t)header.uncompressed_size, &reader->source->dictionary, values, error);
 }

@@ -11,6 +11,9 @@
 typedef struct page_source {
     fetcher bytes;
     codec_state codecs;
+    /* For bytes that are done with at once. Sharing them keeps them in cache, and the columns' own buffers small. */
+    read_window compressed;
+    buffer dictionary;
 } page_source;
 
 typedef struct page_reader {
@@ -32,6 +35,8 @@ typedef struct page_body {
     slice values;
 } page_body;
 
+void page_source_free(page_source *source);
+
 page_reader page_reader_of(page_source *source, const parquet_column *column, const parquet_column_chunk *chunk);
 void page_reader_free(page_reader *reader);
 
@@ -39,7 +44,8 @@ void page_reader_free(page_reader *reader);
 serac_status page_reader_next(page_reader *reader, bool *found, serac_error *error);
 serac_status page_reader_load(page_reader *reader, page_body *body, serac_error *error);
 
-/* Loads the chunk's dictionary page, whatever the current page: `count` plain values. */
+/* Loads the chunk's dictionary page, whatever the current page: `count` plain values, which last until a column of
+ * the source is next read. */
 serac_status page_reader_load_dictionary(page_reader *reader, slice *values, size_t *count, serac_error *error);
 
 #endif

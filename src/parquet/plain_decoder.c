@@ -8,6 +8,7 @@
 
 /* Strings up to this long are copied by one fixed-size move, into and out of the buffers' padding. */
 #define SHORT_STRING 48
+#define WRITE_AHEAD 1024
 
 static serac_status ends_early(serac_error *error)
 {
@@ -46,6 +47,7 @@ static serac_status read_strings(plain_decoder *decoder, size_t count, stored_va
             data = values->data.data;
             capacity = MIN(values->data.capacity, LIMIT_BLOCK_BYTES);
         }
+        __builtin_prefetch(data + size + WRITE_AHEAD, 1);
         if (__builtin_expect(length <= SHORT_STRING, 1))
             memcpy(data + size, in + sizeof length, SHORT_STRING);
         else
@@ -116,15 +118,29 @@ serac_status plain_skip(const parquet_column *column, plain_decoder *decoder, si
     return SERAC_OK;
 }
 
+static bool is_ascii(const uint8_t *data, size_t size)
+{
+    uint8_t lanes[64] = {0};
+    size_t at = 0;
+    for (; at + sizeof lanes <= size; at += sizeof lanes) {
+#pragma GCC unroll 64
+        for (size_t i = 0; i < sizeof lanes; i++)
+            lanes[i] |= data[at + i];
+    }
+    uint8_t all_bits = 0;
+    for (; at < size; at++)
+        all_bits |= data[at];
+    for (size_t i = 0; i < sizeof lanes; i++)
+        all_bits |= lanes[i];
+    return all_bits < 0x80;
+}
+
 /* The whole is valid, and no value starts inside a character. */
 static bool strings_are_utf8(const stored_values *values)
 {
     const uint8_t *data = values->data.data;
     const int32_t *offsets = (const int32_t *)values->offsets.data;
-    uint8_t all_bits = 0;
-    for (size_t i = 0; i < values->data.size; i++)
-        all_bits |= data[i];
-    if (all_bits < 0x80)
+    if (is_ascii(data, values->data.size))
         return true;
     for (size_t i = 0; i < values->count && (size_t)offsets[i] < values->data.size; i++)
         if ((data[offsets[i]] & 0xc0) == 0x80)

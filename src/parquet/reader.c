@@ -61,8 +61,7 @@ void parquet_reader_free(parquet_reader *reader)
     for (size_t i = 0; reader->columns && i < reader->group->column_count; i++)
         if (reader->columns[i])
             column_reader_free(reader->columns[i]);
-    fetcher_free(&reader->source.bytes);
-    codec_state_free(&reader->source.codecs);
+    page_source_free(&reader->source);
     buffer_free(&reader->window.bytes);
     arena_free(&reader->arena);
     memory_free(reader);

@@ -24,6 +24,7 @@ void unpack_bits_avx2(const uint8_t *packed, size_t first_bit, unsigned width, s
     __m256i shifts = _mm256_and_si256(bits, _mm256_set1_epi32(7));
     __m256i mask = _mm256_set1_epi32((int)((1U << width) - 1));
     for (size_t i = 0; i < count; i += 8, low += width) {
+        __builtin_prefetch(numbers + i + 256, 1);
         __m256i bytes = _mm256_loadu2_m128i((const void *)(low + high_bit / 8), (const void *)low);
         __m256i lanes = _mm256_srlv_epi32(_mm256_shuffle_epi8(bytes, shuffle), shifts);
         _mm256_storeu_si256((void *)(numbers + i), _mm256_and_si256(lanes, mask));

@@ -22,6 +22,14 @@ serac_status value_reader_load_dictionary(value_reader *reader, page_reader *pag
     if (reader->dictionary)
         return SERAC_OK;
     TRY(page_reader_load_dictionary(pages, &bytes, &count, error));
+    buffer *decompressed = &pages->source->dictionary;
+    if (column->width && bytes.data == decompressed->data && bytes.size == count * (size_t)column->width) {
+        /* The page is already an array of the values, which the vector takes over unless they must be converted. */
+        stored_values whole = {.data = *decompressed, .count = count};
+        serac_status status = stored_values_finish(column, &whole, &reader->dictionary, error);
+        *decompressed = whole.data;
+        return status;
+    }
     plain_decoder decoder = {cursor_of(bytes)};
     stored_values values = {.expected_count = count, .expected_bytes = bytes.size / MAX(count, 1)};
     serac_status status = plain_read(column, &decoder, count, &values, error);
