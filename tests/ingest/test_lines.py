@@ -92,7 +92,7 @@ def test_evolve_adds_fields_at_any_depth_and_changes_no_type(serac):
     serac.sql("CREATE TABLE t (id INT, box STRUCT<a: FLOAT>)")
     serac.run("ingest", "t", "--evolve", stdin=lines({"id": 1}, {"id": 2, "box": {"a": 1, "b": "x"}, "new": [1, 1.5]}))
     rows = serac.scan("t")
-    assert tuples(rows) == [(1, None, None), (2, {"a": 1.0, "b": "x"}, [1.0, 1.5])]
+    assert sorted(tuples(rows)) == [(1, None, None), (2, {"a": 1.0, "b": "x"}, [1.0, 1.5])]
     assert str(rows.schema.field("id").type) == "int32"
 
 

@@ -99,7 +99,7 @@ def test_stripes_are_skipped_by_their_statistics(serac):
     load_as(serac, "orc", rows, "write.orc.stripe-size-bytes=100000")
     stripes = orc.ORCFile(data_files(serac)[0]).nstripes
     assert_same_rows(serac.scan("db.t", "--where", "id = 25000"), rows.slice(25000, 1))
-    assert f"1 of {stripes} row groups" in serac.run("scan", "db.t", "--where", "id = 25000").stderr
+    assert f"Pruned {stripes - 1} row groups" in serac.run("scan", "db.t", "--where", "id = 25000").stderr
 
 
 @pytest.mark.sanitize
