@@ -2,11 +2,12 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 10
 SERAC_DEPS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/serac
 PYTHON := $(SERAC_DEPS)/venv/bin/python
 export SERAC_DEPS
 
-.PHONY: all configure python test-programs demo test test-engines soak lint format bench bench-publish install package clean
+.PHONY: all configure python test-programs demo test test-engines soak fuzz lint format bench bench-publish install package clean
 
 all: configure
 	@cmake --build $(BUILD)
@@ -35,6 +36,12 @@ test-engines: python all
 
 soak:
 	@SERAC_SOAK=$(or $(SERAC_SOAK),20) PYTEST_TIMEOUT=0 $(MAKE) --no-print-directory test
+	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=600
+
+# Builds the fuzz targets with clang, and runs each for FUZZ_SECONDS.
+fuzz: python all
+	@scripts/deps/debian.sh clang libclang-rt-14-dev
+	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(FUZZ_SECONDS)
 
 lint: python configure
 	@scripts/lint.sh $(BUILD)

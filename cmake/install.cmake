@@ -44,6 +44,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "serac loads, queries, changes and maintain
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libssl3, libedit2, libmicrohttpd12")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libpq5, librdkafka1")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libssl3, libedit2, libmicrohttpd12, librdkafka1, tzdata")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS libpq5)
 include(CPack)

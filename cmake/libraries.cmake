@@ -16,6 +16,19 @@ add_custom_command(OUTPUT libserac.a
   DEPENDS serac_internal VERBATIM)
 add_custom_target(serac_static ALL DEPENDS libserac.a)
 
+# Loading a dozen shared libraries is most of the time that a short command takes, so the program holds those that have
+# an archive. SQLite stays the system's, like every other user of the catalog's file.
+if(NOT SERAC_SANITIZE)
+  foreach(name jansson zstd deflate snappy lz4 brotlienc brotlidec brotlicommon xxhash yaml)
+    find_library(${name}_archive lib${name}.a)
+    if(${name}_archive)
+      target_link_libraries(serac_cli PRIVATE ${${name}_archive})
+    endif()
+  endforeach()
+  target_link_libraries(serac_cli PRIVATE -l:libstdc++.a)
+  target_link_options(serac_cli PRIVATE -static-libgcc LINKER:--as-needed LINKER:--exclude-libs,ALL)
+endif()
+
 add_executable(serac_example examples/append_and_scan.c)
 set_target_properties(serac_example PROPERTIES OUTPUT_NAME append_and_scan RUNTIME_OUTPUT_DIRECTORY examples)
 target_compile_options(serac_example PRIVATE -Wall -Wextra)

@@ -17,7 +17,7 @@ trap 'rm -rf "$scratch"' EXIT
 # each other's locks.
 name=$("$build/serac" --version | tr ' ' -)-linux-$(uname -m)
 cmake --install "$build" --prefix "$scratch/$name" >/dev/null
-ldd "$build/serac" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s|stdc\+\+|sqlite3)\.so/ { print $3 }' |
+ldd "$build/libserac.so" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s|stdc\+\+|sqlite3)\.so/ { print $3 }' |
     xargs cp --dereference --target-directory "$scratch/$name/lib/serac"
 tar -czf "$output/$name.tar.gz" -C "$scratch" --owner 0 --group 0 "$name"
 

@@ -63,12 +63,12 @@ install_duckdb() {
     tar -xzf libduckdb-sys-*/duckdb.tar.gz -C "$1" --strip-components 2 duckdb/src/include/duckdb{,_v2}.h
 }
 
-need_command cc gcc libc6-dev
+need_command c++ g++
 need_command cmake cmake
 need_command ninja ninja-build
 debian_packages pkgconf libjansson-dev libzstd-dev libdeflate-dev zlib1g-dev libsnappy-dev liblz4-dev libbrotli-dev \
     libsqlite3-dev libxxhash-dev libyaml-dev libedit-dev libcurl4-openssl-dev libssl-dev libpq-dev \
-    libmicrohttpd-dev librdkafka-dev libcmocka-dev
+    libmicrohttpd-dev librdkafka-dev libcmocka-dev tzdata
 
 provide nanoarrow "$NANOARROW+dictionaries" install_nanoarrow
 provide croaring "$CROARING" install_croaring

@@ -68,7 +68,7 @@ def test_pip_installs_from_git(tmp_path):
 
 def test_tarball_works_wherever_it_is_unpacked(packages, tmp_path):
     run("tar", "-xzf", packages("*-linux-*.tar.gz"), "--strip-components", "1", cwd=tmp_path)
-    assert f"{tmp_path}/bin/../lib/serac/libjansson" in run("ldd", tmp_path / "bin/serac")
+    assert f"{tmp_path}/lib/serac/libjansson" in run("ldd", tmp_path / "lib/libserac.so")
     assert_command_works(tmp_path / "bin/serac", tmp_path)
 
 

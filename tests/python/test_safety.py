@@ -91,7 +91,8 @@ def test_a_failing_generator_commits_nothing(catalog):
 def test_ctrl_c_stops_a_statement_while_other_threads_run(runner):
     """The thread can report only if the GIL is released, and it waits until the statement is using the processor."""
     script = """
-import threading, time, serac
+import signal, threading, time, serac
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with it ignored.
 catalog = serac.load_catalog()
 catalog.sql("CREATE NAMESPACE db; SELECT 1")
 def report(start):
