@@ -5,11 +5,47 @@
 #include "base/text.h"
 #include "cli/arrow_input.h"
 #include "cli/human.h"
-#include "table/load.h"
+#include "sql/load/load.h"
 
 static bool is_arrow(const char *source)
 {
     return strcmp(source, "-") == 0 || text_ends_with(source, ".arrow") || text_ends_with(source, ".arrows");
+}
+
+static void print_note(void *argument, const char *text)
+{
+    cli_note(argument, "%s.", text);
+}
+
+/* Gives the first letter of the option's value, which must be `one` or `other`. */
+static serac_status read_choice(cli *cli, const char *name, const char *one, const char *other, char *letter,
+                                serac_error *error)
+{
+    const char *given = cli_value(cli, name);
+    if (given && strcmp(given, one) != 0 && strcmp(given, other) != 0)
+        return fail_usage(cli, error, "--%s takes '%s' or '%s'", name, one, other);
+    *letter = (char)(given ? given[0] : 0);
+    return SERAC_OK;
+}
+
+static serac_status read_text_options(cli *cli, text_options *text, serac_error *error)
+{
+    const char *delimiter = cli_value(cli, "delimiter");
+    if (delimiter && (strcmp(delimiter, "\\t") == 0 || strcmp(delimiter, "tab") == 0))
+        delimiter = "\t";
+    if (delimiter && strlen(delimiter) != 1)
+        return fail_usage(cli, error, "--delimiter takes one ASCII character, or 'tab'");
+    text->delimiter = (char)(delimiter ? delimiter[0] : 0);
+    const char *format = text->format = cli_value(cli, "input-format");
+    if (format && strcmp(format, "csv") != 0 && strcmp(format, "tsv") != 0 && strcmp(format, "json") != 0)
+        return fail_usage(cli, error, "--input-format takes csv, tsv or json");
+    text->has_skip_rows = cli_value(cli, "skip-rows") != NULL;
+    text->no_header = cli_flag(cli, "no-header");
+    text->trim = cli_flag(cli, "trim");
+    TRY(cli_integer(cli, "skip-rows", 0, &text->skip_rows, error));
+    TRY(read_choice(cli, "decimal", ".", ",", &text->decimal_mark, error));
+    TRY(read_choice(cli, "date-order", "dmy", "mdy", &text->date_order, error));
+    return cli_properties(cli, "column", &text->column_types, error);
 }
 
 static serac_status load_sources(cli *cli, const load_options *options, load_result *result, serac_error *error)
@@ -27,8 +63,10 @@ static serac_status load_sources(cli *cli, const load_options *options, load_res
     serac_catalog *catalog;
     table_name name;
     TRY(cli_table_name(cli, cli->arguments.items[0], &catalog, &name, error));
+    text_options text = {.note = print_note, .note_argument = cli};
+    TRY(read_text_options(cli, &text, error));
     if (!is_arrow(sources[0]))
-        return table_load_files(catalog, name, sources, count, options, result, error);
+        return sql_load_files(catalog, name, sources, count, options, &text, result, error);
     batch_stream *rows;
     serac_status status = arrow_input_open(cli, sources[0], &rows, error);
     if (status == SERAC_OK) {
@@ -69,6 +107,14 @@ static const cli_option load_command_options[] = {
     {"property", "KEY=VALUE", "Set a property of a new table, as in format-version=3", .repeats = true},
     {"overwrite", NULL, "Replace the table's rows"},
     {"evolve", NULL, "Add new columns and widen types"},
+    {"input-format", "FORMAT", "Read the files as csv, tsv or json, whatever they are called"},
+    {"column", "NAME=TYPE", "Give a column of a text file its type, as in zip=string", .repeats = true},
+    {"delimiter", "CHARACTER", "What parts the cells of a text file (default: found among , ; | and tab)"},
+    {"skip-rows", "N", "The rows above a text file's header (default: found)"},
+    {"no-header", NULL, "The text files have no header: their columns are the table's, in order"},
+    {"decimal", "MARK", "The decimal mark, . or , where 1,234 leaves it open"},
+    {"date-order", "ORDER", "dmy or mdy, where 01/02/2024 leaves it open"},
+    {"trim", NULL, "Drop the blanks around the strings of a text file"},
     {0},
 };
 

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "sql/literal.h"
 #include "sql/names.h"
-#include "sql/query.h"
 #include "sql/settings.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
@@ -18,11 +17,7 @@ typedef struct running_statement {
 
 static void close_statement(batch_stream *stream)
 {
-    sql_statement *statement = &((running_statement *)stream)->statement;
-    stream_close(statement->rows);
-    for (size_t i = 0; i < statement->queries.count; i++)
-        sql_query_free(statement->queries.items[i]);
-    arena_free(&statement->memory);
+    sql_statement_free(&((running_statement *)stream)->statement);
     memory_free(stream);
 }
 

@@ -2,6 +2,7 @@
  * tables, puts a subquery in place of each, and leaves all else for DuckDB to accept or refuse. */
 #include "base/text.h"
 #include "sql/edits.h"
+#include "sql/local_files.h"
 #include "sql/reference.h"
 #include "types/metadata_columns.h"
 
@@ -241,6 +242,8 @@ static serac_status read_token(rewriter *text, group *around, const sql_token *f
         in->at += 2;
         return SERAC_OK;
     }
+    if (around->wants_table)
+        TRY(sql_edit_remote_files(text->query->statement, &text->edits, token, error));
     bool is_table = around->wants_table && sql_token_is_name(token);
     around->wants_table = false;
     if (is_table)

@@ -76,7 +76,7 @@ static serac_status show_settings(sql_statement *statement, const setting *shown
     return sql_rows_finish(statement, &rows, error);
 }
 
-/* DuckDB holds the zones. It spells Spark's '+02:00' as 'UTC+02:00'. */
+/* DuckDB holds the zones. It spells Spark's '+02:00' as 'GMT+02:00'. */
 static serac_status check_time_zone(sql_statement *statement, const char **zone, serac_error *error)
 {
     if (text_is_word(slice_from_string(*zone), "UTC"))
@@ -84,7 +84,7 @@ static serac_status check_time_zone(sql_statement *statement, const char **zone,
     if (strcmp(*zone, "UTC") == 0)
         return SERAC_OK;
     if (**zone == '+' || **zone == '-')
-        TRY_ALLOC(*zone = arena_printf(statement->arena, "UTC%s", *zone), error);
+        TRY_ALLOC(*zone = arena_printf(statement->arena, "GMT%s", *zone), error);
     sql_query *query;
     const data_type *type;
     statement->time_zone = *zone;

@@ -3,6 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "sql/local_files.h"
+#include "sql/query.h"
+
 static const field string_element[] = {{.id = FIELD_NO_ID, .name = "element", .type = &(data_type){TYPE_STRING}}};
 static const field string_entry[] = {
     {.id = FIELD_NO_ID, .name = "key", .type = &(data_type){TYPE_STRING}, .required = true},
@@ -10,6 +13,15 @@ static const field string_entry[] = {
 };
 static const data_type string_list_type = {TYPE_LIST, .fields = string_element, .field_count = 1};
 static const data_type string_map_type = {TYPE_MAP, .fields = string_entry, .field_count = 2};
+
+void sql_statement_free(sql_statement *statement)
+{
+    stream_close(statement->rows);
+    for (size_t i = 0; i < statement->queries.count; i++)
+        sql_query_free(statement->queries.items[i]);
+    sql_remove_copies(statement);
+    arena_free(&statement->memory);
+}
 
 void sql_summarize(sql_statement *statement, const char *format, ...)
 {

@@ -25,8 +25,13 @@ typedef struct sql_statement {
     LIST(struct sql_query *) queries;
     serac_catalog *new_namespace_catalog; /* set by sql_prepare_namespace() */
     namespace_name new_namespace;
+    const char *copies_folder; /* of sql/local_files.h */
+    size_t copy_count;
     arena memory;
 } sql_statement;
+
+/* Frees what it holds but for its tables and views. */
+void sql_statement_free(sql_statement *statement);
 
 typedef serac_status sql_handler(sql_statement *statement, serac_error *error);
 

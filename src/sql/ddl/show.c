@@ -163,7 +163,8 @@ static bool set_from_buffer(arena *arena, properties *settings, const char *key,
 static bool add_derived_properties(arena *arena, const table_metadata *metadata, properties *settings)
 {
     buffer text = {0};
-    buffer_printf(&text, "iceberg/%s", table_property_text(&metadata->properties, PROPERTY_FORMAT_DEFAULT));
+    buffer_printf(&text, "iceberg/%s",
+                  properties_get(&metadata->properties, table_property_name(PROPERTY_FORMAT_DEFAULT), "parquet"));
     bool done = set_from_buffer(arena, settings, "format", &text);
     buffer_printf(&text, "%d", metadata->format_version);
     done &= set_from_buffer(arena, settings, FORMAT_VERSION_PROPERTY, &text);

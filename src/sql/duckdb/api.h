@@ -18,6 +18,7 @@
     X(duckdb_v2_connection_destroy)                                                                                    \
     X(duckdb_v2_connection_get_config)                                                                                 \
     X(duckdb_v2_connection_get_factory)                                                                                \
+    X(duckdb_v2_connection_interrupt)                                                                                  \
     X(duckdb_v2_connection_register_scalar_function)                                                                   \
     X(duckdb_v2_connection_register_table_function)                                                                    \
     X(duckdb_v2_context_get_factory)                                                                                   \

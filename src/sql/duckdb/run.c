@@ -20,6 +20,14 @@ typedef struct run_state {
     arena arena;
 } run_state;
 
+/* Destroying a result waits for its tasks, which would otherwise run to their end. */
+static void stop_result(run_state *run)
+{
+    if (run->result)
+        (void)DUCKDB(NULL, connection_interrupt, run->connection.handle);
+    DUCKDB_DESTROY(result, &run->result);
+}
+
 static void close_run(batch_stream *stream)
 {
     run_state *run = (run_state *)stream;
@@ -28,7 +36,7 @@ static void close_run(batch_stream *stream)
             DUCKDB_DESTROY(logical_type, &run->types.items[i]);
         DUCKDB_DESTROY(data_chunk, &run->chunk);
         DUCKDB_DESTROY(schema, &run->schema);
-        DUCKDB_DESTROY(result, &run->result);
+        stop_result(run);
         DUCKDB_DESTROY(sql_statement, &run->statement);
         duckdb_disconnect(&run->connection);
     }
@@ -91,7 +99,7 @@ static serac_status plan(run_state *run, bool take_filters, serac_error *error)
         sources[i]->bind_count = 0;
         sources[i]->pushed = NULL;
     }
-    DUCKDB_DESTROY(result, &run->result);
+    stop_result(run);
     TRY(DUCKDB(error, statement_execute, run->connection.handle, run->statement, NULL, NULL, 0, &run->result));
     if (count == 1 && sources[0]->took_filters && sources[0]->bind_count > 1)
         return plan(run, false, error);
@@ -204,9 +212,32 @@ serac_status duckdb_run(sql_query *query, const char *prefix, const char *suffix
     return status;
 }
 
+/* Only a function in the query can encode a variant. If the result has any, gives the type to ask for. */
+static serac_status find_variants(const run_state *run, const data_type **type, serac_error *error)
+{
+    arena *arena = run->query->statement->arena;
+    const data_type *stored;
+    TRY(read_schema(run, arena, FOREIGN_FOR_TABLE, &stored, error));
+    for (size_t i = 0; i < stored->field_count; i++) {
+        if (stored->fields[i].type->kind == TYPE_VARIANT)
+            *type = stored;
+    }
+    return SERAC_OK;
+}
+
 serac_status sql_query_run(sql_query *query, batch_stream **rows, serac_error *error)
 {
-    return duckdb_run(query, "", "", NULL, rows, error);
+    batch_stream *plain;
+    TRY(duckdb_run(query, "", "", NULL, &plain, error));
+    const data_type *type = NULL;
+    serac_status status = find_variants((run_state *)plain, &type, error);
+    if (status == SERAC_OK && !type) {
+        *rows = plain;
+        return SERAC_OK;
+    }
+    stream_close(plain);
+    TRY(status);
+    return sql_query_run_as(query, type, rows, error);
 }
 
 static serac_status describe(run_state *run, const data_type **type, serac_error *error)
