@@ -119,5 +119,7 @@ def _draw(results: dict[str, Result], path: Path) -> None:
 def publish(results: dict[str, Result], page: Path) -> None:
     """Replaces what lies between the page's two `results` comments, and draws the chart beside it."""
     before, _, after = page.read_text().split("<!-- results -->")
-    page.write_text(f"{before}<!-- results -->\n{_markdown(results)}\n<!-- results -->{after}")
-    _draw(results, page.with_suffix(".png"))
+    chart = page.with_suffix(".png")
+    _draw(results, chart)
+    figures = f"![serac's speed beside the fastest peer's]({chart.name})\n\n{_markdown(results)}"
+    page.write_text(f"{before}<!-- results -->\n{figures}\n<!-- results -->{after}")
