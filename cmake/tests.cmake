@@ -31,3 +31,9 @@ foreach(source ${test_sources})
   # Tests run from the top of the checkout, where the corpus is ../shared/corpus.
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# tests/faults/injector.c stands between the library and these.
+foreach(function memory_alloc memory_zeroed memory_resize memory_strdup memory_printf memory_free open pread pwrite fsync
+                 unlink)
+  target_link_options(faults_operations PRIVATE "LINKER:--wrap=${function}")
+endforeach()
