@@ -8,6 +8,7 @@
 #include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "base/text.h"
 
 /* An entry's number is one of these, or the errno of a sync that failed. After such a failure the system has dropped
  * the dirty pages, and a second sync would succeed falsely: the file keeps failing until it is deleted. */
@@ -20,6 +21,7 @@ struct sync_set {
     serac_context *context;
     pthread_mutex_t lock; /* held throughout a flush, so that nobody returns before their files are synced */
     hash_map paths;
+    hash_map anchored; /* folders whose own names have been noted, with those of all above them */
 };
 
 sync_set *sync_set_new(serac_context *context)
@@ -35,29 +37,55 @@ sync_set *sync_set_new(serac_context *context)
 void sync_set_free(sync_set *set)
 {
     hash_map_free(&set->paths);
+    hash_map_free(&set->anchored);
     pthread_mutex_destroy(&set->lock);
     memory_free(set);
 }
 
-static serac_status add(sync_set *set, slice path, serac_error *error)
+static bool add(sync_set *set, slice path)
 {
-    pthread_mutex_lock(&set->lock);
     hash_entry *entry = hash_map_insert(&set->paths, path, NULL);
     if (entry)
         entry->number = UNSYNCED;
-    pthread_mutex_unlock(&set->lock);
-    return entry ? SERAC_OK : fail_no_memory(error);
+    return entry != NULL;
 }
 
 serac_status sync_set_add_content(sync_set *set, const char *path, serac_error *error)
 {
-    return add(set, slice_from_string(path), error);
+    pthread_mutex_lock(&set->lock);
+    bool added = add(set, slice_from_string(path));
+    pthread_mutex_unlock(&set->lock);
+    return added ? SERAC_OK : fail_no_memory(error);
+}
+
+/* With its closing slash; empty for the working directory. */
+static slice folder_of(slice path)
+{
+    size_t size = path.size > 0 ? path.size - 1 : 0;
+    while (size > 0 && path.data[size - 1] != '/')
+        size--;
+    return slice_of(path.data, size);
+}
+
+/* Whoever made a folder may not have synced its name, so the first use of one notes every folder above it too. */
+static bool add_name(sync_set *set, slice path)
+{
+    slice folder = folder_of(path);
+    if (!add(set, folder.size > 0 ? folder : slice_from_string("./")))
+        return false;
+    if (folder.size <= 1 || hash_map_find(&set->anchored, folder))
+        return true;
+    return add_name(set, folder) && hash_map_insert(&set->anchored, folder, NULL);
 }
 
 serac_status sync_set_add_name(sync_set *set, const char *path, serac_error *error)
 {
-    const char *slash = strrchr(path, '/');
-    return add(set, slash ? slice_of(path, (size_t)(slash - path) + 1) : slice_from_string("."), error);
+    pthread_mutex_lock(&set->lock);
+    if (set->anchored.entries.count > MOST_ANCHORED)
+        hash_map_free(&set->anchored);
+    bool added = add_name(set, slice_from_string(path));
+    pthread_mutex_unlock(&set->lock);
+    return added ? SERAC_OK : fail_no_memory(error);
 }
 
 static serac_status sync_entry(void *argument, size_t index, size_t worker, serac_error *error)
@@ -67,14 +95,23 @@ static serac_status sync_entry(void *argument, size_t index, size_t worker, sera
     const char *path = (const char *)entry->key.data;
     if (entry->number == SYNCED)
         return SERAC_OK;
+    bool is_folder = text_ends_with(path, "/");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    /* A file that is gone belonged to work that was abandoned. */
+    /* A file that is gone belonged to work that was abandoned. A folder that cannot be read is somebody else's. */
+    if (descriptor < 0 && (errno == ENOENT || (is_folder && errno == EACCES)))
+        return SERAC_OK;
     if (descriptor < 0)
-        return errno == ENOENT ? SERAC_OK : fail_errno(error, errno, "cannot sync %s", path);
-    if (entry->number == UNSYNCED)
-        entry->number = fsync(descriptor) == 0 ? SYNCED : errno;
+        return fail_errno(error, errno, "cannot sync %s", path);
+    int number = entry->number != UNSYNCED ? (int)entry->number : fsync(descriptor) == 0 ? 0 : errno;
     close(descriptor);
-    return entry->number == SYNCED ? SERAC_OK : fail_errno(error, (int)entry->number, "cannot sync %s", path);
+    /* Some file systems, read-only ones among them, have no way to sync a folder. */
+    if (number == 0 || (is_folder && (number == EINVAL || number == EROFS))) {
+        entry->number = SYNCED;
+        return SERAC_OK;
+    }
+    if (!is_folder)
+        entry->number = number;
+    return fail_errno(error, number, "cannot sync %s", path);
 }
 
 serac_status sync_set_flush(sync_set *set, serac_error *error)

@@ -4,7 +4,15 @@
 
 #include <stdbool.h>
 
-typedef enum fault_kind { FAULT_ALLOCATE, FAULT_OPEN, FAULT_READ, FAULT_WRITE, FAULT_SYNC, FAULT_DELETE, FAULT_KINDS } fault_kind;
+typedef enum fault_kind {
+    FAULT_ALLOCATE,
+    FAULT_OPEN,
+    FAULT_READ,
+    FAULT_WRITE,
+    FAULT_SYNC,
+    FAULT_DELETE,
+    FAULT_KINDS
+} fault_kind;
 
 extern const char *const fault_names[FAULT_KINDS];
 

@@ -15,6 +15,7 @@
 #include "faults/injector.h"
 #include "faults/workspace.h"
 #include "ingest/ingest.h"
+#include "serac/scan.h"
 #include "serac/write.h"
 #include "sql/execute.h"
 #include "table/load.h"
@@ -25,7 +26,8 @@
 #define TRIAL_SECONDS 60
 
 #define CREATE(properties)                                                                                             \
-    "CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT NOT NULL, part STRING, price DECIMAL(9, 2), tags ARRAY<STRING>)"  \
+    "CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT NOT NULL, part STRING, price DECIMAL(9, 2), tags "              \
+    "ARRAY<STRING>)"                                                                                                   \
     " PARTITIONED BY (part) TBLPROPERTIES ('commit.manifest.min-count-to-merge' = '3', " properties ");"               \
     "INSERT INTO db.t VALUES (1, 'a', 1.5, array('x', 'y')), (2, 'a', NULL, NULL), (3, 'b', 3, array());"              \
     "INSERT INTO db.t VALUES (4, 'a', 4, NULL), (5, 'a', 5, NULL), (6, NULL, 6, NULL);"
@@ -68,7 +70,8 @@ static serac_status load_again(const connection *open, serac_error *error)
 {
     const char *source = "warehouse/db/source/data";
     table_name name = {{(const char *[]){"db"}, 1}, "t"};
-    return table_load_files(open->catalog, name, &source, 1, &(load_options){"bucket(2, id)"}, &(load_result){0}, error);
+    return table_load_files(open->catalog, name, &source, 1, &(load_options){"bucket(2, id)"}, &(load_result){0},
+                            error);
 }
 
 static void ignore_report(void *argument, const ingest_report *report)
@@ -86,7 +89,8 @@ static serac_status ingest_lines(const connection *open, serac_error *error)
     ingest *job = NULL;
     serac_status status = line_source_open(ends[0], &source, error);
     if (status == SERAC_OK)
-        status = ingest_new(open->catalog, (table_name){{(const char *[]){"db"}, 1}, "t"}, source, &options, &job, error);
+        status =
+            ingest_new(open->catalog, (table_name){{(const char *[]){"db"}, 1}, "t"}, source, &options, &job, error);
     if (status == SERAC_OK)
         status = ingest_run(job, error);
     ingest_free(job);
@@ -96,17 +100,22 @@ static serac_status ingest_lines(const connection *open, serac_error *error)
     return status;
 }
 
-#define SOURCE "CREATE NAMESPACE db; CREATE TABLE db.source (id BIGINT, note STRING); INSERT INTO db.source VALUES (1, 'x'), (3, NULL);"
+#define SOURCE                                                                                                         \
+    "CREATE NAMESPACE db; CREATE TABLE db.source (id BIGINT, note STRING); INSERT INTO db.source VALUES (1, 'x'), "    \
+    "(3, NULL);"
 
 static const struct scenario {
     const char *setup;
     operation work;
 } scenarios[] = {
-    {"CREATE NAMESPACE db", {"create", "CREATE TABLE db.t (id INT, m MAP<STRING, STRUCT<a: DATE>>) PARTITIONED BY (bucket(4, id))"}},
+    {"CREATE NAMESPACE db",
+     {"create", "CREATE TABLE db.t (id INT, m MAP<STRING, STRUCT<a: DATE>>) PARTITIONED BY (bucket(4, id))"}},
     {SOURCE, {"load", .run = load_again}},
-    {SOURCE "CREATE TABLE db.t (id BIGINT, note STRING)", {"add_files", "CALL system.add_files('db.t', '`parquet`.`warehouse/db/source/data`')"}},
+    {SOURCE "CREATE TABLE db.t (id BIGINT, note STRING)",
+     {"add_files", "CALL system.add_files('db.t', '`parquet`.`warehouse/db/source/data`')"}},
     {PLAIN, {"insert", INSERT}},
-    {PLAIN "ALTER TABLE db.t WRITE ORDERED BY price", {"transaction", "BEGIN; " INSERT "; DELETE FROM db.t WHERE part = 'b'; COMMIT"}},
+    {PLAIN "ALTER TABLE db.t WRITE ORDERED BY price",
+     {"transaction", "BEGIN; " INSERT "; DELETE FROM db.t WHERE part = 'b'; COMMIT"}},
     {PLAIN, {"overwrite", "INSERT OVERWRITE db.t VALUES (9, 'a', 9, NULL)"}},
     {PLAIN, {"evolve", "ALTER TABLE db.t ADD COLUMNS (box STRUCT<size: INT>)"}},
     {PLAIN, {"branch", "ALTER TABLE db.t CREATE BRANCH audit"}},
@@ -119,7 +128,8 @@ static const struct scenario {
     {VECTORS, {"upsert", .run = upsert_scanned}},
     {PLAIN, {"ingest", .run = ingest_lines}},
     {VECTORS, {"compact", REWRITE}},
-    {POSITIONS, {"sort", "CALL system.rewrite_data_files('db.t', 'sort', 'zorder(id, price)', map('rewrite-all', 'true'))"}},
+    {POSITIONS,
+     {"sort", "CALL system.rewrite_data_files('db.t', 'sort', 'zorder(id, price)', map('rewrite-all', 'true'))"}},
     {POSITIONS, {"rewrite_deletes", "CALL system.rewrite_position_delete_files('db.t', map('rewrite-all', 'true'))"}},
     {PLAIN, {"rewrite_manifests", "CALL system.rewrite_manifests('db.t')"}},
     {PLAIN, {"statistics", "CALL system.compute_table_stats('db.t')"}},
@@ -201,10 +211,13 @@ static long count_calls(const operation *work, fault_kind kind)
 static long count_failures(const operation *work, const outcome *expected, fault_kind kind)
 {
     if (replay)
-        return strcmp(replay[1], fault_names[kind]) == 0 && !passes_trial(work, expected, kind, strtol(replay[2], NULL, 10));
+        return strcmp(replay[1], fault_names[kind]) == 0 &&
+               !passes_trial(work, expected, kind, strtol(replay[2], NULL, 10));
     const char *soak = getenv("SERAC_SOAK");
     long calls = count_calls(work, kind);
-    long step = soak && strcmp(soak, "1") != 0 ? 1 : calls / (kind == FAULT_ALLOCATE ? QUICK_ALLOCATIONS : QUICK_FILE_CALLS) + 1;
+    long step = soak && strcmp(soak, "1") != 0
+                    ? 1
+                    : calls / (kind == FAULT_ALLOCATE ? QUICK_ALLOCATIONS : QUICK_FILE_CALLS) + 1;
     long failures = 0;
     for (long number = calls - 1; number >= 0; number -= step)
         failures += !passes_trial(work, expected, kind, number);

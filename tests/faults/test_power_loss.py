@@ -109,7 +109,7 @@ COMMANDS = {
 @pytest.mark.parametrize("name", COMMANDS)
 def test_an_acknowledged_commit_survives_and_no_cut_damages_the_table(serac, sync_hook, name, catalog):
     loads, command = COMMANDS[name]
-    serac.options += ["--set", "type=hadoop"] if catalog == "filesystem" else []
+    serac.options += ["--set", "type=hadoop", "--warehouse", serac.warehouse] if catalog == "filesystem" else []
     serac.parquet("rows.parquet", pa.table({"id": [1, 2, 3], "part": ["a", "a", "b"]}))
     for number in range(loads):
         serac.run(*LOAD, *([] if number else MERGE_ON_READ))
