@@ -2,7 +2,7 @@
 #include "native.h"
 
 #include "arrow/import.h"
-#include "table/load.h"
+#include "sql/load/load.h"
 
 static void close_context(void *context)
 {
@@ -117,7 +117,8 @@ static serac_status load_into(serac_catalog *catalog, load_request *request, are
         TRY_ALLOC(properties_set(arena, &request->options.properties, pair[0], pair[1]), error);
     load_result result;
     if (!request->stream)
-        return table_load_files(catalog, name, request->files, request->file_count, &request->options, &result, error);
+        return sql_load_files(catalog, name, request->files, request->file_count, &request->options, &(text_options){0},
+                              &result, error);
     batch_stream *stream;
     TRY(arrow_import_stream(request->stream, &stream, error));
     serac_status status = table_load_stream(catalog, name, stream, &request->options, &result, error);

@@ -6,6 +6,8 @@ import io
 import json
 import os
 import pty
+import re
+import select
 import signal
 from decimal import Decimal
 
@@ -31,16 +33,21 @@ ROWS = pa.table(
 MANY = pa.table({"id": range(50_000), "text": [f'row "{number}"' for number in range(50_000)]})
 
 
+def read_screen(screen):
+    shown = b""
+    with contextlib.suppress(OSError):  # A terminal ends with an error, not with an empty read.
+        while part := screen.read(65536):
+            shown += part
+    return shown.decode().replace("\r\n", "\n")
+
+
 def on_terminal(serac, *arguments, status=0):
     ours, theirs = pty.openpty()
     with serac.start(*arguments, stdout=theirs, stderr=theirs) as process, open(ours, "rb", 0) as screen:
         os.close(theirs)
-        shown = b""
-        with contextlib.suppress(OSError):  # A terminal ends with an error, not with an empty read.
-            while part := screen.read(65536):
-                shown += part
+        shown = read_screen(screen)
     assert process.returncode == status, shown
-    return shown.decode().replace("\r\n", "\n")
+    return shown
 
 
 def test_a_pipe_gets_csv_where_null_differs_from_empty_text(serac):
@@ -65,6 +72,19 @@ def test_a_terminal_gets_aligned_columns_and_no_control_characters(serac):
         " \\x1b[2Ja\\n │  200",
         " NULL       │ NULL",
     ]
+
+
+def test_a_terminal_shows_progress_and_then_erases_it(serac):
+    ours, theirs = pty.openpty()
+    with serac.start("load", "t", stderr=theirs) as process, open(ours, "rb", 0) as screen:
+        with pa.ipc.new_stream(process.stdin, MANY.schema) as stream:
+            while not select.select([screen], [], [], 0.05)[0]:
+                stream.write_table(MANY.slice(0, 10_000))
+                process.stdin.flush()
+        process.communicate()
+        os.close(theirs)
+        shown = read_screen(screen)
+    assert re.match(r"(\r\x1b\[K[^\r]+)+\r\x1b\[KCreated t.\nLoaded ", shown), shown
 
 
 def test_binary_formats_are_not_written_to_a_terminal(serac):

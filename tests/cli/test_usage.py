@@ -1,6 +1,8 @@
 """Arguments, options, help and exit statuses."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pyarrow as pa
 import pytest
@@ -67,3 +69,12 @@ def test_options_go_anywhere(serac):
 def test_a_name_may_start_with_its_catalog(serac):
     serac.load("default.db.t", ROWS)
     assert_same_rows(serac.scan("db.t"), ROWS)
+
+
+def test_a_commit_that_never_wins_exits_with_3_and_leaves_no_files(serac):
+    serac.load("db.t", ROWS, "--property", "commit.retry.num-retries=1", "--property", "commit.retry.min-wait-ms=1")
+    files = serac.files()
+    with closing(sqlite3.connect(serac.warehouse / "catalog.db")) as catalog:
+        catalog.execute("CREATE TRIGGER lose BEFORE UPDATE ON iceberg_tables BEGIN SELECT RAISE(IGNORE); END")
+    assert "db.t" in serac.fails("load", "db.t", serac.parquet("rows.parquet", ROWS), status=3)
+    assert serac.files() == files

@@ -52,6 +52,12 @@ def test_rows_come_out_to_every_library(table, make):
     assert isinstance(rows.to_pandas(), pd.DataFrame) and len(rows.to_pandas()) == 3
 
 
+def test_load_takes_files_of_any_format(catalog, runner):
+    (runner.folder / "rows.csv").write_text("id,region\n1,EU\n2,US\n3,\n")
+    catalog.load("t", [runner.parquet("rows.parquet", ROWS)])
+    assert_same_rows(catalog.load("t", runner.folder / "rows.csv").scan().to_arrow(), pa.concat_tables([ROWS] * 2))
+
+
 def test_arrow_results_share_their_memory(table):
     result = table.scan("id = 1").collect()
     first, second = (result.to_arrow()["id"].chunks[0].buffers()[1] for _ in range(2))
