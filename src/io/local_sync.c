@@ -17,6 +17,8 @@ enum {
     SYNCED = -1
 };
 
+#define MOST_ANCHORED 100000
+
 struct sync_set {
     serac_context *context;
     pthread_mutex_t lock; /* held throughout a flush, so that nobody returns before their files are synced */
