@@ -1,4 +1,5 @@
 /* The public functions of serac/catalog.h, which take names as text. */
+#include "base/api.h"
 #include "base/memory.h"
 #include "catalog/catalog.h"
 #include "catalog/config.h"
@@ -8,31 +9,16 @@ struct serac_names {
     arena arena;
 };
 
-static serac_status require(bool given, const char *what, serac_error *error)
-{
-    return given ? SERAC_OK : fail(error, SERAC_INVALID, "%s must not be NULL", what);
-}
-
-static serac_status read_pairs(arena *arena, const char *const *pairs, properties *settings, serac_error *error)
-{
-    for (; pairs && pairs[0]; pairs += 2) {
-        if (!pairs[1])
-            return fail(error, SERAC_INVALID, "the property %s has no value", pairs[0]);
-        TRY_ALLOC(properties_set(arena, settings, pairs[0], pairs[1]), error);
-    }
-    return SERAC_OK;
-}
-
 serac_status serac_catalog_open(serac_context *context, const serac_catalog_options *options, serac_catalog **catalog,
                                 serac_error *error)
 {
-    TRY(require(context && catalog, "the context and the result", error));
+    REQUIRE_GIVEN(context && catalog, "the context and the result", error);
     serac_catalog_options chosen;
     TRY(options_read(&chosen, sizeof chosen, options, error));
     arena scratch = {0};
     properties overrides = {0};
     catalog_set *set = NULL;
-    serac_status status = read_pairs(&scratch, chosen.properties, &overrides, error);
+    serac_status status = api_read_pairs(&scratch, chosen.properties, &overrides, error);
     if (status == SERAC_OK)
         status = catalog_set_new(context, chosen.catalog, chosen.warehouse, &overrides, &set, error);
     if (status == SERAC_OK)
@@ -62,14 +48,14 @@ void serac_names_free(serac_names *names)
 static serac_status parse_namespace(arena *arena, const serac_catalog *catalog, const char *text, namespace_name *space,
                                     serac_error *error)
 {
-    TRY(require(catalog && text, "the catalog and the namespace's name", error));
+    REQUIRE_GIVEN(catalog && text, "the catalog and the namespace's name", error);
     return namespace_name_parse(arena, text, space, error);
 }
 
 static serac_status parse_table(arena *arena, const serac_catalog *catalog, const char *text, table_name *name,
                                 serac_error *error)
 {
-    TRY(require(catalog && text, "the catalog and the table's name", error));
+    REQUIRE_GIVEN(catalog && text, "the catalog and the table's name", error);
     return table_name_parse(arena, text, name, error);
 }
 
@@ -114,7 +100,7 @@ typedef serac_status name_source(serac_catalog *catalog, const char *parent, ser
 static serac_status list_names(name_source *add, serac_catalog *catalog, const char *parent, serac_names **names,
                                serac_error *error)
 {
-    TRY(require(catalog && names, "the catalog and the result", error));
+    REQUIRE_GIVEN(catalog && names, "the catalog and the result", error);
     serac_names *made = memory_new(serac_names, 1);
     TRY_ALLOC(made, error);
     serac_status status = add(catalog, parent, made, error);
@@ -162,7 +148,7 @@ serac_status serac_catalog_drop_namespace(serac_catalog *catalog, const char *na
 serac_status serac_catalog_register_table(serac_catalog *catalog, const char *name, const char *metadata_location,
                                           serac_error *error)
 {
-    TRY(require(metadata_location, "the metadata location", error));
+    REQUIRE_GIVEN(metadata_location, "the metadata location", error);
     arena scratch = {0};
     table_name table;
     serac_status status = parse_table(&scratch, catalog, name, &table, error);

@@ -13,19 +13,17 @@ static const struct {
     {"jdbc", ".JdbcCatalog", &jdbc_catalog},
     {"filesystem", ".HadoopCatalog", &filesystem_catalog},
     {"hadoop", ".HadoopCatalog", &filesystem_catalog},
-    // LATER{"rest", ".RESTCatalog", &rest_catalog},
-    // LATER{"hive", ".HiveCatalog", &hive_catalog},
-    // LATER{"glue", ".GlueCatalog", &glue_catalog},
+    {"rest", ".RESTCatalog", &rest_catalog},
+    {"hive", ".HiveCatalog", &hive_catalog},
+    {"glue", ".GlueCatalog", &glue_catalog},
 };
 
 static const struct {
     const char *prefix;
     const catalog_type *type;
 } schemes[] = {
-    {"sqlite", &jdbc_catalog}, {"postgres", &jdbc_catalog}, {"jdbc:", &jdbc_catalog},
-    // LATER{"http://", &rest_catalog},
-    // LATER{"https://", &rest_catalog},
-    // LATER{"thrift://", &hive_catalog},
+    {"sqlite", &jdbc_catalog},  {"postgres", &jdbc_catalog}, {"jdbc:", &jdbc_catalog},
+    {"http://", &rest_catalog}, {"https://", &rest_catalog}, {"thrift://", &hive_catalog},
 };
 
 static serac_status choose_type(const properties *settings, const catalog_type **type, serac_error *error)
