@@ -116,14 +116,14 @@ static serac_status encode_sorted(worker *self, const row_order *order, vector *
     TRY_ALLOC(sorted, error);
     TRY(row_order_keys(order, rows, &self->keys, error));
     TRY(sort_keys_order(&self->keys, sorted, error));
-    for (size_t start = 0; start < rows->length; start += BATCH_ROWS) {
-        vector *batch;
-        TRY(vector_take(rows, sorted + start, MIN(BATCH_ROWS, rows->length - start), &batch, error));
-        serac_status status = encode_batch(self, batch, error);
-        vector_release(batch);
-        TRY(status);
+    /* Each column is gathered whole, while it is in the cache. No one else has these rows yet. */
+    for (size_t i = 0; i < rows->child_count; i++) {
+        vector *column;
+        TRY(vector_take(rows->children[i], sorted, rows->length, &column, error));
+        vector_release(rows->children[i]);
+        rows->children[i] = column;
     }
-    return SERAC_OK;
+    return encode_batch(self, rows, error);
 }
 
 static serac_status encode_run(const emit_request *request, worker *self, const row_run *run, serac_error *error)

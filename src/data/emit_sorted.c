@@ -6,7 +6,7 @@
 #include "data/row_pile.h"
 
 /* Ranges this small are sorted and gathered within the cache. */
-#define CACHED_RANGE_BYTES (8 << 20)
+#define CACHED_RANGE_BYTES (6 << 20)
 #define DIRECT_SORT_BYTES (32 << 20)
 /* With more ranges than this, each piece would be too short; they then grow as far as memory allows. */
 #define MANY_RANGES 1024

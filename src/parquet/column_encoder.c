@@ -13,6 +13,8 @@
 /* How often a value must recur for a dictionary to beat compressed plain values. */
 #define RECURRENCE_OF_NUMBERS 5
 #define RECURRENCE_OF_BYTES 2
+/* A longer dictionary of numbers saves little, and leaves the cache of the writer and of each reader. */
+#define MOST_DISTINCT_NUMBERS 65536
 
 void column_encoder_init(column_encoder *column, const parquet_write_plan *file, const leaf_plan *plan,
                          column_scratch *scratch)
@@ -50,8 +52,9 @@ static bool dictionary_will_pay(const column_encoder *column, size_t expected_ro
     double repeats = (double)(runs - distinct);
     double estimate = MAX((double)distinct, (double)runs * (double)runs / (2 * repeats + 1));
     double expected_runs = (double)runs * (double)MAX(expected_rows, page->row_count) / (double)page->row_count;
-    double recurrence = column->plan->width ? RECURRENCE_OF_NUMBERS : RECURRENCE_OF_BYTES;
-    return distinct <= runs / 2 || estimate * recurrence <= expected_runs;
+    double most = column->plan->width ? MIN(expected_runs / RECURRENCE_OF_NUMBERS, MOST_DISTINCT_NUMBERS)
+                                      : expected_runs / RECURRENCE_OF_BYTES;
+    return distinct <= runs / 2 || estimate <= most;
 }
 
 /* Turns the codes of the chunk's first values into plain values. */
