@@ -60,6 +60,7 @@ typedef struct kafka_source {
     LIST(partition_state) partitions;
     bool reassigned;
     bool assigning; /* it has partitions, or waits to start on them */
+    bool started;   /* on those partitions */
     bool closing;
     bool out_of_memory;
     int64_t checked_ms;
@@ -111,6 +112,7 @@ static void on_rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t code, rd_kafk
     kafka_source *kafka = argument;
     kafka->assigning = code == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS && !kafka->closing;
     kafka->reassigned = true;
+    kafka->started = false;
     kafka->partitions.count = 0;
     for (int i = 0; kafka->assigning && i < list->cnt; i++) {
         if (know_partitions(kafka, (size_t)list->elems[i].partition + 1))
@@ -122,12 +124,38 @@ static void on_rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t code, rd_kafk
         kafka->api.rd_kafka_assign(consumer, NULL);
 }
 
+static serac_status connect_kafka(kafka_source *kafka, serac_error *error);
+
+static void disconnect_kafka(kafka_source *kafka)
+{
+    kafka->closing = true;
+    if (kafka->message)
+        kafka->api.rd_kafka_message_destroy(kafka->message);
+    if (kafka->topic)
+        kafka->api.rd_kafka_topic_destroy(kafka->topic);
+    if (kafka->consumer) {
+        /* A rebalance that was never answered would hold up the close. */
+        if (kafka->options->group && kafka->assigning && !kafka->started)
+            kafka->api.rd_kafka_assign(kafka->consumer, NULL);
+        kafka->api.rd_kafka_consumer_close(kafka->consumer);
+        kafka->api.rd_kafka_destroy(kafka->consumer);
+    }
+    memory_free(kafka->partitions.items);
+    *kafka = (kafka_source){.base = kafka->base, .options = kafka->options};
+}
+
 static serac_status resume_kafka(record_source *base, const partition_offsets *offsets, serac_error *error)
 {
     kafka_source *kafka = (kafka_source *)base;
     TRY_ALLOC(!kafka->out_of_memory, error);
+    /* Going back takes a new consumer: librdkafka 2.0 aborts when partitions are assigned again as they stop. */
+    if (kafka->started) {
+        disconnect_kafka(kafka);
+        return connect_kafka(kafka, error);
+    }
     if (!kafka->assigning)
         return SERAC_OK;
+    kafka->started = true;
     rd_kafka_topic_partition_list_t *list = kafka->api.rd_kafka_topic_partition_list_new(1);
     for (size_t i = 0; i < kafka->partitions.count; i++) {
         partition_state *partition = &kafka->partitions.items[i];
@@ -237,20 +265,8 @@ static serac_status next_message(record_source *base, int wait_ms, source_record
 
 static void close_kafka(record_source *base)
 {
-    kafka_source *kafka = (kafka_source *)base;
-    kafka->closing = true;
-    if (kafka->message)
-        kafka->api.rd_kafka_message_destroy(kafka->message);
-    if (kafka->topic)
-        kafka->api.rd_kafka_topic_destroy(kafka->topic);
-    if (kafka->consumer) {
-        if (kafka->options->group && kafka->assigning)
-            kafka->api.rd_kafka_assign(kafka->consumer, NULL);
-        kafka->api.rd_kafka_consumer_close(kafka->consumer);
-        kafka->api.rd_kafka_destroy(kafka->consumer);
-    }
-    memory_free(kafka->partitions.items);
-    memory_free(kafka);
+    disconnect_kafka((kafka_source *)base);
+    memory_free(base);
 }
 
 /* The library's own message would repeat the value, which may be a password. */
@@ -290,6 +306,7 @@ static serac_status start_consumer(kafka_source *kafka, rd_kafka_conf_t *setting
 static serac_status connect_kafka(kafka_source *kafka, serac_error *error)
 {
     const kafka_api *api = &kafka->api;
+    kafka->reassigned = true;
     TRY(library_load(&kafka_library, &kafka->api, error));
     rd_kafka_conf_t *settings = api->rd_kafka_conf_new();
     serac_status status = start_consumer(kafka, settings, error);
@@ -317,7 +334,6 @@ serac_status kafka_source_open(const kafka_options *options, record_source **sou
     TRY_ALLOC(kafka, error);
     kafka->base = (record_source){options->topic, next_message, resume_kafka, kafka_lag, close_kafka};
     kafka->options = options;
-    kafka->reassigned = true;
     serac_status status = connect_kafka(kafka, error);
     if (status == SERAC_OK)
         *source = &kafka->base;
