@@ -14,18 +14,37 @@ void location_resolver_free(location_resolver *resolver)
     buffer_free(&resolver->path);
 }
 
-/* A folder that does not exist holds no file to confuse with another, and is left as it is. */
+/* Resolves the longest part of a folder that exists, and gives the rest, which may yet be made inside that. */
+static const char *resolve_existing(char *folder, char real[PATH_MAX])
+{
+    size_t end = strlen(folder);
+    for (;;) {
+        char cut = folder[end];
+        folder[end] = '\0';
+        bool exists = realpath(end ? folder : ".", real) != NULL;
+        folder[end] = cut;
+        if (exists)
+            return folder + end;
+        if (end == 0 || (errno != ENOENT && errno != ENOTDIR))
+            return NULL;
+        do
+            end--;
+        while (end > 0 && folder[end - 1] != '/');
+    }
+}
+
 static serac_status resolve_folder(location_resolver *resolver, slice folder, const char **resolved, serac_error *error)
 {
     hash_entry *known = hash_map_insert(&resolver->folders, folder, NULL);
     TRY_ALLOC(known, error);
     if (!known->pointer) {
         char real[PATH_MAX];
-        const char *given = folder.size > 0 ? (const char *)known->key.data : ".";
-        bool exists = realpath(given, real) != NULL;
-        if (!exists && errno != ENOENT && errno != ENOTDIR)
+        char *given = arena_string(&resolver->memory, folder);
+        TRY_ALLOC(given, error);
+        const char *rest = resolve_existing(given, real);
+        if (!rest)
             return fail_errno(error, errno, "cannot resolve %s", given);
-        TRY_ALLOC(known->pointer = arena_printf(&resolver->memory, "%s/", exists ? real : given), error);
+        TRY_ALLOC(known->pointer = arena_printf(&resolver->memory, "%s/%s", real, rest), error);
     }
     *resolved = known->pointer;
     return SERAC_OK;
