@@ -39,6 +39,8 @@ else()
 endif()
 set_source_files_properties(src/base/version.c PROPERTIES COMPILE_DEFINITIONS SERAC_VERSION="${PROJECT_VERSION}")
 
+include(cmake/page.cmake)
+
 add_library(serac_objects OBJECT ${library_sources})
 target_link_libraries(serac_objects PUBLIC serac_settings)
 

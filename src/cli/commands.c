@@ -21,11 +21,9 @@ const cli_command *const cli_commands[] = {
 
     &ingest_command,
 
-    /* &serve_command, */
+    &serve_command,    &access_command,
 
-    &generate_command,
-    &help_command,
-    NULL,
+    &generate_command, &help_command,   NULL,
 };
 
 const cli_option global_options[] = {

@@ -25,6 +25,8 @@ struct file_io {
     arena arena;
     properties settings;
     properties relocations;
+    location_check *check;
+    void *check_argument;
     storage_delegate *delegate;
     pthread_mutex_t stores_lock;
     LIST(store) stores;
@@ -96,6 +98,17 @@ serac_status io_relocate(file_io *io, const char *from, const char *to, serac_er
     return SERAC_OK;
 }
 
+void io_guard(file_io *io, location_check *check, void *argument)
+{
+    io->check = check;
+    io->check_argument = argument;
+}
+
+static serac_status check_location(const file_io *io, const char *location, bool to_change, serac_error *error)
+{
+    return io->check ? io->check(io->check_argument, location, to_change, error) : SERAC_OK;
+}
+
 /* The longest prefix wins. */
 static char *relocate(const file_io *io, const char *location)
 {
@@ -127,6 +140,7 @@ static serac_status find_or_create_store(file_io *io, store *found, serac_error 
 
 static serac_status find_store(file_io *io, const char *location, store *found, serac_error *error)
 {
+    TRY(check_location(io, location, false, error));
     slice scheme = location_split(location).scheme;
     found->type = store_for_scheme(scheme);
     if (!found->type)
@@ -255,6 +269,7 @@ serac_status io_create(file_io *io, const char *location, write_mode mode, outpu
 {
     store found;
     output_file *started;
+    TRY(check_location(io, location, true, error));
     TRY(find_writable_store(io, location, &found, error));
     char *copy = memory_strdup(location);
     TRY_ALLOC(copy, error);
@@ -350,6 +365,8 @@ serac_status io_list(file_io *io, const char *folder, file_visitor *visit, void 
 
 serac_status io_delete(file_io *io, const char *const *locations, size_t count, serac_error *error)
 {
+    for (size_t i = 0; i < count; i++)
+        TRY(check_location(io, locations[i], true, error));
     serac_status first_failure = SERAC_OK;
     for (size_t start = 0, end = 0; start < count; start = end) {
         const store_type *type = store_for_scheme(location_split(locations[start]).scheme);

@@ -22,6 +22,11 @@ const properties *io_settings(const file_io *io);
  * deleted. Call it before the file_io is shared; several prefixes may be given. */
 serac_status io_relocate(file_io *io, const char *from, const char *to, serac_error *error);
 
+/* From now on `check` is asked before a location is read or listed, and with `to_change` before one is written or
+ * deleted. Call it before the file_io is shared. */
+typedef serac_status location_check(void *argument, const char *location, bool to_change, serac_error *error);
+void io_guard(file_io *io, location_check *check, void *argument);
+
 /* ---- Reading. Any number of threads may read one input at once. */
 
 typedef struct input_file input_file;

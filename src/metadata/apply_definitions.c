@@ -54,6 +54,9 @@ serac_status draft_add_schema(table_draft *draft, const metadata_update *update,
     TRY_ALLOC(((schema *)added)->json = render(link, schema_to_json(added)), error);
     TRY_ALLOC(list_push(&table->arena, &table->schemas, added), error);
     table->last_column_id = MAX(table->last_column_id, added->highest_field_id);
+    /* Some clients add a new table's spec before they name its current schema. */
+    if (!table->schema)
+        table->schema = added;
     draft->last_added_schema = id;
     draft->changed = true;
     return SERAC_OK;
@@ -83,7 +86,7 @@ serac_status draft_remove_schemas(table_draft *draft, const metadata_update *upd
 static serac_status check_new_spec(const table_metadata *table, const partition_spec *spec, serac_error *error)
 {
     if (!table->schema)
-        return fail(error, SERAC_INVALID, "a partition spec was added before a current schema was set");
+        return fail(error, SERAC_INVALID, "a partition spec was added before any schema");
     for (size_t i = 0; table->format_version == 1 && i < spec->field_count; i++)
         if (spec->fields[i].field_id != PARTITION_FIRST_FIELD_ID + (int32_t)i)
             return fail(error, SERAC_INVALID, "in format version 1, partition field ids must count up from %d",
@@ -146,7 +149,7 @@ serac_status draft_add_sort_order(table_draft *draft, const metadata_update *upd
         TRY(follow_id(table->sort_orders.items[i]->id, &id, error));
     }
     if (!table->schema)
-        return fail(error, SERAC_INVALID, "a sort order was added before a current schema was set");
+        return fail(error, SERAC_INVALID, "a sort order was added before any schema");
     TRY(sort_order_check(update->sort_order, table->schema, error));
     if (update->sort_order->field_count == 0)
         id = SORT_ORDER_UNSORTED_ID;
