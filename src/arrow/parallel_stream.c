@@ -12,6 +12,7 @@
 /* In order, all that later parts give must wait for the first, so threads stay busy only with room for whole parts. */
 #define ORDERED_BYTES ((uint64_t)128 << 20)
 #define UNORDERED_BYTES_FOR_EACH_THREAD ((uint64_t)4 << 20)
+#define MEMORY_FOR_EACH_WAITING_PART ((uint64_t)256 << 20)
 
 typedef struct queued_batch {
     struct queued_batch *next;
@@ -158,7 +159,10 @@ static void wake_workers(parallel_stream *stream)
             pool_wait(&worker->task);
         worker->task = (pool_task){.run = run_worker, .argument = worker};
         worker->was_started = true;
-        pool_submit(stream->context, &worker->task);
+        if (i + 1 < context_threads(stream->context))
+            pool_submit(stream->context, &worker->task);
+        else
+            pool_submit_waiting(stream->context, &worker->task);
         pthread_mutex_lock(&stream->lock);
     }
 }
@@ -262,6 +266,8 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
                                  serac_error *error)
 {
     size_t threads = context_threads(context);
+    if (parts->is_remote && threads > 1 && !parts->has_limit)
+        threads += (size_t)MIN(POOL_WAITING_THREADS, context_memory(context) / MEMORY_FOR_EACH_WAITING_PART);
     uint64_t budget = parts->unordered || parts->count == 1 ? threads * UNORDERED_BYTES_FOR_EACH_THREAD : ORDERED_BYTES;
     parallel_stream *made = memory_new(parallel_stream, 1);
     if (!made) {

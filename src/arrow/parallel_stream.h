@@ -15,6 +15,7 @@ typedef struct stream_parts {
     void *argument;
     /* Batches come as they are ready, which is quicker and holds less. Otherwise the parts follow one another. */
     bool unordered;
+    bool is_remote; /* parts wait on the network, so more of them run at once than there are threads */
     bool has_limit;
     uint64_t limit;       /* rows, after which the stream ends */
     const char *activity; /* for progress, counted in parts; NULL for none */

@@ -75,9 +75,8 @@ static void start_workers(thread_pool *pool, size_t wanted)
     pthread_attr_destroy(&attributes);
 }
 
-static serac_status create_pool(serac_context *context, void **state, serac_error *error)
+static serac_status new_pool(size_t wanted, void **state, serac_error *error)
 {
-    size_t wanted = context_threads(context) - 1;
     thread_pool *pool = memory_zeroed(1, sizeof *pool + wanted * sizeof(pthread_t));
     TRY_ALLOC(pool, error);
     pthread_mutex_init(&pool->lock, NULL);
@@ -105,14 +104,26 @@ static void destroy_pool(void *state)
     memory_free(pool);
 }
 
-static const context_service pool_service = {create_pool, destroy_pool};
+static serac_status create_pool(serac_context *context, void **state, serac_error *error)
+{
+    return new_pool(context_threads(context) - 1, state, error);
+}
 
-void pool_submit(serac_context *context, pool_task *task)
+static serac_status create_waiting_pool(serac_context *context, void **state, serac_error *error)
+{
+    (void)context;
+    return new_pool(POOL_WAITING_THREADS, state, error);
+}
+
+static const context_service pool_service = {create_pool, destroy_pool};
+static const context_service waiting_pool_service = {create_waiting_pool, destroy_pool};
+
+static void submit(serac_context *context, const context_service *service, pool_task *task)
 {
     void *state;
     task->state = TASK_QUEUED;
     /* Without a pool the task stays with its submitter, who runs it when waiting. */
-    task->pool = context_get_service(context, &pool_service, &state, NULL) == SERAC_OK ? state : NULL;
+    task->pool = context_get_service(context, service, &state, NULL) == SERAC_OK ? state : NULL;
     thread_pool *pool = task->pool;
     if (!pool)
         return;
@@ -123,6 +134,16 @@ void pool_submit(serac_context *context, pool_task *task)
     pool->queue.previous = task;
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_signal(&pool->queued);
+}
+
+void pool_submit(serac_context *context, pool_task *task)
+{
+    submit(context, &pool_service, task);
+}
+
+void pool_submit_waiting(serac_context *context, pool_task *task)
+{
+    submit(context, &waiting_pool_service, task);
 }
 
 bool pool_help(pool_task *task)

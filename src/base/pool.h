@@ -26,6 +26,9 @@ typedef struct pool_task {
 
 /* Tasks start in order of submission. Without workers a task runs in pool_wait(). */
 void pool_submit(serac_context *context, pool_task *task);
+/* For a task that mostly waits on the network: it runs on a few further threads, which leave the workers free. */
+#define POOL_WAITING_THREADS 10
+void pool_submit_waiting(serac_context *context, pool_task *task);
 /* Returns when the task has run, running it here if no worker has started it. */
 void pool_wait(pool_task *task);
 /* Runs the task here if no worker has started it, and says whether it did. It never blocks on a worker: a consumer

@@ -5,6 +5,7 @@
 #include "arrow/select.h"
 #include "base/limits.h"
 #include "data/format_reader.h"
+#include "manifest/spec_types.h"
 #include "types/metadata_columns.h"
 
 /* ---- Giving a file ids. */
@@ -44,8 +45,8 @@ serac_status projection_init(arena *arena, const table_metadata *metadata, const
                              const manifest_entry *entry, const data_type *file_type, file_projection *projection,
                              serac_error *error)
 {
-    *projection = (file_projection){arena, entry, table_metadata_spec(metadata, entry->file.spec_id), file_type,
-                                    !has_ids(file_type)};
+    *projection = (file_projection){
+        arena, metadata, entry, table_metadata_spec(metadata, entry->file.spec_id), file_type, !has_ids(file_type)};
     if (projection->is_mapped && mapping)
         TRY(name_mapping_apply(arena, mapping, file_type, &projection->stored, error));
     else if (projection->is_mapped)
@@ -98,23 +99,6 @@ static serac_status absent_value(const file_projection *projection, const field 
     }
     if (item->is_null && wanted->required && type_leaf_count(type))
         return fail(error, SERAC_INVALID, "required column %s is missing and has no default", wanted->name);
-    return SERAC_OK;
-}
-
-/* _partition has the fields of every spec, and this file has values for those of its own. */
-static serac_status partition_value(const file_projection *projection, const data_type *type, value *item,
-                                    serac_error *error)
-{
-    const data_file *file = &projection->entry->file;
-    value *items = arena_new(projection->arena, value, type->field_count);
-    TRY_ALLOC(items, error);
-    for (size_t i = 0; i < type->field_count; i++) {
-        items[i] = VALUE_NULL;
-        for (size_t own = 0; projection->spec && own < MIN(projection->spec->field_count, file->partition_count); own++)
-            if (projection->spec->fields[own].field_id == type->fields[i].id)
-                items[i] = file->partition[own];
-    }
-    *item = type->field_count ? VALUE_NESTED(items, type->field_count) : VALUE_NULL;
     return SERAC_OK;
 }
 
@@ -226,7 +210,11 @@ serac_status projection_resolve(file_projection *projection, const field *wanted
         source->constant = VALUE_INTEGER(file->spec_id);
         return SERAC_OK;
     case FIELD_ID_PARTITION:
-        return partition_value(projection, wanted->type, &source->constant, error);
+        if (wanted->type->field_count)
+            TRY_ALLOC(
+                partition_as_union(projection->arena, projection->metadata, wanted->type, file, &source->constant),
+                error);
+        return SERAC_OK;
     case FIELD_ID_POS:
     case FIELD_ID_DELETED:
         return SERAC_OK;

@@ -23,6 +23,7 @@ typedef struct field_source {
 
 typedef struct file_projection {
     arena *arena;
+    const table_metadata *metadata;
     const manifest_entry *entry;
     const partition_spec *spec;
     const data_type *stored; /* the file's row type, with ids */

@@ -5,6 +5,7 @@
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "data/file_reader.h"
+#include "io/location.h"
 #include "types/metadata_columns.h"
 
 /* Each split reads the footer again, so small row groups stay together. */
@@ -169,6 +170,17 @@ static void free_source(void *argument)
     memory_free(source);
 }
 
+/* Opening a remote file makes no request. */
+static bool is_remote(file_io *io, const char *location)
+{
+    input_file *input = NULL;
+    if (location_local_path(location) || io_open(io, location, &input, NULL) != SERAC_OK)
+        return false;
+    bool remote = input_is_remote(input);
+    input_close(input);
+    return remote;
+}
+
 serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, size_t count, batch_stream **stream,
                                 serac_error *error)
 {
@@ -185,6 +197,7 @@ serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, siz
                           .close = free_source,
                           .argument = source,
                           .unordered = reader->options.unordered,
+                          .is_remote = count && is_remote(reader->io, tasks[0].entry.file.file_path),
                           .has_limit = reader->options.has_limit,
                           .limit = reader->options.limit,
                           .activity = "reading"};

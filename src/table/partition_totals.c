@@ -6,6 +6,7 @@
 #include "base/hash_map.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
+#include "manifest/spec_types.h"
 
 typedef struct grouping {
     arena *arena;
@@ -16,24 +17,6 @@ typedef struct grouping {
     buffer key;
     arena scratch;
 } grouping;
-
-bool partition_as_union(arena *arena, const table_metadata *metadata, const data_type *union_type,
-                        const data_file *file, value *tuple)
-{
-    value *items = arena_new(arena, value, union_type->field_count);
-    if (!items)
-        return false;
-    for (size_t i = 0; i < union_type->field_count; i++)
-        items[i] = VALUE_NULL;
-    const partition_spec *spec = table_metadata_spec(metadata, file->spec_id);
-    for (size_t i = 0; i < file->partition_count; i++) {
-        ptrdiff_t position = type_find_id(union_type, spec->fields[i].field_id);
-        if (position >= 0 && union_type->fields[position].type->kind != TYPE_UNKNOWN)
-            items[position] = file->partition[i];
-    }
-    *tuple = VALUE_NESTED(items, union_type->field_count);
-    return true;
-}
 
 /* As in Java, a null value and a field that the file's spec lacks are told apart by the spec's number of fields. */
 static serac_status find_totals(grouping *groups, const data_file *file, partition_totals **totals, serac_error *error)

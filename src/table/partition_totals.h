@@ -27,8 +27,4 @@ serac_status partition_report_collect(arena *arena, file_io *io, const table_met
                                       const snapshot *snapshot, bool by_spec, partition_report *report,
                                       serac_error *error);
 
-/* A file's tuple as a struct of the union of the table's specs; false when memory ran out. It refers to the file. */
-bool partition_as_union(arena *arena, const table_metadata *metadata, const data_type *union_type,
-                        const data_file *file, value *tuple);
-
 #endif

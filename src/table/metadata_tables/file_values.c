@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "manifest/spec_types.h"
 #include "manifest/statistics.h"
 #include "table/metadata_tables/rows.h"
-#include "table/partition_totals.h"
 
 static const char *const metric_names[METRICS_MAP_COUNT] = {"column_size",     "value_count", "null_value_count",
                                                             "nan_value_count", "lower_bound", "upper_bound"};

@@ -2,8 +2,8 @@
 #include "data/delete_contents.h"
 #include "data/reader.h"
 #include "manifest/manifest_list.h"
+#include "manifest/spec_types.h"
 #include "table/metadata_tables/rows.h"
-#include "table/partition_totals.h"
 #include "types/metadata_columns.h"
 
 #define MOST_COLUMNS 8
