@@ -106,6 +106,7 @@ typedef struct catalog_type {
                                     serac_error *error);
     serac_status (*rename_hive_table)(serac_catalog *catalog, arena *arena, table_name from, table_name to,
                                       serac_error *error);
+    serac_status (*drop_hive_table)(serac_catalog *catalog, arena *arena, table_name name, serac_error *error);
 } catalog_type;
 
 extern const catalog_type jdbc_catalog;

@@ -308,3 +308,10 @@ serac_status catalog_rename_hive_table(serac_catalog *catalog, table_name from, 
     arena scratch = {0};
     return finish(&scratch, catalog->type->rename_hive_table(catalog, &scratch, from, to, error));
 }
+
+serac_status catalog_drop_hive_table(serac_catalog *catalog, table_name name, serac_error *error)
+{
+    TRY(check_holds_hive_tables(catalog, error));
+    arena scratch = {0};
+    return finish(&scratch, catalog->type->drop_hive_table(catalog, &scratch, name, error));
+}

@@ -36,5 +36,7 @@ serac_status catalog_load_hive_table(serac_catalog *catalog, table_name name, ar
                                      serac_error *error);
 /* Renames it with its partitions, and leaves every file where it is. */
 serac_status catalog_rename_hive_table(serac_catalog *catalog, table_name from, table_name to, serac_error *error);
+/* Forgets it, and leaves every file where it is. */
+serac_status catalog_drop_hive_table(serac_catalog *catalog, table_name name, serac_error *error);
 
 #endif

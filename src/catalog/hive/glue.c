@@ -374,6 +374,16 @@ static serac_status rename_hive_table(serac_catalog *catalog, arena *arena, tabl
     return status == SERAC_OK ? delete_table(catalog, from, error) : status;
 }
 
+static serac_status drop_hive_table(serac_catalog *catalog, arena *arena, table_name name, serac_error *error)
+{
+    glue_table table;
+    json_t *partitions;
+    serac_status status = get_plain(catalog, arena, name, &table, &partitions, error);
+    json_decref(table.json);
+    json_decref(partitions);
+    return status == SERAC_OK ? delete_table(catalog, name, error) : status;
+}
+
 const catalog_type glue_catalog = {
     .description = "a Glue catalog",
     .open = glue_open,
@@ -392,4 +402,5 @@ const catalog_type glue_catalog = {
     .folder_suffix = ".db",
     .load_hive_table = load_hive_table,
     .rename_hive_table = rename_hive_table,
+    .drop_hive_table = drop_hive_table,
 };

@@ -444,11 +444,16 @@ static serac_status rename_entry(serac_catalog *catalog, arena *arena, entry_kin
     RETURN_CONNECTED(rename_locked(catalog, client, kind, from, to, error));
 }
 
+static serac_status forget_table(thrift_client *client, table_name name, serac_error *error)
+{
+    wire_value *delete_data = wire_number(client, WIRE_BOOL, false);
+    return change(client, (method){"drop_table", {SERAC_NOT_FOUND}}, naming(client, name, delete_data), NULL, error);
+}
+
 static serac_status drop_table(thrift_client *client, entry_kind kind, table_name name, serac_error *error)
 {
     TRY(get_entry(client, kind, name, &(metastore_table){0}, error));
-    wire_value *delete_data = wire_number(client, WIRE_BOOL, false);
-    return change(client, (method){"drop_table", {SERAC_NOT_FOUND}}, naming(client, name, delete_data), NULL, error);
+    return forget_table(client, name, error);
 }
 
 static serac_status drop_entry(serac_catalog *catalog, arena *arena, entry_kind kind, table_name name, bool purge,
@@ -538,6 +543,17 @@ static serac_status rename_hive_table(serac_catalog *catalog, arena *arena, tabl
     RETURN_CONNECTED(rename_plain(client, from, to, error));
 }
 
+static serac_status drop_plain(thrift_client *client, table_name name, serac_error *error)
+{
+    TRY(get_plain(client, name, &(metastore_table){0}, error));
+    return forget_table(client, name, error);
+}
+
+static serac_status drop_hive_table(serac_catalog *catalog, arena *arena, table_name name, serac_error *error)
+{
+    RETURN_CONNECTED(drop_plain(client, name, error));
+}
+
 static serac_status open_catalog(serac_catalog *catalog, serac_error *error)
 {
     bool kerberos;
@@ -562,4 +578,5 @@ const catalog_type hive_catalog = {
     .folder_suffix = ".db",
     .load_hive_table = load_hive_table,
     .rename_hive_table = rename_hive_table,
+    .drop_hive_table = drop_hive_table,
 };
