@@ -103,6 +103,19 @@ def test_stripes_are_skipped_by_their_statistics(serac):
 
 
 @pytest.mark.sanitize
+def test_added_orc_files_are_pruned_by_their_footers(serac):
+    rows = random_rows(300)
+    (serac.folder / "files").mkdir()
+    for start in (0, 100, 200):
+        orc.write_table(rows.slice(start, 100), serac.folder / f"files/{start}.orc")
+    serac.load("db.t", rows.slice(0, 0))
+    serac.sql(f"CALL system.add_files('db.t', '`orc`.`{serac.folder}/files`')")
+    serac.run("check", "db.t", "--deep")
+    assert len(serac.plan("db.t", "--where", "id = 150")) == 1
+    assert_same_rows(serac.scan("db.t"), rows)
+
+
+@pytest.mark.sanitize
 def test_orc_refuses_the_second_that_it_cannot_store(serac):
     path = serac.parquet("rows.parquet", pa.table({"seen": pa.array([-1], pa.timestamp("us"))}))
     message = serac.fails("load", "db.t", path, "--property", "write.format.default=orc")

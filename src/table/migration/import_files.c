@@ -6,6 +6,7 @@
 #include "base/pool.h"
 #include "data/format_reader.h"
 #include "data/metrics_config.h"
+#include "data/orc_metrics.h"
 #include "data/parquet_metrics.h"
 #include "io/location.h"
 #include "metadata/evolve.h"
@@ -140,6 +141,18 @@ static serac_status describe_parquet(import *state, import_worker *self, data_fi
     return status;
 }
 
+static serac_status describe_orc(import *state, import_worker *self, data_file *file, serac_error *error)
+{
+    orc_file source;
+    serac_status status = orc_file_open(&source, state->table->io, file->file_path, file->file_size_in_bytes, error);
+    if (status == SERAC_OK)
+        status = identify(state, self, file, source.columns.items[0].field->type, error);
+    if (status == SERAC_OK)
+        status = orc_describe(&self->scratch, &source, self->last.identified, file, error);
+    orc_file_close(&source);
+    return status;
+}
+
 static serac_status count_rows(format_reader *source, arena *scratch, int64_t *count, serac_error *error)
 {
     read_counters counters = {0};
@@ -160,8 +173,8 @@ static serac_status count_rows(format_reader *source, arena *scratch, int64_t *c
     return SERAC_OK;
 }
 
-/* These get a record count, and no metrics of columns. */
-static serac_status describe_other(import *state, import_worker *self, data_file *file, serac_error *error)
+/* Avro has no statistics, so its files get a record count alone. */
+static serac_status describe_avro(import *state, import_worker *self, data_file *file, serac_error *error)
 {
     format_reader *source;
     TRY(format_open(state->table->io, file->file_format, file->file_path, file->file_size_in_bytes, &source, error));
@@ -215,8 +228,9 @@ static serac_status describe_file(void *argument, size_t index, size_t worker, s
     file.file_format = source->format;
     file.file_size_in_bytes = source->file.size;
     arena_reset(&self->scratch);
-    serac_status status =
-        (source->format == FORMAT_PARQUET ? describe_parquet : describe_other)(state, self, &file, error);
+    serac_status status = (source->format == FORMAT_PARQUET ? describe_parquet
+                           : source->format == FORMAT_ORC   ? describe_orc
+                                                            : describe_avro)(state, self, &file, error);
     if (status == SERAC_NOT_FOUND && state->options->ignore_missing_files)
         return SERAC_OK;
     TRY(status);
