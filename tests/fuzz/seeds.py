@@ -1,6 +1,7 @@
 """The first inputs of each fuzz target. `SEEDS` maps a target's name to a function that gives them."""
 
 from support.corpus import CORPUS
+from support.tools import CHECKOUT
 
 
 def parquet(serac):
@@ -23,4 +24,47 @@ def variant(serac):
     return [path.read_bytes() + path.with_suffix(".value").read_bytes() for path in paths]
 
 
-SEEDS = {"parquet": parquet, "thrift": thrift, "variant": variant}
+def _data_files(serac, extension, codec):
+    for name in ("alltypes_plain", "nullable.impala", "fixed_length_decimal"):
+        settings = ["--property", f"write.format.default={extension}", "--property", codec]
+        serac.load(f"db.{name.replace('.', '_')}", CORPUS / "parquet" / f"{name}.parquet", *settings)
+    return [path.read_bytes() for path in serac.warehouse.glob(f"db/*/data/*.{extension}")]
+
+
+def orc(serac):
+    foreign = [path.read_bytes() for path in (CORPUS / "orc").glob("*.orc") if path.stat().st_size < 8000]
+    return foreign + _data_files(serac, "orc", "write.orc.compression-codec=none")
+
+
+def avro_rows(serac):
+    return _data_files(serac, "avro", "write.avro.compression-codec=uncompressed")
+
+
+def record(serac):
+    serac.load("db.t", CORPUS / "parquet" / "nullable.impala.parquet")
+    rows = serac.run("scan", "db.t", "--format", "jsonl").output.splitlines()
+    return [*rows, b'{"op": "u", "before": {"a": -1.5e3}, "after": {"a": "2024-01-01T00:00:00Z"}}']
+
+
+def predicate(serac):
+    return [
+        b"c BETWEEN 1 AND 2.5 OR NOT (n LIKE 'a%' AND g IN (1.25, NULL))",
+        b"h >= DATE '2024-01-01' AND j < '2024-01-01 10:00:00+02:00' AND q <=> X'0A' AND isnan(f) AND b IS TRUE",
+    ]
+
+
+def sql(serac):
+    types = [b"MAP<STRING, ARRAY<DECIMAL(9, 2)>> map('a', array(1.5, NULL))", b"STRUCT<a: DATE> named_struct('a', '')"]
+    return types + (CHECKOUT / "tests/stored/write.sql").read_bytes().split(b";")
+
+
+SEEDS = {
+    "parquet": parquet,
+    "thrift": thrift,
+    "variant": variant,
+    "orc": orc,
+    "avro_rows": avro_rows,
+    "record": record,
+    "predicate": predicate,
+    "sql": sql,
+}

@@ -1,0 +1,22 @@
+/* Filters as --where takes them, bound to a column of each primitive type. The columns are named a, b, c... */
+#include "expr/text.h"
+#include "fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    arena scratch = {0};
+    field columns[TYPE_STRUCT];
+    for (type_kind kind = 0; kind < TYPE_STRUCT; kind++) {
+        const data_type *type = kind == TYPE_DECIMAL ? type_decimal(&scratch, 9, 2)
+                                : kind == TYPE_FIXED ? type_fixed(&scratch, 2)
+                                                     : type_of(kind);
+        columns[kind] = (field){(int32_t)kind + 1, arena_printf(&scratch, "%c", 'a' + kind), type};
+    }
+    const data_type *row_type = type_nested(&scratch, TYPE_STRUCT, columns, COUNT_OF(columns));
+    const expression *filter;
+    if (expression_parse(&scratch, slice_of(data, size), (double_quotes)(size % 2), &filter, NULL) == SERAC_OK &&
+        expression_bind(&scratch, filter, row_type, &filter, NULL) == SERAC_OK)
+        (void)expression_text(filter);
+    arena_free(&scratch);
+    return 0;
+}
