@@ -150,7 +150,7 @@ bool ledger_row_ids_differ(const serac_table *table)
     return differ;
 }
 
-static batch_stream *stream_of_text(const serac_table *table, const char *text)
+batch_stream *ledger_stream(const serac_table *table, const char *text)
 {
     value cells[2 * LEDGER_IDS];
     size_t count = 0;
@@ -163,7 +163,7 @@ static batch_stream *stream_of_text(const serac_table *table, const char *text)
 
 serac_status ledger_append(serac_table *table, const char *rows, serac_error *error)
 {
-    batch_stream *stream = stream_of_text(table, rows);
+    batch_stream *stream = ledger_stream(table, rows);
     serac_status status = table_append(table, stream, NULL, NULL, error);
     stream_close(stream);
     return status;
@@ -171,7 +171,7 @@ serac_status ledger_append(serac_table *table, const char *rows, serac_error *er
 
 serac_status ledger_upsert(serac_table *table, const char *rows, serac_error *error)
 {
-    batch_stream *stream = stream_of_text(table, rows);
+    batch_stream *stream = ledger_stream(table, rows);
     serac_status status = table_upsert(table, stream, &(string_list){(const char *[]){"id"}, 1}, NULL, NULL, error);
     stream_close(stream);
     return status;
@@ -181,7 +181,7 @@ serac_status ledger_overwrite(serac_table *table, const char *rows, const char *
 {
     arena memory = {0};
     const expression *parsed;
-    batch_stream *stream = rows ? stream_of_text(table, rows) : NULL;
+    batch_stream *stream = rows ? ledger_stream(table, rows) : NULL;
     serac_status status = expression_parse(&memory, slice_from_string(filter), QUOTES_ARE_NAMES, &parsed, error);
     if (status == SERAC_OK)
         status = stream ? table_overwrite(table, stream, parsed, NULL, NULL, error)
@@ -205,7 +205,7 @@ static serac_status write_and_commit(serac_table *table, const char *rows, data_
                                      snapshot_change change, serac_error *error)
 {
     const table_metadata *metadata = table_metadata_retain(table->metadata);
-    batch_stream *stream = stream_of_text(table, rows);
+    batch_stream *stream = ledger_stream(table, rows);
     data_writer *writer = NULL;
     assert_ok(data_writer_new(table->io, metadata, &options, &writer, error));
     assert_ok(stream_for_each(stream, write_batch, writer, error));

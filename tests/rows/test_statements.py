@@ -174,7 +174,7 @@ def test_statements_in_a_transaction_see_each_other(serac):
 @pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
 def test_row_lineage_survives_every_rewrite(serac, spark, mode):
     create(serac, (3, mode))
-    lineage = "SELECT id, _row_id, _last_updated_sequence_number FROM default.t ORDER BY id"
+    lineage = "SELECT id, _row_id, _last_updated_sequence_number FROM default.default.t ORDER BY id"
     row_ids = {row[0]: row[1] for row in tuples(serac.sql(lineage))}
     serac.sql(f"""
         UPDATE t SET region = 'us' WHERE id = 1;
