@@ -138,7 +138,10 @@ static int compare_values(const void *a, const void *b, void *layout)
 /* Gives how many are left. */
 static size_t sort_distinct(type_layout layout, value *values, size_t count)
 {
-    if (count > 1)
+    size_t sorted = 1;
+    while (sorted < count && predicate_order(layout, &values[sorted - 1], &values[sorted]) <= 0)
+        sorted++;
+    if (sorted < count)
         qsort_r(values, count, sizeof *values, compare_values, &layout);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

@@ -127,6 +127,10 @@ serac_status literal_convert(arena *arena, literal given, const data_type *type,
         *placed = (placed_literal){LITERAL_NULL};
         return SERAC_OK;
     }
+    if (given.type->kind == type->kind && (type->kind == TYPE_INT || type->kind == TYPE_LONG)) {
+        *placed = (placed_literal){LITERAL_EXACT, given.item};
+        return SERAC_OK;
+    }
     bool comparable = type->kind < TYPE_GEOMETRY;
     if (comparable && given.type->kind == TYPE_STRING && (type->kind == TYPE_UUID || !is_byte_string(type)))
         TRY(parse_string(arena, given.item.bytes, type, &given, error));

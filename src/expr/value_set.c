@@ -1,8 +1,21 @@
 #include "expr/value_set.h"
 
 /* Most rows miss, and a miss is quickest in a sparse table. */
-#define SLOTS_FOR_EACH_VALUE 4
-#define FEWEST_SLOTS 64
+#define SLOTS_FOR_EACH_VALUE 2
+#define FEWEST_SLOTS 256
+#define SIEVE_BITS_FOR_EACH_SLOT 16
+
+static bool add_sieve(arena *arena, value_set *set, size_t count)
+{
+    size_t bit_count = (set->mask + 1) * SIEVE_BITS_FOR_EACH_SLOT;
+    set->sieve_bits = (unsigned)__builtin_ctzll(bit_count);
+    set->sieve = arena_new(arena, uint64_t, bit_count / 64);
+    for (size_t i = 0; set->sieve && i < count; i++) {
+        uint64_t position = value_set_sieve_position(set->sieve_bits, set->values[i].integer);
+        set->sieve[position / 64] |= UINT64_C(1) << (position % 64);
+    }
+    return set->sieve != NULL;
+}
 
 const value_set *value_set_new(arena *arena, type_layout layout, const value *values, size_t count)
 {
@@ -20,5 +33,6 @@ const value_set *value_set_new(arena *arena, type_layout layout, const value *va
             slot = (slot + 1) & set->mask;
         slots[slot] = (uint32_t)i + 1;
     }
-    return set;
+    bool integers = layout == LAYOUT_INT32 || layout == LAYOUT_INT64;
+    return !integers || add_sieve(arena, set, count) ? set : NULL;
 }

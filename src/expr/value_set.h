@@ -9,6 +9,9 @@ typedef struct value_set {
     const value *values;
     uint32_t *slots; /* a position in `values` plus one, or 0 where empty */
     size_t mask;
+    /* Of integers alone: a bit for each value, in a table small enough for the cache, that turns most others away. */
+    uint64_t *sieve;
+    unsigned sieve_bits; /* of a position in it */
 } value_set;
 
 /* `values` are distinct, and must outlive the set. NULL when memory ran out. */
@@ -25,6 +28,14 @@ static inline size_t value_set_hash(type_layout layout, const value *item)
         bits = 0;
     uint128 product = (uint128)bits * UINT64_C(0x9e3779b97f4a7c15);
     return (size_t)((uint64_t)(product >> 64) ^ ((uint64_t)product >> 32));
+}
+
+/* Close numbers get close bits, which suits sorted rows. */
+static inline uint64_t value_set_sieve_position(unsigned sieve_bits, int64_t number)
+{
+    uint64_t bits = (uint64_t)number;
+    uint64_t shift = (bits >> sieve_bits) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    return (bits + shift) & ((UINT64_C(1) << sieve_bits) - 1);
 }
 
 /* `item` is neither null nor NaN. */

@@ -129,7 +129,8 @@ static serac_status write_batch(void *writer, vector *batch, serac_error *error)
 /* Writes one file as another engine would, and describes it. */
 static serac_file write_file(arena *memory, serac_table *table, const char *text, serac_file_content content)
 {
-    data_writer_options options = {.equality_ids = (const int32_t[]){1}, .equality_id_count = content != SERAC_FILE_DATA};
+    data_writer_options options = {.equality_ids = (const int32_t[]){1},
+                                   .equality_id_count = content != SERAC_FILE_DATA};
     data_writer *writer = NULL;
     data_file_list files = {0};
     batch_stream *rows = ledger_stream(table, text);
@@ -138,8 +139,9 @@ static serac_file write_file(arena *memory, serac_table *table, const char *text
     assert_ok(data_writer_finish(writer, &files, error));
     static const char *const partition[] = {"0"};
     static const char *const keys[] = {"id", NULL};
-    serac_file file = {sizeof file, content, arena_strdup(memory, files.items->file_path), NULL,
-                       files.items->record_count, partition, 1, keys};
+    serac_file file = {
+        sizeof file, content, arena_strdup(memory, files.items->file_path), NULL, files.items->record_count, partition,
+        1,           keys};
     data_writer_free(writer);
     stream_close(rows);
     return file;

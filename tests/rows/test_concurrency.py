@@ -43,8 +43,12 @@ def check_transfers(serac, layout, commits):
     snapshots = [snapshot["snapshot-id"] for snapshot in serac.metadata("default.t")["snapshots"]]
     assert len(snapshots) == 1 + WRITERS * commits
     for start in range(0, len(snapshots), 100):
-        versions = (f"SELECT count(*), sum(amount) FROM t VERSION AS OF {key}" for key in snapshots[start : start + 100])
-        assert tuples(serac.sql(f"SELECT DISTINCT * FROM ({' UNION ALL '.join(versions)})")) == [(ACCOUNTS, 100 * ACCOUNTS)]
+        versions = (
+            f"SELECT count(*), sum(amount) FROM t VERSION AS OF {key}" for key in snapshots[start : start + 100]
+        )
+        assert tuples(serac.sql(f"SELECT DISTINCT * FROM ({' UNION ALL '.join(versions)})")) == [
+            (ACCOUNTS, 100 * ACCOUNTS)
+        ]
     serac.run("check", "t")
 
 

@@ -105,7 +105,11 @@ def test_summaries_agree_with_sparks(serac, spark):
     def counts(table):
         kept = ("operation", "added-", "deleted-", "removed-", "total-", "changed-", "partition")
         return [
-            {key: key.startswith("partitions.") or text for key, text in snapshot["summary"].items() if key.startswith(kept) and "size" not in key}
+            {
+                key: key.startswith("partitions.") or text
+                for key, text in snapshot["summary"].items()
+                if key.startswith(kept) and "size" not in key
+            }
             for snapshot in serac.metadata(table)["snapshots"]
         ]
 

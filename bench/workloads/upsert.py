@@ -1,0 +1,94 @@
+"""upsert: a MERGE of 1% changed and 1% new rows, merge-on-read; and the same into ten times the table, within 1 GB."""
+
+from pathlib import Path
+
+from bench.harness import Answer, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
+from bench.inputs import LINEITEM, cached, lineitem_file, lineitem_table
+from support.command import Serac
+
+MEMORY_BUDGET = 10**9
+COPIES = 10
+ID_STEP = 10**7
+MERGE = f"""MERGE INTO {LINEITEM} t USING {{source}} s ON t.id = s.id
+            WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
+
+
+def changes_file() -> Path:
+    """One row in a hundred with another quantity, and as many again under new, negative ids."""
+
+    def fill(folder: Path) -> None:
+        rows = f"""SELECT * REPLACE (CASE WHEN hash(id) % 100 = 0 THEN id ELSE -1 - id END AS id,
+                                     CAST(l_quantity + 1 AS DECIMAL(15, 2)) AS l_quantity)
+                   FROM '{lineitem_file()}' WHERE hash(id) % 100 < 2"""
+        duckdb().execute(f"COPY ({rows}) TO '{folder}/changes.parquet' (COMPRESSION zstd)")
+
+    return cached("upsert_changes", fill) / "changes.parquet"
+
+
+def _register(trial: Trial, metadata_location: str) -> None:
+    """Gives the trial a table of the shared files, which writes its own files in the trial's folder."""
+    trial.runner.sql(f"""
+        CREATE NAMESPACE tpch;
+        CALL system.register_table('{LINEITEM}', '{metadata_location}');
+        ALTER TABLE {LINEITEM} SET TBLPROPERTIES ('write.merge.mode' = 'merge-on-read',
+            'write.data.path' = 'file://{trial.folder}/data', 'write.metadata.path' = 'file://{trial.folder}/metadata')""")
+
+
+def serac(trial: Trial) -> Answer:
+    _register(trial, lineitem_table())
+    trial.serac("sql", MERGE.format(source=f"read_parquet('{changes_file()}')"))
+    return lambda: table_fingerprint(trial.runner.metadata_location(LINEITEM))
+
+
+def spark(trial: Trial) -> Answer:
+    _register(trial, lineitem_table())
+    session = trial.spark()
+    with trial.timed():
+        session.read.parquet(str(changes_file())).createOrReplaceTempView("changes")
+        session.sql(MERGE.format(source="changes"))
+    return lambda: table_fingerprint(trial.runner.metadata_location(LINEITEM))
+
+
+def raw(trial: Trial) -> Answer:
+    rows = f"FROM '{lineitem_file()}' t ANTI JOIN '{changes_file()}' s USING (id) UNION ALL FROM '{changes_file()}'"
+    connection = duckdb()
+    connection.execute("SET preserve_insertion_order = false")
+    with trial.timed():
+        connection.execute(f"COPY ({rows}) TO '{trial.folder}/raw.parquet' (COMPRESSION zstd)")
+    return lambda: fingerprint_of(f"'{trial.folder}/raw.parquet'")
+
+
+def _copies_of(path: Path) -> str:
+    moved = f"CASE WHEN id < 0 THEN id - copy * {ID_STEP} ELSE id + copy * {ID_STEP} END"
+    return f"SELECT rows.* REPLACE ({moved} AS id) FROM read_parquet('{path}') rows, range({COPIES}) copies(copy)"
+
+
+def large_table() -> str:
+    def fill(folder: Path) -> None:
+        Serac(folder).sql(f"CREATE NAMESPACE tpch; CREATE TABLE {LINEITEM} AS {_copies_of(lineitem_file())}")
+
+    return Serac(cached("upsert_large", fill)).metadata_location(LINEITEM)
+
+
+def serac_large(trial: Trial) -> Answer:
+    _register(trial, large_table())
+    trial.serac("--memory", "1GB", "sql", MERGE.format(source=f"({_copies_of(changes_file())})"))
+    if trial.peak_bytes > MEMORY_BUDGET:
+        raise RuntimeError(f"the peak was {trial.peak_bytes} bytes")
+    return lambda: trial.runner.sql(f"SELECT count(*), sum(l_quantity) FROM {LINEITEM}").to_pylist()
+
+
+WORKLOADS = [
+    Workload(
+        "upsert",
+        "MERGE of 1% changed and 1% new rows into 6 million, merge-on-read",
+        {"serac": serac, "Spark": spark, "raw DuckDB": raw},
+        [lineitem_table, changes_file],
+    ),
+    Workload(
+        "upsert_large",
+        "The same with ten times the rows and the changes, under --memory 1GB",
+        {"serac": serac_large},
+        [large_table, changes_file],
+    ),
+]
