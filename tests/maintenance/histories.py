@@ -1,0 +1,74 @@
+"""Tables with a past, and ways to look at them."""
+
+import os
+import shutil
+import sqlite3
+import time
+from contextlib import closing, contextmanager
+
+import pyarrow as pa
+
+FAR_FUTURE = "TIMESTAMP '2200-01-01 00:00:00'"
+EXPIRE_ALL = f"CALL system.expire_snapshots('db.t', {FAR_FUTURE})"
+REMOVE_ORPHANS = "CALL system.remove_orphan_files('db.t')"
+
+
+def spark_history(spark, version):
+    """db.t as Spark leaves it after appends, deletes, an overwrite and evolutions, with a branch and a tag."""
+    mode = "merge-on-read" if version > 1 else "copy-on-write"
+    spark.sql(
+        "CREATE NAMESPACE IF NOT EXISTS db",
+        f"""CREATE TABLE db.t (id BIGINT, name STRING, score DOUBLE, day DATE, point STRUCT<x: INT>, tags ARRAY<STRING>)
+        USING iceberg PARTITIONED BY (name) TBLPROPERTIES ('format-version' = '{version}', 'write.delete.mode' = '{mode}')""",
+    )
+    insert = """INSERT {} db.t SELECT id, nullif(concat('n', id % 3), 'n2'), id / 2, date_add(DATE '2024-01-30', int(id % 4)),
+        struct(int(id)), array('tag') FROM range({}, {}, 1, 1)"""
+    spark.sql(
+        insert.format("INTO", 0, 9),
+        insert.format("OVERWRITE", 10, 30),
+        "ALTER TABLE db.t CREATE TAG kept RETAIN 100 DAYS",
+        "DELETE FROM db.t WHERE id IN (11, 12)",
+        "ALTER TABLE db.t CREATE BRANCH side WITH SNAPSHOT RETENTION 2 SNAPSHOTS",
+        "ALTER TABLE db.t ADD PARTITION FIELD month(day)",
+        insert.format("INTO", 30, 40),
+        "DELETE FROM db.t WHERE id IN (14, 33)",
+        insert.format("INTO", 40, 44),
+    )
+
+
+def load_batches(serac, count, table="db.t", *options):
+    for batch in range(count):
+        serac.load(table, pa.table({"id": [2 * batch, 2 * batch + 1], "part": [0, 1]}), *options)
+
+
+def ids(serac, table="db.t"):
+    return sorted(serac.scan(table)["id"].to_pylist())
+
+
+def snapshot_ids(serac, table="db.t"):
+    return [snapshot["snapshot-id"] for snapshot in serac.metadata(table)["snapshots"]]
+
+
+def plant(path, days=10):
+    """A stray file of that age."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("stray")
+    os.utime(path, (time.time() - days * 86400,) * 2)
+    return path
+
+
+def age_all(folder):
+    for path in folder.rglob("*"):
+        os.utime(path, (time.time() - 10 * 86400,) * 2)
+
+
+@contextmanager
+def undone(serac):
+    """Afterwards db.t is as it was, so that another engine can work on the same table."""
+    location, folder, copy = serac.metadata_location("db.t"), serac.warehouse / "db/t", serac.folder / "copy"
+    shutil.copytree(folder, copy)
+    yield
+    shutil.rmtree(folder)
+    copy.rename(folder)
+    with closing(sqlite3.connect(serac.warehouse / "catalog.db")) as catalog, catalog:
+        catalog.execute("UPDATE iceberg_tables SET metadata_location = ? WHERE table_name = 't'", [location])

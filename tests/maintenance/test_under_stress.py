@@ -1,0 +1,108 @@
+"""Maintenance beside writers, and killed at any moment."""
+
+import shutil
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from maintenance.histories import EXPIRE_ALL, FAR_FUTURE, age_all, ids, plant
+from support.rows import tuples
+
+CONFLICT = 3
+COMMITS = 50
+CREATE = """CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, part INT, n BIGINT) PARTITIONED BY (part) TBLPROPERTIES (
+    'format-version' = '{0}', 'write.delete.mode' = '{1}', 'write.merge.mode' = '{1}')"""
+
+
+def land(serac, statement):
+    """Runs a statement until it wins."""
+    while (result := serac.run("sql", statement, status=None)).status == CONFLICT:
+        pass
+    assert result.status == 0, f"{statement}\n{result.stderr}"
+    return result.stdout
+
+
+@pytest.mark.parametrize(
+    ("version", "mode"),
+    [
+        (3, "merge-on-read"),
+        pytest.param(2, "merge-on-read", marks=pytest.mark.engines),
+        pytest.param(2, "copy-on-write", marks=pytest.mark.engines),
+    ],
+)
+def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, version, mode):
+    commits = COMMITS * soak
+    serac.sql(CREATE.format(version, mode))
+    serac.sql(f"INSERT INTO db.t SELECT range, 0, 0 FROM range({commits + 1}); INSERT INTO db.t VALUES (-1, 1, 0), (-2, 1, 0)")
+    writes = [
+        [f"INSERT INTO db.t VALUES ({commits + 1 + number}, {number % 3}, 0)" for number in range(commits)],
+        [f"DELETE FROM db.t WHERE part = 0 AND id = {number}" for number in range(commits)],
+        ["MERGE INTO db.t t USING (SELECT -1 AS id) s ON t.id = s.id AND t.part = 1 WHEN MATCHED THEN UPDATE SET n = t.n + 1"] * commits,
+    ]
+    written, compacted = threading.Event(), threading.Event()
+
+    def repeat(statement, others_done, has_landed):
+        landed = 0
+        while landed < commits or not others_done.is_set():
+            landed += has_landed(land(serac, statement).splitlines()[1].split(","))
+            if others_done.is_set() and statement == EXPIRE_ALL:
+                land(serac, "CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'))")
+
+    def check():
+        while not compacted.wait(0.05):
+            serac.run("check", "db.t")
+
+    compact = "CALL system.rewrite_data_files('db.t', where => 'part = 0', options => map('rewrite-all', 'true'))"
+    with ThreadPoolExecutor(6) as pool:
+        writers = [pool.submit(lambda own: [land(serac, statement) for statement in own], own) for own in writes]
+        compactor = pool.submit(repeat, compact, written, lambda counts: int(counts[0]) > 0)
+        others = [pool.submit(repeat, EXPIRE_ALL, compacted, lambda counts: int(counts[4]) > 0), pool.submit(check)]
+        failures = [writer.exception() for writer in writers]
+        written.set()
+        failures.append(compactor.exception())
+        compacted.set()
+        failures += [other.exception() for other in others]
+    assert not any(failures), failures
+    assert ids(serac) == [-2, -1, *range(commits, 2 * commits + 1)]
+    assert tuples(serac.scan("db.t", "--where", "id = -1", "--select", "n")) == [(commits,)]
+    serac.run("check", "db.t", "--deep")
+
+
+PROCEDURES = [
+    "rewrite_data_files('db.t', options => map('rewrite-all', 'true'))",
+    "rewrite_position_delete_files('db.t', options => map('rewrite-all', 'true'))",
+    "rewrite_manifests('db.t')",
+    f"expire_snapshots('db.t', {FAR_FUTURE})",
+    "remove_orphan_files('db.t')",
+    "compute_table_stats('db.t')",
+    "compute_partition_stats('db.t')",
+    "rewrite_table_path('db.t', 'file:', 'file:/moved')",
+]
+
+
+@pytest.mark.parametrize("call", PROCEDURES, ids=lambda call: call.split("(")[0])
+def test_a_kill_before_any_change_to_the_disk_leaves_the_same_rows(serac, call):
+    serac.sql(CREATE.format(2, "merge-on-read"))
+    serac.sql("""INSERT INTO db.t VALUES (0, 0, 0); INSERT OVERWRITE db.t VALUES (1, 0, 0), (2, 0, 0), (3, 1, 0);
+        DELETE FROM db.t WHERE id = 2; INSERT INTO db.t VALUES (4, 0, 0)""")
+    plant(serac.warehouse / "db/t/data/stray")
+    age_all(serac.warehouse)
+    shutil.copytree(serac.warehouse, serac.folder / "before")
+    command = serac.command("sql", f"CALL system.{call}", "--threads", 1)
+    kills = 0
+    for system_call in ["write", "pwrite64", "unlink", "?rename,renameat,renameat2", "?link,linkat"]:
+        for number in range(1, 1000):
+            shutil.rmtree(serac.warehouse)
+            shutil.copytree(serac.folder / "before", serac.warehouse)
+            killer = ["strace", "-o/dev/null", f"--trace={system_call}", f"--inject={system_call}:signal=KILL:when={number}"]
+            environment = serac.environment | {"ASAN_OPTIONS": "detect_leaks=0"}
+            result = subprocess.run([*killer, *command], cwd=serac.folder, env=environment, capture_output=True)
+            assert result.returncode in (0, -9), result.stderr
+            assert ids(serac) == [1, 3, 4], f"killed at {system_call} {number}"
+            serac.run("check", "db.t")
+            if result.returncode == 0:
+                break
+            kills += 1
+    assert kills > 1
