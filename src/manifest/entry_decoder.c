@@ -15,6 +15,8 @@ typedef struct partition_step {
 typedef struct partition_reader {
     partition_step *steps;
     value *tuple;
+    bool has_plain_fixed;
+    bool fixed_has_length;
     arena scratch;
 } partition_reader;
 
@@ -53,10 +55,19 @@ static bool is_record(const avro_type *type)
     return type->kind == AVRO_RECORD;
 }
 
+static bool is_plain_fixed(const avro_type *type)
+{
+    return type->kind == AVRO_FIXED && !type->logical_type[0];
+}
+
 static bool decode_partition_value(partition_reader *reader, const partition_step *step, cursor *in)
 {
     bool is_null;
     if (!avro_read_is_null(in, step->null_branch, &is_null))
+        return false;
+    int64_t length;
+    if (!is_null && reader->fixed_has_length && is_plain_fixed(step->written) &&
+        (!avro_read_long(in, &length) || length != step->written->size))
         return false;
     if (!step->into)
         return is_null || avro_skip(in, step->written);
@@ -221,9 +232,11 @@ static serac_status compile_partition(entry_decoder *decoder, const typed_spec *
     TRY_ALLOC(reader->tuple = arena_new(&decoder->program_memory, value, type->field_count), error);
 
     bool by_id = matches_by_id(written, type);
+    reader->has_plain_fixed = false;
     for (size_t i = 0; i < written->field_count; i++) {
         partition_step *step = &reader->steps[i];
         step->written = avro_unwrap_optional(written->fields[i].type, &step->null_branch);
+        reader->has_plain_fixed |= is_plain_fixed(step->written);
         ptrdiff_t position = by_id ? type_find_id(type, written->fields[i].id) : (ptrdiff_t)i;
         if (position < 0 || spec->spec->fields[position].transform.kind == TRANSFORM_VOID)
             continue;
@@ -301,10 +314,8 @@ static serac_status finish_entry(entry_decoder *decoder, serac_error *error)
     file->partition_count = decoder->spec->type->field_count;
     file->metrics = decoder->metrics.columns.items;
     file->metric_count = decoder->metrics.columns.count;
-    for (metrics_map_kind map = 0; map < METRICS_MAP_COUNT; map++) {
+    for (metrics_map_kind map = 0; map < METRICS_MAP_COUNT; map++)
         file->written_maps |= (uint8_t)(decoder->maps[map].was_written << map);
-        decoder->maps[map].was_written = false;
-    }
     file->split_offsets = (const int64_t *)decoder->split_offsets.items.data;
     file->split_offset_count = decoder->split_offsets.items.size / sizeof(int64_t);
     file->equality_ids = (const int32_t *)decoder->equality_ids.items.data;
@@ -321,6 +332,8 @@ serac_status entry_decoder_read(entry_decoder *decoder, cursor *in, manifest_ent
     decoder->split_offsets.items.size = 0;
     decoder->equality_ids.items.size = 0;
     metrics_table_start_entry(&decoder->metrics);
+    for (metrics_map_kind map = 0; map < METRICS_MAP_COUNT; map++)
+        decoder->maps[map].was_written = false;
 
     bool whole = avro_program_run(&decoder->program, in, decoder);
     if (decoder->metrics.out_of_memory || decoder->split_offsets.items.failed || decoder->equality_ids.items.failed)
@@ -329,4 +342,23 @@ serac_status entry_decoder_read(entry_decoder *decoder, cursor *in, manifest_ent
         return fail(error, SERAC_CORRUPT, "it is cut short or damaged");
     *entry = &decoder->plain.entry;
     return finish_entry(decoder, error);
+}
+
+static bool decodes_whole(entry_decoder *decoder, cursor block, int64_t count)
+{
+    manifest_entry *entry;
+    for (; count > 0; count--) {
+        if (entry_decoder_read(decoder, &block, &entry, NULL) != SERAC_OK)
+            return false;
+    }
+    return cursor_remaining(&block) == 0;
+}
+
+/* Java Iceberg 1.12 puts a length before the value of a fixed partition field, against the schema that it writes.
+ * Nothing in the header tells, so a block that makes no sense without the lengths is read with them. */
+void entry_decoder_start_block(entry_decoder *decoder, const cursor *block, int64_t count)
+{
+    decoder->partition.fixed_has_length = false;
+    if (decoder->partition.has_plain_fixed)
+        decoder->partition.fixed_has_length = !decodes_whole(decoder, *block, count);
 }

@@ -16,6 +16,9 @@ serac_status entry_decoder_prepare(entry_decoder *decoder, slice schema, const t
 
 struct cursor;
 
+/* Call it before the first entry of each block. */
+void entry_decoder_start_block(entry_decoder *decoder, const struct cursor *block, int64_t count);
+
 /* The entry belongs to the decoder and refers to the input. Nulls are MANIFEST_NULL. */
 serac_status entry_decoder_read(entry_decoder *decoder, struct cursor *in, manifest_entry **entry, serac_error *error);
 

@@ -131,7 +131,10 @@ static serac_status next_block(manifest_reader *reader, serac_error *error)
     if (cursor_remaining(&reader->block) > 0)
         return fail(error, SERAC_CORRUPT, "%s: a block holds more than its entries", reader->manifest->manifest_path);
     TRY(avro_reader_next_block(&reader->container, &reader->block, &reader->left_in_block, error));
-    return reader->left_in_block > 0 ? SERAC_OK : check_end(reader, error);
+    if (reader->left_in_block == 0)
+        return check_end(reader, error);
+    entry_decoder_start_block(reader->decoder, &reader->block, reader->left_in_block);
+    return SERAC_OK;
 }
 
 serac_status manifest_reader_next(manifest_reader *reader, const manifest_entry **result, serac_error *error)

@@ -65,6 +65,21 @@ static serac_status encode_header(manifest_writer *writer, const table_metadata 
     return SERAC_OK;
 }
 
+/* Java Iceberg 1.12 reads a length before an Avro fixed that is neither a UUID nor a decimal. Every engine reads bytes.
+ */
+static serac_status store_fixed_as_binary(manifest_writer *writer, serac_error *error)
+{
+    size_t count = writer->partition_type->field_count;
+    field *fields = arena_copy(&writer->memory, writer->partition_type->fields, count * sizeof *fields);
+    TRY_ALLOC(fields, error);
+    for (size_t i = 0; i < count; i++) {
+        if (fields[i].type->kind == TYPE_FIXED)
+            fields[i].type = type_of(TYPE_BINARY);
+    }
+    TRY_ALLOC(writer->partition_type = type_nested(&writer->memory, TYPE_STRUCT, fields, count), error);
+    return SERAC_OK;
+}
+
 static serac_status start(manifest_writer *writer, file_io *io, const table_metadata *metadata, const char *location,
                           serac_error *error)
 {
@@ -76,6 +91,7 @@ static serac_status start(manifest_writer *writer, file_io *io, const table_meta
         return fail(error, SERAC_INVALID, "a version 1 table cannot hold delete files");
     TRY(partition_spec_check_writable(spec, error));
     TRY(table_metadata_partition_type(&writer->memory, metadata, spec, &writer->partition_type, error));
+    TRY(store_fixed_as_binary(writer, error));
     TRY_ALLOC(writer->manifest.manifest_path = arena_strdup(&writer->memory, location), error);
     TRY_ALLOC(writer->ranges = arena_new(&writer->memory, value_range, spec->field_count), error);
     writer->manifest.partition_count = spec->field_count;

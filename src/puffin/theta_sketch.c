@@ -92,8 +92,9 @@ double theta_sketch_encode(theta_sketch *sketch, buffer *out)
     bool is_empty = sketch->count == 0;
     bool is_estimate = sketch->theta != 0;
     uint8_t flags = FLAG_READ_ONLY | FLAG_COMPACT | FLAG_ORDERED | (is_empty ? FLAG_EMPTY : 0);
-    const uint8_t preamble[] = {is_empty ? 1 : 2 + is_estimate, 3, 3, 0, 0, flags, SEED_HASH & 0xff, SEED_HASH >> 8};
+    const uint8_t preamble[] = {is_empty ? 1 : 2 + is_estimate, 3, 3, 0, 0, flags};
     buffer_append(out, preamble, sizeof preamble);
+    buffer_append(out, &(uint16_t){is_empty ? 0 : SEED_HASH}, sizeof(uint16_t));
     if (!is_empty) {
         buffer_append(out, &(uint32_t){(uint32_t)sketch->count}, sizeof(uint32_t));
         buffer_append(out, &(float){1}, sizeof(float));

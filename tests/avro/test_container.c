@@ -23,7 +23,8 @@ static const char *write_numbers(workbench *bench, codec_kind codec, int64_t cou
     return path;
 }
 
-static serac_status read_numbers(workbench *bench, const char *path, int64_t size_hint, int64_t *count, serac_error *error)
+static serac_status read_numbers(workbench *bench, const char *path, int64_t size_hint, int64_t *count,
+                                 serac_error *error)
 {
     avro_reader reader = {0};
     serac_status status = avro_reader_open(&reader, bench->io, path, size_hint, error);
@@ -68,7 +69,8 @@ static void a_file_cut_anywhere_but_after_its_header_is_refused(void **state)
     size_t accepted = 0;
     for (size_t size = 0; size < whole.size; size++) {
         int64_t count;
-        serac_status status = read_numbers(*state, workbench_write(*state, slice_of(whole.data, size)), -1, &count, NULL);
+        serac_status status =
+            read_numbers(*state, workbench_write(*state, slice_of(whole.data, size)), -1, &count, NULL);
         assert_true(status == SERAC_CORRUPT || (status == SERAC_OK && count == 0));
         accepted += status == SERAC_OK;
     }
@@ -110,7 +112,8 @@ static void schemas_that_recurse_or_multiply_are_refused(void **state)
     workbench *bench = *state;
     const avro_type *schema;
     const char *recursive = "{\"type\":\"record\",\"name\":\"r\",\"fields\":[{\"name\":\"next\",\"type\":\"r\"}]}";
-    assert_fails(avro_schema_parse(&bench->arena, slice_from_string(recursive), &schema, error), SERAC_CORRUPT, "recursive");
+    assert_fails(avro_schema_parse(&bench->arena, slice_from_string(recursive), &schema, error), SERAC_CORRUPT,
+                 "recursive");
 
     const char *doubling = "{\"type\":\"fixed\",\"name\":\"t0\",\"size\":0}";
     for (int level = 1; level < 60; level++)

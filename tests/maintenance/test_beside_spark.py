@@ -51,7 +51,9 @@ def compare_procedure(serac, spark, call):
     rows = serac.scan("db.t")
     result, *state = outcome(serac, serac, call)
     if "orphan" in call:
-        assert {local_path(path) for (path,) in tuples(result)} == {local_path(path) for (path,) in tuples(expected_result)}
+        assert {local_path(path) for (path,) in tuples(result)} == {
+            local_path(path) for (path,) in tuples(expected_result)
+        }
     else:
         assert_same_rows(result, expected_result)
     assert state == expected_state
@@ -85,7 +87,7 @@ def compare_moved_table(serac, spark):
     serac.run("check", "db.moved", "--deep")
 
 
-@pytest.mark.parametrize("version", [2, 3, pytest.param(1, marks=pytest.mark.engines)])
+@pytest.mark.parametrize("version", [2, *(pytest.param(version, marks=pytest.mark.engines) for version in (1, 3))])
 def test_metadata_tables_and_procedures_agree_with_sparks(serac, spark, version):
     spark_history(spark, version)
     compare_metadata_tables(serac, spark)
@@ -103,9 +105,11 @@ def test_metadata_tables_and_procedures_agree_with_sparks(serac, spark, version)
 
 
 def test_sketches_hold_the_hashes_that_sparks_hold(serac, spark):
-    serac.sql("""CREATE TABLE db.t AS SELECT range AS id, 'a name of some length ' || range % 700 AS name,
+    serac.sql(
+        """CREATE TABLE db.t AS SELECT range AS id, 'a name of some length ' || range % 700 AS name,
         (range % 9)::DECIMAL(9, 2) AS price, DATE '2024-01-01' + (range % 30)::INT AS day, NULL::INT AS nothing,
-        [1] AS list FROM range(50000)""".replace("CREATE TABLE", "CREATE NAMESPACE db; CREATE TABLE"))
+        [1] AS list FROM range(50000)""".replace("CREATE TABLE", "CREATE NAMESPACE db; CREATE TABLE")
+    )
     read_hashes = """
         iceberg = jvm.org.apache.iceberg
         sketches = iceberg.shaded.org.apache.datasketches

@@ -27,7 +27,11 @@ def problems(serac, *options, status=1):
 
 
 def file_of(manifest, part):
-    return next(local_path(one["data_file"]["file_path"]) for one in manifest.records if one["data_file"]["partition"] == {"part": part})
+    return next(
+        local_path(one["data_file"]["file_path"])
+        for one in manifest.records
+        if one["data_file"]["partition"] == {"part": part}
+    )
 
 
 def test_a_missing_file_is_named_with_the_newest_whole_snapshot_and_repaired_on_confirmation(serac, newest, pyiceberg):
@@ -70,7 +74,10 @@ def test_an_unreadable_manifest_is_dropped_by_a_repair(serac, newest):
         ({"manifest_length": 1}, "1 are recorded"),
         ({"sequence_number": 9}, "above its snapshot's"),
         ({"min_sequence_number": 4}, "below its manifest's least"),
-        ({"partitions": [{"contains_null": False, "lower_bound": (1).to_bytes(8, "little")}]}, "outside its manifest's summary"),
+        (
+            {"partitions": [{"contains_null": False, "lower_bound": (1).to_bytes(8, "little")}]},
+            "outside its manifest's summary",
+        ),
     ],
 )
 def test_a_list_that_disagrees_with_its_manifest_is_found(serac, newest, change, words):
@@ -100,7 +107,9 @@ def test_only_a_deep_check_finds_rows_that_differ_from_their_entry(serac, rows, 
     serac.load("db.t", pa.table({"id": [4], "part": [0]}), "--partition-by", "part")
     path = file_of(manifests(serac, "db.t")[0], 0)
     pq.write_table(pa.table(rows).cast(pq.read_schema(path)), path)
-    edit_manifests(serac, "db.t", lambda one: one.records[0]["data_file"].update(file_size_in_bytes=path.stat().st_size))
+    edit_manifests(
+        serac, "db.t", lambda one: one.records[0]["data_file"].update(file_size_in_bytes=path.stat().st_size)
+    )
     serac.run("check", "db.t")
     assert words in problems(serac, "db.t", "--deep")[0][0]["detail"]
 

@@ -85,5 +85,8 @@ def test_manifests_are_cut_to_the_target_size_in_partition_order(serac):
     serac.sql(f"ALTER TABLE db.t SET TBLPROPERTIES ('commit.manifest.target-size-bytes' = '{total * 2 // 3}')")
     assert "part" in serac.fails("sql", "CALL system.rewrite_manifests('db.t', sort_by => array('id'))")
     serac.sql("CALL system.rewrite_manifests('db.t', sort_by => array('part'))")
-    written = [[(one["data_file"]["partition"]["part"], one["sequence_number"]) for one in manifest.records] for manifest in manifests(serac, "db.t")]
+    written = [
+        [(one["data_file"]["partition"]["part"], one["sequence_number"]) for one in manifest.records]
+        for manifest in manifests(serac, "db.t")
+    ]
     assert written == [[(part, number) for number in range(1, 5)] for part in range(2)]

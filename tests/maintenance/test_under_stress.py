@@ -35,11 +35,16 @@ def land(serac, statement):
 def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, version, mode):
     commits = COMMITS * soak
     serac.sql(CREATE.format(version, mode))
-    serac.sql(f"INSERT INTO db.t SELECT range, 0, 0 FROM range({commits + 1}); INSERT INTO db.t VALUES (-1, 1, 0), (-2, 1, 0)")
+    serac.sql(
+        f"INSERT INTO db.t SELECT range, 0, 0 FROM range({commits + 1}); INSERT INTO db.t VALUES (-1, 1, 0), (-2, 1, 0)"
+    )
     writes = [
         [f"INSERT INTO db.t VALUES ({commits + 1 + number}, {number % 3}, 0)" for number in range(commits)],
         [f"DELETE FROM db.t WHERE part = 0 AND id = {number}" for number in range(commits)],
-        ["MERGE INTO db.t t USING (SELECT -1 AS id) s ON t.id = s.id AND t.part = 1 WHEN MATCHED THEN UPDATE SET n = t.n + 1"] * commits,
+        [
+            "MERGE INTO db.t t USING (SELECT -1 AS id) s ON t.id = s.id AND t.part = 1 WHEN MATCHED THEN UPDATE SET n = t.n + 1"
+        ]
+        * commits,
     ]
     written, compacted = threading.Event(), threading.Event()
 
@@ -78,7 +83,7 @@ PROCEDURES = [
     "remove_orphan_files('db.t')",
     "compute_table_stats('db.t')",
     "compute_partition_stats('db.t')",
-    "rewrite_table_path('db.t', 'file:', 'file:/moved')",
+    "rewrite_table_path('db.t', 'WAREHOUSE', 'file:/moved')",
 ]
 
 
@@ -90,13 +95,18 @@ def test_a_kill_before_any_change_to_the_disk_leaves_the_same_rows(serac, call):
     plant(serac.warehouse / "db/t/data/stray")
     age_all(serac.warehouse)
     shutil.copytree(serac.warehouse, serac.folder / "before")
-    command = serac.command("sql", f"CALL system.{call}", "--threads", 1)
+    command = serac.command("sql", f"CALL system.{call}".replace("WAREHOUSE", str(serac.warehouse)), "--threads", 1)
     kills = 0
     for system_call in ["write", "pwrite64", "unlink", "?rename,renameat,renameat2", "?link,linkat"]:
         for number in range(1, 1000):
             shutil.rmtree(serac.warehouse)
             shutil.copytree(serac.folder / "before", serac.warehouse)
-            killer = ["strace", "-o/dev/null", f"--trace={system_call}", f"--inject={system_call}:signal=KILL:when={number}"]
+            killer = [
+                "strace",
+                "-o/dev/null",
+                f"--trace={system_call}",
+                f"--inject={system_call}:signal=KILL:when={number}",
+            ]
             environment = serac.environment | {"ASAN_OPTIONS": "detect_leaks=0"}
             result = subprocess.run([*killer, *command], cwd=serac.folder, env=environment, capture_output=True)
             assert result.returncode in (0, -9), result.stderr

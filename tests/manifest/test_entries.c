@@ -11,7 +11,8 @@
 
 static manifest_entry entry_of(entry_status status, int64_t sequence_number, int64_t records, int64_t first_row_id)
 {
-    manifest_entry entry = {status, status == ENTRY_ADDED ? MANIFEST_NULL : 5, sequence_number, sequence_number, DATA_FILE_EMPTY};
+    manifest_entry entry = {status, status == ENTRY_ADDED ? MANIFEST_NULL : 5, sequence_number, sequence_number,
+                            DATA_FILE_EMPTY};
     entry.file.file_path = "data";
     entry.file.record_count = records;
     entry.file.first_row_id = first_row_id;
@@ -22,8 +23,8 @@ static manifest_file write_manifest(workbench *bench, const manifest_entry *entr
 {
     manifest_writer *writer;
     manifest_file manifest;
-    assert_ok(manifest_writer_new(bench->io, bench->table, workbench_path(bench), entries[0].file.spec_id, MANIFEST_DATA,
-                                  SNAPSHOT_ID, &writer, error));
+    assert_ok(manifest_writer_new(bench->io, bench->table, workbench_path(bench), entries[0].file.spec_id,
+                                  MANIFEST_DATA, SNAPSHOT_ID, &writer, error));
     for (size_t i = 0; i < count; i++)
         assert_ok(manifest_writer_put(writer, &entries[i], error));
     assert_ok(manifest_writer_finish(writer, &bench->arena, &manifest, error));
@@ -43,7 +44,8 @@ static manifest_list through_list(workbench *bench, const manifest_file *manifes
     return read;
 }
 
-static manifest_entry *read_entries(workbench *bench, const manifest_file *manifest, const manifest_read_options *options)
+static manifest_entry *read_entries(workbench *bench, const manifest_file *manifest,
+                                    const manifest_read_options *options)
 {
     manifest_entry_list entries = {0};
     assert_ok(manifest_read(&bench->arena, bench->io, bench->table, manifest, options, &entries, error));
@@ -130,7 +132,9 @@ static void a_reader_decodes_just_the_metrics_that_it_asks_for(void **state)
 {
     workbench *bench = *state;
     workbench_table(bench, 2);
-    enum { COLUMNS = 10000 };
+    enum {
+        COLUMNS = 10000
+    };
     column_metrics *metrics = arena_new(&bench->arena, column_metrics, COLUMNS);
     for (int32_t i = 0; i < COLUMNS; i++) {
         slice bound = slice_from_string(arena_printf(&bench->arena, "%*d", i % 100, i));
@@ -143,7 +147,8 @@ static void a_reader_decodes_just_the_metrics_that_it_asks_for(void **state)
     assert_int_equal(read_entries(bench, &written, NULL)->file.metric_count, COLUMNS);
 
     const int32_t ids[] = {9001, 100};
-    const manifest_entry *read = read_entries(bench, &written, &(manifest_read_options){false, true, ids, COUNT_OF(ids)});
+    const manifest_entry *read =
+        read_entries(bench, &written, &(manifest_read_options){false, true, ids, COUNT_OF(ids)});
     assert_true(read[0].file.metric_count == 2 && read[1].file.metric_count == 0 && read[1].file.record_count == 2);
     for (size_t i = 0; i < COUNT_OF(ids); i++) {
         const column_metrics *column = data_file_metrics(&read->file, ids[i]);
@@ -157,7 +162,8 @@ static void values_of_an_unknown_transform_are_read_but_never_written(void **sta
 {
     workbench *bench = *state;
     workbench_table(bench, 2);
-    const value tuples[][3] = {{value_from_string("a"), VALUE_NULL, VALUE_NULL}, {value_from_string("b"), VALUE_NULL, VALUE_NULL}};
+    const value tuples[][3] = {{value_from_string("a"), VALUE_NULL, VALUE_NULL},
+                               {value_from_string("b"), VALUE_NULL, VALUE_NULL}};
     manifest_entry entries[3];
     for (size_t i = 0; i < COUNT_OF(entries); i++) {
         entries[i] = entry_of(ENTRY_ADDED, MANIFEST_NULL, 1, -1);
@@ -172,8 +178,9 @@ static void values_of_an_unknown_transform_are_read_but_never_written(void **sta
     assert_false(slice_equal(read[0].file.partition->bytes, read[1].file.partition->bytes));
 
     manifest_writer *writer;
-    assert_fails(manifest_writer_new(bench->io, bench->table, workbench_path(bench), 2, MANIFEST_DATA, 1, &writer, error),
-                 SERAC_UNSUPPORTED, "soundex");
+    assert_fails(
+        manifest_writer_new(bench->io, bench->table, workbench_path(bench), 2, MANIFEST_DATA, 1, &writer, error),
+        SERAC_UNSUPPORTED, "soundex");
 }
 
 static void a_manifest_cut_at_any_byte_is_refused(void **state)

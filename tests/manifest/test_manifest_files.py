@@ -6,6 +6,7 @@ import pytest
 
 from support.avro_files import edit_manifests, manifest_list, manifests
 from support.command import local_path
+from support.peers import duckdb_scan
 from support.rows import assert_same_rows, tuples
 
 pytestmark = pytest.mark.sanitize
@@ -61,11 +62,13 @@ def test_headers_lengths_and_summaries_are_complete(serac, table):
 
 @pytest.mark.parametrize("codec", ["uncompressed", "gzip", "snappy", "zstd"])
 def test_java_reads_each_codec_and_serac_reads_javas(serac, spark, codec):
-    serac.sql(f"CREATE TABLE t (id BIGINT) TBLPROPERTIES ('write.manifest.compression-codec' = '{codec}')")
-    serac.sql("INSERT INTO t VALUES (1)")
-    spark.sql("INSERT INTO default.t VALUES (2)")
-    assert_same_rows(spark.scan("default.t"), serac.scan("t"))
-    assert serac.scan("t").num_rows == 2
+    serac.sql(
+        f"CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT) TBLPROPERTIES ('write.manifest.compression-codec' = '{codec}')"
+    )
+    serac.sql("INSERT INTO db.t VALUES (1)")
+    spark.sql("INSERT INTO db.t VALUES (2)")
+    assert_same_rows(spark.scan("db.t"), serac.scan("db.t"))
+    assert serac.scan("db.t").num_rows == 2
 
 
 def reverse_fields(manifest):
@@ -160,3 +163,15 @@ def test_plans_are_pyicebergs_under_each_files_own_spec(serac, pyiceberg):
     for where in ["name = 'name 1'", "id = 7", "id IN (1, 39)", "day >= '2024-01-09'", "id < 5 OR name = 'none'"]:
         expected = {task.file.file_path for task in table.scan(where).plan_files()}
         assert set(serac.plan("db.t", "--where", where)["file_path"].to_pylist()) == expected, where
+
+
+def test_fixed_partition_values_pass_between_all_engines(serac, pyiceberg, spark, duckdb):
+    rows = pa.table({"id": [1, 2, 3], "code": pa.array([b"\x06ab", b"xyz", None], pa.binary(3))})
+    serac.load("db.t", rows, "--partition-by", "code")
+    table = pyiceberg.load_table("db.t")
+    assert_same_rows(table.scan().to_arrow(), rows)
+    assert_same_rows(duckdb_scan(duckdb, table.metadata_location), rows)
+    spark.sql("INSERT INTO db.t SELECT * FROM db.t")
+    table.refresh().append(rows)
+    assert_same_rows(serac.scan("db.t", "--where", "code = X'066162'"), [(1, b"\x06ab")] * 3)
+    serac.run("check", "db.t", "--deep")

@@ -28,7 +28,8 @@ static const char *blob_text(workbench *bench, const char *path, const puffin_bl
 
 static void javas_files_are_read(void **state)
 {
-    const char *paths[] = {CORPUS "sample-metric-data-uncompressed.bin", CORPUS "sample-metric-data-compressed-zstd.bin"};
+    const char *paths[] = {CORPUS "sample-metric-data-uncompressed.bin",
+                           CORPUS "sample-metric-data-compressed-zstd.bin"};
     puffin_footer footer;
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         assert_ok(read_footer(*state, paths[i], &footer, error));
@@ -47,7 +48,8 @@ static void a_file_cut_anywhere_is_refused(void **state)
     slice whole = workbench_read(*state, CORPUS "sample-metric-data-uncompressed.bin");
     for (size_t size = 0; size < whole.size; size++) {
         puffin_footer footer;
-        assert_int_not_equal(read_footer(*state, workbench_write(*state, slice_of(whole.data, size)), &footer, NULL), SERAC_OK);
+        assert_int_not_equal(read_footer(*state, workbench_write(*state, slice_of(whole.data, size)), &footer, NULL),
+                             SERAC_OK);
     }
 }
 
@@ -61,7 +63,8 @@ static void blobs_of_every_codec_come_back_from_a_long_footer(void **state)
     assert_ok(puffin_writer_new(bench->io, path, &writer, error));
     for (int i = 0; i < 1500; i++) {
         puffin_blob blob = {.type = "text", .snapshot_id = INT64_MAX, .codec = codecs[i % 3]};
-        assert_ok(puffin_writer_add(writer, &blob, slice_from_string(arena_printf(&bench->arena, "blob %d", i)), error));
+        assert_ok(
+            puffin_writer_add(writer, &blob, slice_from_string(arena_printf(&bench->arena, "blob %d", i)), error));
     }
     assert_ok(puffin_writer_finish(writer, &sizes[0], &sizes[1], error));
     puffin_writer_free(writer);

@@ -117,7 +117,8 @@ static void an_equality_delete_is_left_out_only_when_no_key_or_null_can_match(vo
     } cases[] = {{{20, 30}, 0, true}, {{21, 30}, 0, false}, {{0, 9}, 0, false}, {{0, 9}, 1, true}, {{0, 9}, -1, true}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         column_metrics keys = keys_between(cases[i].bounds, cases[i].nulls);
-        manifest_entry data = {.sequence_number = 1, .file = {.file_path = "data", .metrics = &keys, .metric_count = 1}};
+        manifest_entry data = {.sequence_number = 1,
+                               .file = {.file_path = "data", .metrics = &keys, .metric_count = 1}};
         assert_int_equal(found(index, &data), cases[i].applies);
     }
     delete_index_free(index);
@@ -125,7 +126,8 @@ static void an_equality_delete_is_left_out_only_when_no_key_or_null_can_match(vo
 
 static void two_vectors_for_one_file_are_refused(void **state)
 {
-    manifest_entry vector = {.file = {CONTENT_POSITION_DELETES, FORMAT_PUFFIN, "vectors", .referenced_data_file = "data"}};
+    manifest_entry vector = {
+        .file = {CONTENT_POSITION_DELETES, FORMAT_PUFFIN, "vectors", .referenced_data_file = "data"}};
     const manifest_entry both[] = {vector, vector};
     const table_metadata *table = workbench_table(*state, 3);
     delete_index *index;

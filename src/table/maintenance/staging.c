@@ -3,13 +3,26 @@
 
 #include "io/location.h"
 
+/* Spark spells one local folder as "file:/a" and as "file:///a" in the same table. */
+static slice without_local_scheme(slice location)
+{
+    static const char *const spellings[] = {"file:///", "file:/"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        size_t size = strlen(spellings[i]) - 1;
+        if (slice_starts_with(location, slice_from_string(spellings[i])))
+            return slice_of(location.data + size, location.size - size);
+    }
+    return location;
+}
+
 static serac_status relative_part(const staging *stage, slice location, slice *rest, serac_error *error)
 {
-    size_t size = stage->source.size;
-    if (!slice_starts_with(location, stage->source) || (location.size > size && location.data[size] != '/'))
+    slice path = without_local_scheme(location);
+    slice prefix = without_local_scheme(stage->source);
+    if (!slice_starts_with(path, prefix) || (path.size > prefix.size && path.data[prefix.size] != '/'))
         return fail(error, SERAC_INVALID, "%.*s is not under the source prefix %.*s", SLICE_ARGS(location),
                     SLICE_ARGS(stage->source));
-    *rest = slice_of(location.data + size, location.size - size);
+    *rest = slice_of(path.data + prefix.size, path.size - prefix.size);
     return SERAC_OK;
 }
 
