@@ -56,8 +56,8 @@ def spark(kind: str, trial: Trial) -> Answer:
 
 
 def _workload(kind: str) -> Workload:
-    # PyIceberg does not read equality deletes.
-    readers = {"serac": serac, "DuckDB": duck} | ({} if kind == "equality" else {"PyIceberg": pyiceberg})
+    # PyIceberg does not read equality deletes, and DuckDB takes too long over this many to be waited for.
+    readers = {"serac": serac} | ({} if kind == "equality" else {"DuckDB": duck, "PyIceberg": pyiceberg})
     contenders = {who: partial(run, partial(_table, kind), None) for who, run in readers.items()}
     work = f"scan, with 5% of the rows deleted by {KINDS[kind][1]}"
     return Workload(f"deletes-{kind}", work, contenders | {"Spark": partial(spark, kind)}, [_folder])
