@@ -16,7 +16,9 @@ from support import tools
 
 RESULTS = tools.CHECKOUT / "build" / "bench.json"
 # The order of the report. Other workloads follow these.
-ORDER = "plan scan needle load commits upsert deletes compact expire tpch remote ingest add_files orc serve".split()
+ORDER = (
+    "plan scan needle load commits upsert deletes compact evolve expire tpch remote ingest add_files orc serve".split()
+)
 
 
 def rank(name: str) -> int:
