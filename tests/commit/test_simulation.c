@@ -1,6 +1,6 @@
 /* Writers whose transactions overlap in a seeded order, against a model that makes each one at the moment of its
- * commit. They agree exactly when the commits are serializable. SERAC_SOAK multiplies the seeds; a failure names its
- * own. */
+ * commit. They agree exactly when the commits are serializable. The catalog lets rivals in just before a swap and loses
+ * replies, and snapshots expire meanwhile. SERAC_SOAK multiplies the seeds; a failure names its own. */
 #include "support/unit.h"
 
 #include <stdio.h>
@@ -8,10 +8,21 @@
 
 #include "commit/ledger.h"
 #include "scan/plan.h"
+#include "table/maintenance/check.h"
+#include "table/maintenance/expire.h"
 
 static const char *validation_off = "";
 #define VALIDATION_IS_ON(name) (strcmp(name, validation_off) != 0)
 #include "commit/validation.c" /* NOLINT(bugprone-suspicious-include) */
+
+/* The commit loop, with writers that neither queue nor sleep, as if each were on a machine of its own. */
+static serac_status unreliable_commit(serac_catalog *catalog, table_commit *commits, size_t count, serac_error *error);
+#define catalog_commit unreliable_commit
+#define catalog_lock(catalog, name, lock, error) ((void)(lock), SERAC_OK)
+#define catalog_unlock(lock) (void)(lock)
+#define context_sleep(...) SERAC_OK
+#include "commit/retry.c" /* NOLINT(bugprone-suspicious-include) */
+#undef catalog_commit
 
 #define WRITERS 3
 #define TURNS 50
@@ -41,6 +52,8 @@ typedef struct writer {
     serac_table *table;
     operation pending[MOST_OPERATIONS];
     size_t pending_count;
+    bool is_committing;
+    bool has_landed;
 } writer;
 
 typedef struct simulation {
@@ -49,7 +62,12 @@ typedef struct simulation {
     balances model;
     int commits;
     int conflicts;
+    int lost_replies;
+    bool departed;      /* from the model */
+    writer *committing; /* or NULL */
 } simulation;
+
+static simulation *running;
 
 static size_t below(simulation *run, size_t limit)
 {
@@ -116,31 +134,88 @@ static void start_transaction(simulation *run, writer *next)
     }
 }
 
-static bool commit_agrees(simulation *run, writer *next)
+static bool agrees_with_model(const simulation *run, serac_table *table)
 {
-    serac_error error = {0};
-    serac_status status = serac_table_commit(next->table, &error);
-    if (status != SERAC_OK && status != SERAC_CONFLICT)
-        fail_msg("%s", error.message);
-    run->commits += status == SERAC_OK;
-    run->conflicts += status == SERAC_CONFLICT;
-    for (size_t i = 0; status == SERAC_OK && i < next->pending_count; i++)
-        apply_to_model(&run->model, next->pending[i]);
-
-    assert_ok(table_refresh(next->table, error));
+    assert_ok(table_refresh(table, error));
     scan_plan plan;
-    plan_options everything = {.snapshot = next->table->metadata->current_snapshot};
-    if (scan_plan_build(next->table->io, next->table->metadata, &everything, &plan, NULL) != SERAC_OK)
+    plan_options everything = {.snapshot = table->metadata->current_snapshot};
+    if (scan_plan_build(table->io, table->metadata, &everything, &plan, NULL) != SERAC_OK)
         return false;
     scan_plan_free(&plan);
-    balances found = ledger_read(next->table);
+    balances found = ledger_read(table);
     return memcmp(&found, &run->model, sizeof found) == 0 &&
-           (next->table->metadata->format_version < 3 || ledger_row_ids_differ(next->table));
+           (table->metadata->format_version < 3 || ledger_row_ids_differ(table));
+}
+
+static void commit_transaction(simulation *run, writer *next)
+{
+    writer *interrupted = run->committing;
+    run->committing = next;
+    next->is_committing = true;
+    next->has_landed = false;
+    serac_error error = {0};
+    serac_status status = serac_table_commit(next->table, &error);
+    next->is_committing = false;
+    run->committing = interrupted;
+
+    if (status != SERAC_OK && status != SERAC_CONFLICT && status != SERAC_COMMIT_UNKNOWN)
+        fail_msg("%s", error.message);
+    if (status != SERAC_COMMIT_UNKNOWN && next->pending_count)
+        assert_int_equal(status == SERAC_OK, next->has_landed);
+    run->conflicts += status == SERAC_CONFLICT;
+    run->departed |= !agrees_with_model(run, next->table);
+}
+
+static serac_status unreliable_commit(serac_catalog *catalog, table_commit *commits, size_t count, serac_error *error)
+{
+    simulation *run = running;
+    writer *next = run->committing;
+    if (!next)
+        return catalog_commit(catalog, commits, count, error);
+    writer *rival = &run->writers[below(run, WRITERS)];
+    if (table_in_transaction(rival->table) && !rival->is_committing)
+        commit_transaction(run, rival);
+    if (below(run, 20) == 0)
+        return fail(error, SERAC_COMMIT_UNKNOWN, "the request was lost");
+
+    TRY(catalog_commit(catalog, commits, count, error));
+    assert_false(next->has_landed);
+    next->has_landed = true;
+    run->commits++;
+    for (size_t i = 0; i < next->pending_count; i++)
+        apply_to_model(&run->model, next->pending[i]);
+    if (below(run, 5) != 0)
+        return SERAC_OK;
+    run->lost_replies++;
+    loaded_table_release(commits->result);
+    commits->result = NULL;
+    if (below(run, 2) == 0)
+        return fail(error, SERAC_COMMIT_UNKNOWN, "the reply was lost");
+    return fail(error, SERAC_CONFLICT, "the request was sent again, and met itself");
+}
+
+static void expire_snapshots(serac_table *table)
+{
+    assert_ok(table_refresh(table, error));
+    expire_options options = {{.has_older_than = true, .older_than_ms = INT64_MAX, .retain_last = 2}};
+    assert_ok(table_expire_snapshots(table, &options, &(expire_result){0}, error));
+}
+
+static bool is_whole(serac_table *table)
+{
+    arena memory = {0};
+    check_report report = {0};
+    table_rollback(table);
+    assert_ok(table_refresh(table, error));
+    assert_ok(table_check(&memory, table, false, &report, error));
+    arena_free(&memory);
+    return report.problems.count == 0;
 }
 
 static bool simulate(ledger *books, uint64_t seed, simulation *run)
 {
     *run = (simulation){seed};
+    running = run;
     char name[96];
     snprintf(name, sizeof name, "t%" PRIu64 "%s", seed, validation_off);
     ledger_create(books, name, 2 + (int)(seed % 2), "truncate(4, id)", seed % 3 ? "merge-on-read" : "copy-on-write",
@@ -149,14 +224,16 @@ static bool simulate(ledger *books, uint64_t seed, simulation *run)
     snprintf(quoted, sizeof quoted, "`%s`", name);
     for (size_t i = 0; i < WRITERS; i++)
         run->writers[i].table = ledger_open(books, quoted);
-    bool agrees = true;
-    for (int turn = 0; agrees && turn < TURNS; turn++) {
+    for (int turn = 0; !run->departed && turn < TURNS; turn++) {
         writer *next = &run->writers[below(run, WRITERS)];
         if (table_in_transaction(next->table))
-            agrees = commit_agrees(run, next);
+            commit_transaction(run, next);
+        else if (below(run, 15) == 0)
+            expire_snapshots(next->table);
         else
             start_transaction(run, next);
     }
+    bool agrees = !run->departed && is_whole(run->writers[0].table);
     for (size_t i = 0; i < WRITERS; i++)
         serac_table_close(run->writers[i].table);
     return agrees;
@@ -168,14 +245,16 @@ static void overlapping_transactions_are_serializable(void **state)
     ledger books = ledger_new();
     int commits = 0;
     int conflicts = 0;
+    int lost_replies = 0;
     for (uint64_t seed = 0; seed < seeds; seed++) {
         simulation run;
         if (!simulate(&books, seed, &run))
             fail_msg("seed %" PRIu64 " departs from the model after %d commits", seed, run.commits);
         commits += run.commits;
         conflicts += run.conflicts;
+        lost_replies += run.lost_replies;
     }
-    assert_true(conflicts > 0 && commits > 2 * conflicts);
+    assert_true(conflicts > 0 && lost_replies > 0 && commits > 2 * conflicts);
     ledger_free(&books);
 }
 
@@ -183,7 +262,7 @@ static void overlapping_transactions_are_serializable(void **state)
  * for each of the others starts at a seed that is known to need it. */
 static void the_simulation_notices_each_missing_validation(void **state)
 {
-    static const uint64_t first_seeds[] = {0, 8, 7, 10, 1, 0, 43, 12};
+    static const uint64_t first_seeds[] = {0, 1, 11, 6, 43, 0, 76, 7};
     assert_int_equal(COUNT_OF(first_seeds), COUNT_OF(validations));
     ledger books = ledger_new();
     for (size_t i = 0; i < COUNT_OF(validations); i++) {
