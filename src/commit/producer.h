@@ -26,7 +26,7 @@ int64_t producer_snapshot_id(const snapshot_producer *producer);
 
 /* A metadata_action, whose argument is the producer: validates, writes a manifest list, and adds the snapshot. The
  * updates last until the next attempt. */
-serac_status producer_attempt(void *producer, arena *arena, const table_metadata *base, metadata_changes *changes,
+serac_status producer_attempt(void *argument, arena *arena, const table_metadata *base, metadata_changes *changes,
                               serac_error *error);
 
 /* The snapshot that a write to `branch` builds on: NULL when there is none, and main's when the branch is new. */

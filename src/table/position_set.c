@@ -10,6 +10,14 @@ void position_set_free(position_set *set)
     *set = (position_set){0};
 }
 
+uint64_t position_set_count(const position_set *set)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < set->files.entries.count; i++)
+        count += deletion_vector_count(set->files.entries.items[i].pointer);
+    return count;
+}
+
 deletion_vector *position_set_of_file(const position_set *set, const char *path)
 {
     const hash_entry *entry = hash_map_find(&set->files, slice_from_string(path));

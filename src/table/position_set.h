@@ -19,6 +19,8 @@ serac_status position_set_add(position_set *set, const vector *files, const vect
 serac_status position_set_add_new(position_set *set, const vector *files, const vector *positions, ptrdiff_t *repeated,
                                   serac_error *error);
 
+uint64_t position_set_count(const position_set *set);
+
 /* The positions in one file, or NULL. */
 deletion_vector *position_set_of_file(const position_set *set, const char *path);
 

@@ -84,6 +84,14 @@ def test_sources_and_subqueries_of_every_kind(serac):
     assert amounts(serac, statements) == [(3, 9), (4, 27), (5, 27), (6, 20), (9, 8)]
 
 
+def test_a_column_may_have_the_name_of_an_alias(serac):
+    serac.sql("""
+        CREATE TABLE t (s INT); INSERT INTO t VALUES (1);
+        MERGE INTO t USING (SELECT 2 AS s) s ON t.s = s.s
+        WHEN NOT MATCHED THEN INSERT VALUES (s * 10 + s.s) WHEN NOT MATCHED BY SOURCE THEN UPDATE SET s = -s""")
+    assert_same_rows(serac.scan("t"), [(-1,), (22,)])
+
+
 def test_a_source_is_evaluated_once(serac):
     serac.sql("CREATE TABLE t AS SELECT range AS id FROM range(1000)")
     serac.sql(
@@ -204,6 +212,7 @@ def test_a_refused_statement_changes_nothing(serac, mode):
         "UPDATE t SET id = region": "id",
         "UPDATE t SET id = NULL WHERE id = 5": "id",
         "UPDATE t SET amount = 1, amount = 2": "twice",
+        "UPDATE t SET amount = unnest([1, 2])": "several values",
         "UPDATE t SET amuont = 1": "amount",
         "DELETE FROM t WHERE nothing = 1": "nothing",
         "DELETE FROM t WHERE id > 0 LIMIT 1": "LIMIT",

@@ -119,12 +119,14 @@ static serac_status bind_assignment(row_statement *change, row_clause *clause, s
 
 static bool is_ambiguous(const row_statement *change, sql_span span, const sql_token *token)
 {
-    return sql_token_is_name(token) && (token == span.first || !sql_token_is_any(token - 1, ". :: AS")) &&
-           !sql_token_is_any(token + 1, "( := =>") && token[1].kind != SQL_STRING &&
-           type_find_name(change->source_type, token->text) >= 0 &&
-           type_find_name(change->target.table->metadata->schema->type, token->text) >= 0 &&
-           !text_is_word(slice_from_string(token->text), change->alias) &&
-           !text_is_word(slice_from_string(token->text), change->source_alias);
+    if (!sql_token_is_name(token) || (token > span.first && sql_token_is_any(token - 1, ". :: AS")) ||
+        sql_token_is_any(token + 1, "( := =>") || token[1].kind == SQL_STRING)
+        return false;
+    slice name = slice_from_string(token->text);
+    if (sql_token_is(token + 1, ".") && (text_is_word(name, change->alias) || text_is_word(name, change->source_alias)))
+        return false;
+    return type_find_name(change->source_type, token->text) >= 0 &&
+           type_find_name(change->target.table->metadata->schema->type, token->text) >= 0;
 }
 
 /* A clause for unmatched rows sees one side of the join, so a name that both sides have means that side's. A span with

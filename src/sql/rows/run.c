@@ -118,6 +118,8 @@ static serac_status run_query(runner *state, serac_error *error)
         status = stream_for_each(result, apply_batch, state, error);
     stream_close(result);
     TRY(status);
+    if (position_set_count(&state->rows.deleted) < (uint64_t)state->counts[THEN_UPDATE])
+        return fail(error, SERAC_INVALID, "an update gives several values for one row, as unnest() does");
     merge_drop_source(change);
     return row_change_plan(&state->rows, sql_source_filter(read), error);
 }
