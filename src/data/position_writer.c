@@ -73,6 +73,11 @@ serac_status position_writer_new(file_io *io, const table_metadata *table, delet
     return status;
 }
 
+void position_writer_set_target_size(position_writer *writer, int64_t size)
+{
+    writer->factory.target_size = (size_t)size;
+}
+
 void position_writer_free(position_writer *writer)
 {
     if (!writer)

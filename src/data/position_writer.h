@@ -19,6 +19,9 @@ typedef struct position_writer position_writer;
 serac_status position_writer_new(file_io *io, const table_metadata *table, delete_granularity granularity,
                                  position_writer **writer, serac_error *error);
 
+/* Rolls position delete files at this size instead of the table's. */
+void position_writer_set_target_size(position_writer *writer, int64_t size);
+
 /* Both delete rows of `target`, in any order and with repeats, from any number of threads. Its path, spec and partition
  * are copied. A new deletion vector replaces all earlier position deletes of its data file, so in version 3 the caller
  * adds those too. */

@@ -14,6 +14,7 @@ typedef struct delete_rewrite {
     const table_metadata *metadata; /* retained, as is `io`: a commit changes the handle's */
     file_io *io;
     const snapshot *head;
+    rewrite_settings settings;
     scan_plan plan;      /* of the whole table */
     data_reader *reader; /* of _pos and _deleted */
     field columns[2];
@@ -110,6 +111,7 @@ static serac_status write_and_commit(delete_rewrite *state, const bool *replaced
     for (size_t i = 0; i < state->plan.task_count; i++)
         TRY(add_task(state, &state->plan.tasks[i], replaced, &change, error));
     TRY(position_writer_new(state->io, state->metadata, GRANULARITY_OF_TABLE, &state->writer, error));
+    position_writer_set_target_size(state->writer, state->settings.target_size);
     TRY(pool_for(state->table->context, state->tasks.count, find_positions, state, error));
     TRY(position_writer_finish(state->writer, &change.added, error));
     if (state->content == CONTENT_POSITION_DELETES) {
@@ -165,8 +167,9 @@ static serac_status list_inputs(delete_rewrite *state, rewrite_input_list *input
     return status;
 }
 
-static serac_status read_settings(const delete_rewrite *state, rewrite_settings *settings, serac_error *error)
+static serac_status read_settings(delete_rewrite *state, serac_error *error)
 {
+    rewrite_settings *settings = &state->settings;
     TRY(rewrite_settings_read(&state->options->settings, NULL, 0, state->metadata,
                               PROPERTY_DELETE_TARGET_FILE_SIZE_BYTES, settings, error));
     settings->rewrite_all |= state->content == CONTENT_EQUALITY_DELETES;
@@ -178,21 +181,21 @@ static serac_status read_settings(const delete_rewrite *state, rewrite_settings 
 
 static serac_status run(delete_rewrite *state, serac_error *error)
 {
-    rewrite_settings settings;
-    TRY(read_settings(state, &settings, error));
+    TRY(read_settings(state, error));
     TRY(table_write_head(state->table, state->options->branch, &state->head, error));
     TRY(scan_plan_build(state->io, state->metadata, &(plan_options){.snapshot = state->head}, &state->plan, error));
     rewrite_input_list inputs = {0};
     rewrite_group_list groups = {0};
     TRY(list_inputs(state, &inputs, error));
-    TRY(rewrite_groups_plan(&state->arena, state->metadata, &settings, &inputs, &groups, error));
+    TRY(rewrite_groups_plan(&state->arena, state->metadata, &state->settings, &inputs, &groups, error));
 
     metadata_column_by_id(FIELD_ID_POS, &state->columns[0]);
     metadata_column_by_id(FIELD_ID_DELETED, &state->columns[1]);
     state->row_type = (data_type){TYPE_STRUCT, .fields = state->columns, .field_count = COUNT_OF(state->columns)};
     TRY(data_reader_new(state->io, state->metadata, &state->plan, &(read_options){.row_type = &state->row_type},
                         &state->reader, error));
-    return rewrite_groups_run(&settings, &groups, state->options->dry_run, rewrite_groups, state, state->result, error);
+    return rewrite_groups_run(&state->settings, &groups, state->options->dry_run, rewrite_groups, state, state->result,
+                              error);
 }
 
 static serac_status rewrite_deletes(serac_table *table, file_content content, const compact_options *options,

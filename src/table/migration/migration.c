@@ -173,13 +173,14 @@ static serac_status replace_backup(new_table *state, table_name backup, migratio
 /* The table is renamed before its files are listed, so that Hive's writers cannot add more unseen. */
 static serac_status migrate(new_table *state, migration_result *result, serac_error *error)
 {
-    if (state->options->drop_backup)
-        return fail(error, SERAC_UNSUPPORTED, "serac keeps the backup: leave out drop_backup");
     table_name backup = {state->name.space, state->options->backup_name};
     if (!backup.name)
         TRY_ALLOC(backup.name = arena_printf(&state->arena, "%s_backup_", state->name.name), error);
     TRY(catalog_rename_hive_table(state->catalog, state->name, backup, error));
     serac_status status = replace_backup(state, backup, result, error);
+    if (status == SERAC_OK && state->options->drop_backup)
+        return error_prefix(error, catalog_drop_hive_table(state->catalog, backup, error),
+                            "the table was migrated, but its backup stays");
     if (status == SERAC_OK)
         return SERAC_OK;
     /* Whatever this wrote into the Hive table's folder must go before that table is read again. */
