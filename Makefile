@@ -7,7 +7,7 @@ SERAC_DEPS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/serac
 PYTHON := $(SERAC_DEPS)/venv/bin/python
 export SERAC_DEPS
 
-.PHONY: all configure python test-programs demo test test-engines soak fuzz lint format bench bench-publish install package clean
+.PHONY: all configure python test-programs demo test test-engines soak fuzz lint format bench bench-publish surface install package clean
 
 all: configure
 	@cmake --build $(BUILD)
@@ -56,6 +56,11 @@ bench: python all
 
 bench-publish: python
 	@PYTHONPATH=tests $(PYTHON) -m bench --publish
+
+# After a deliberate addition to the public surface.
+surface: python all
+	@cmake --build $(BUILD) --target serac_python
+	@$(PYTHON) scripts/public_surface.py $(BUILD) >tests/packaging/surface.txt
 
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)

@@ -1,4 +1,4 @@
-"""Prints what programs may rely on, a fact to a line: scripts/public_surface.py BUILD_FOLDER > tests/packaging/surface.txt
+"""Prints what programs may rely on, a fact to a line. `make surface` keeps it in tests/packaging/surface.txt.
 
 A later release may add lines to that file, and must keep every line that it has.
 """
@@ -26,7 +26,7 @@ def c_surface(build: Path) -> Iterator[str]:
         text = re.sub(r"/\*.*?\*/|^#[^\n]*", "", header.read_text(), flags=re.DOTALL | re.MULTILINE)
         text = " ".join(text.split())
         for declaration in re.findall(r"SERAC_API (.*?);", text):
-            yield f"function {header.name} {re.sub(r'(?<=[ *])[a-z_]+(?=[,)])', '', declaration)}"
+            yield f"function {header.name} {re.sub(r'( |(?<=[*]))[a-z_]+(?=[,)])', '', declaration)}"
         for name, body in re.findall(r"(?:struct|enum) (serac_\w+) \{(.*?)\}", text):
             members = filter(None, map(str.strip, re.split("[;,]", body)))
             yield from (f"member {name} {index:02} {member}" for index, member in enumerate(members))
@@ -65,9 +65,10 @@ def python_surface(build: Path) -> Iterator[str]:
 
 
 def route_surface() -> Iterator[str]:
-    for source in CHECKOUT.glob("src/server/**/*.c"):
-        for method, path in re.findall(r'\{"(GET|HEAD|POST|PUT|DELETE)",\s*"([^"]+)"', source.read_text()):
-            yield f"route {method} {path}"
+    source = re.sub(r"#include.*", "", (CHECKOUT / "src/server/routes.c").read_text())
+    expanded = subprocess.run(["cc", "-E", "-P", "-"], input=source, check=True, capture_output=True, text=True).stdout
+    for method, path in re.findall(r'\{"([A-Z]+)",\s*"([^"]+)"', re.sub(r'"\s+"', "", expanded)):
+        yield f"route {method} {path}"
 
 
 if __name__ == "__main__":

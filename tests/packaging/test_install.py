@@ -38,7 +38,7 @@ def test_public_surface_is_as_listed():
     listed = set((Path(__file__).parent / "surface.txt").read_text().splitlines())
     found = set(run(sys.executable, CHECKOUT / "scripts/public_surface.py", PROGRAM.parent).splitlines())
     assert sorted(listed - found) == [], "these would break programs written against a release"
-    assert sorted(found - listed) == [], "these are new: if they are meant, list them with scripts/public_surface.py"
+    assert sorted(found - listed) == [], "these are new: if they are meant, list them with `make surface`"
 
 
 @pytest.mark.parametrize(("library", "options"), [("libserac.so.0", ["--dynamic"]), ("libserac.a", ["--extern-only"])])
