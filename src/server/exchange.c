@@ -11,7 +11,7 @@ static const struct {
     int http_status;
     const char *type;
 } failures[] = {
-    [SERAC_INVALID] = {HTTP_BAD_REQUEST, "BadRequestException"},
+    [SERAC_INVALID] = {HTTP_BAD_REQUEST, "IllegalArgumentException"},
     [SERAC_NOT_FOUND] = {HTTP_NOT_FOUND, "NotFoundException"},
     [SERAC_EXISTS] = {HTTP_CONFLICT, "AlreadyExistsException"},
     [SERAC_CORRUPT] = {HTTP_SERVER_ERROR, "InternalServerError"},

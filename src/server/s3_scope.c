@@ -7,9 +7,6 @@
 static const char *const object_parameters[] = {"uploads", "uploadId", "partNumber", "x-id", NULL};
 static const char *const list_parameters[] = {"list-type",     "prefix",      "delimiter",          "max-keys",
                                               "encoding-type", "start-after", "continuation-token", NULL};
-static const char *const delete_parameters[] = {"delete", "x-id", NULL};
-static const char *const delete_tags[] = {"<?xml ", "<Delete>", "<Delete ", "</Delete>", "<Object>", "</Object>",
-                                          "<Key>",  "</Key>",   "<Quiet>",  "</Quiet>",  NULL};
 /* Of the headers that begin with x-amz-. Copying, which names a second object, and ACLs are not among them. */
 static const char *const header_prefixes[] = {"x-amz-content-sha256",
                                               "x-amz-checksum-",
@@ -107,26 +104,6 @@ static bool holds_key(const bucket_request *target, const char *key)
     return false;
 }
 
-/* No entity, comment or namespace is let through that could hide a key from this simple reading. */
-static bool holds_deleted_keys(arena *arena, const bucket_request *target, slice body)
-{
-    const char *text = arena_string(arena, body);
-    if (!text || !strstr(text, "<Key>") || strchr(text, '&'))
-        return false;
-    for (const char *tag = strchr(text, '<'); tag; tag = strchr(tag + 1, '<')) {
-        if (!starts_with_any(tag, delete_tags))
-            return false;
-        if (!text_starts_with(tag, "<Key>"))
-            continue;
-        const char *start = tag + strlen("<Key>");
-        size_t length = strcspn(start, "<");
-        const char *key = arena_string(arena, slice_of(start, length));
-        if (!key || !holds_key(target, key) || !text_starts_with(start + length, "</Key>"))
-            return false;
-    }
-    return true;
-}
-
 /* The host of a URL without a port that its scheme implies. */
 static slice plain_host(const char *url)
 {
@@ -173,11 +150,10 @@ static bool is_allowed(arena *arena, bucket_request *target, const char *endpoin
         const char *key = url_decode(arena, encoded_key);
         return key && holds_key(target, key) && has_only(&target->query, object_parameters);
     }
-    if (strcmp(request->method, "GET") == 0)
-        return has_only(&target->query, list_parameters) &&
-               holds_key(target, properties_get(&target->query, "prefix", ""));
-    return strcmp(request->method, "POST") == 0 && properties_get(&target->query, "delete", NULL) &&
-           has_only(&target->query, delete_parameters) && holds_deleted_keys(arena, target, request->body);
+    /* A deletion of many objects is never signed. Its keys are in the body, and MinIO carries out a body that differs
+     * from the signed hashes. */
+    return strcmp(request->method, "GET") == 0 && has_only(&target->query, list_parameters) &&
+           holds_key(target, properties_get(&target->query, "prefix", ""));
 }
 
 serac_status s3_scope_check(arena *arena, const canonical_folders *folders, const char *endpoint,
@@ -186,6 +162,6 @@ serac_status s3_scope_check(arena *arena, const canonical_folders *folders, cons
     *changes = strcmp(request->method, "GET") != 0 && strcmp(request->method, "HEAD") != 0;
     if (!is_allowed(arena, &(bucket_request){folders}, endpoint, request))
         return fail(error, SERAC_DENIED,
-                    "only plain reads, listings, uploads and deletions in the table's folders are signed");
+                    "only plain reads, listings, uploads and single deletions in the table's folders are signed");
     return SERAC_OK;
 }

@@ -3,7 +3,6 @@
 #include "net/aws_identity.h"
 #include "net/transfer.h"
 #include "net/url.h"
-#include "server/digest.h"
 #include "server/routes.h"
 #include "server/s3_scope.h"
 #include "server/territory.h"
@@ -148,18 +147,15 @@ serac_status load_credentials(exchange *call, serac_error *error)
 /* Keeps the headers that S3 wants signed. Proxies may change the others. */
 static serac_status read_request(exchange *call, http_request *request, const char **region, serac_error *error)
 {
-    const char *body = "";
     json_t *headers;
     const char *name;
     json_t *values;
     TRY(json_get_string(call->json, "region", JSON_REQUIRED, NULL, region, error));
     TRY(json_get_string(call->json, "method", JSON_REQUIRED, NULL, &request->method, error));
     TRY(json_get_string(call->json, "uri", JSON_REQUIRED, NULL, &request->url, error));
-    TRY(json_get_string(call->json, "body", JSON_OPTIONAL, NULL, &body, error));
     TRY(json_get_object(call->json, "headers", JSON_REQUIRED, &headers, error));
     if (strpbrk(*region, "\r\n/") || strpbrk(request->method, "\r\n") || json_object_size(headers) > 100)
         return fail(error, SERAC_INVALID, "that is not a request to S3");
-    request->body = slice_from_string(body);
     json_object_foreach(headers, name, values)
     {
         const char *lower = http_lower_case(&call->arena, slice_from_string(name));
@@ -224,14 +220,10 @@ serac_status sign_request(exchange *call, serac_error *error)
     TRY(s3_scope_check(memory, &folders, endpoint, &request, &changes, error));
     TRY(exchange_authorize(call, call->name.space, changes ? ACCESS_WRITE : ACCESS_READ, error));
 
-    /* A body that was checked is bound by its hash, so that no other can be sent in its place. */
     properties given = {0};
-    const char *hash = properties_get(&request.headers, "x-amz-content-sha256", "UNSIGNED-PAYLOAD");
-    if (request.body.size)
-        TRY(digest_text(call->catalog, memory, request.body, &hash, error));
-    TRY_ALLOC(properties_merge(memory, &given, &request.headers) &&
-                  http_set_header(memory, &request, "x-amz-content-sha256", hash),
-              error);
+    TRY_ALLOC(properties_merge(memory, &given, &request.headers), error);
+    const char *hash = properties_get(&given, "x-amz-content-sha256", "UNSIGNED-PAYLOAD");
+    TRY_ALLOC(http_set_header(memory, &request, "x-amz-content-sha256", hash), error);
     TRY(aws_identity_sign(call->server->aws, "s3", region, memory, &request, error));
     return reply_signed(call, &request, &given, error);
 }

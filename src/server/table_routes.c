@@ -53,6 +53,20 @@ static bool client_has(exchange *call, const table_metadata *metadata, bool only
     return tag && strstr(known, tag) && reply_header(call, "ETag", tag, NULL) == SERAC_OK;
 }
 
+/* The catalog answers from its cache, which would hide the loss of the file. On local disk it costs little to look. */
+static serac_status check_file(exchange *call, const loaded_table *table, serac_error *error)
+{
+    const char *location = table->metadata->metadata_location;
+    if (!location_local_path(location) || io_stat(table->io, location, &(file_info){0}, NULL) != SERAC_NOT_FOUND)
+        return SERAC_OK;
+    /* A writer may have moved on, and deleted the file as an old one. */
+    const loaded_table *newest;
+    TRY(explain_entry(call, catalog_load_table(call->catalog, call->name, &newest, error), call->name, error));
+    bool is_current = strcmp(newest->metadata->metadata_location, location) == 0;
+    loaded_table_release(newest);
+    return is_current ? fail(error, SERAC_NOT_FOUND, "Failed to open input stream for file: %s", location) : SERAC_OK;
+}
+
 serac_status load_table(exchange *call, serac_error *error)
 {
     const char *snapshots = properties_get(&call->query, "snapshots", "all");
@@ -61,10 +75,10 @@ serac_status load_table(exchange *call, serac_error *error)
         return fail(error, SERAC_INVALID, "snapshots must be all or refs");
     const loaded_table *table;
     TRY(explain_entry(call, catalog_load_table(call->catalog, call->name, &table, error), call->name, error));
-    serac_status status = SERAC_OK;
-    if (client_has(call, table->metadata, only_refs))
+    serac_status status = check_file(call, table, error);
+    if (status == SERAC_OK && client_has(call, table->metadata, only_refs))
         call->status = HTTP_NOT_MODIFIED;
-    else
+    else if (status == SERAC_OK)
         status = reply_table(call, table->metadata, only_refs, error);
     loaded_table_release(table);
     return status;
@@ -155,6 +169,10 @@ static serac_status check_commit(exchange *call, const table_commit *commit, ser
 
 static serac_status explain_commit(exchange *call, serac_status status, const table_commit *commit, serac_error *error)
 {
+    /* Java's clients look at how this message begins, and the path names the table already. */
+    const char *cause = status == SERAC_CONFLICT ? strstr(error->message, "Requirement failed") : NULL;
+    if (cause)
+        memmove(error->message, cause, strlen(cause) + 1);
     return creates(commit) ? explain_creation(call, status, commit->name, error)
                            : explain_entry(call, status, commit->name, error);
 }

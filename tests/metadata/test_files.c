@@ -62,9 +62,15 @@ static void assert_rewritten_whole(const char *path)
     json_t *written = tree_of(&text);
     /* There is nothing to compare with where jansson cannot read the file: it is gzipped, or has an unsigned id. */
     json_t *original = json_loadb((const char *)bytes.data, bytes.size, 0, NULL);
-    /* Members that the file's version does not have, and the -1 that stands for none. */
+    /* Members that the file's version does not have, one that a newer member overrules, and the -1 that stands for
+     * none. */
     json_int_t version = json_integer_value(json_object_get(written, "format-version"));
-    json_object_del(original, version == 1 ? "last-sequence-number" : "schema");
+    json_object_del(original, version == 1 ? "last-sequence-number" : "");
+    json_object_del(original, json_object_get(original, "schemas") ? "schema" : "");
+    /* A last-column-id below the ids in use is raised, so that none is given out twice. */
+    json_int_t last_id = json_integer_value(json_object_get(original, "last-column-id"));
+    assert_true(json_integer_value(json_object_get(written, "last-column-id")) >= last_id);
+    json_object_del(original, "last-column-id");
     json_object_del(original, version < 3 ? "next-row-id" : "");
     if (json_integer_value(json_object_get(original, "current-snapshot-id")) == -1)
         json_object_del(original, "current-snapshot-id");

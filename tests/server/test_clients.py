@@ -49,3 +49,9 @@ def test_duckdb_writes_and_reads(serac, server):
         serac.load("db.t", rows(3))
         assert_same_rows(serac.scan("db.t"), rows(1, 2, 3))
         assert_same_rows(duckdb.execute("FROM lake.db.t").to_arrow_table(), rows(1, 2, 3))
+
+
+def test_serac_is_its_own_client(serac, server):
+    serac.load("db.t", rows(1), "--catalog", server.url)
+    serac.load("db.t", rows(2))
+    assert_same_rows(serac.scan("db.t", "--catalog", server.url), rows(1, 2))

@@ -1,0 +1,82 @@
+"""serve: table loads and commits over REST, from many clients. wrk makes the requests."""
+
+import functools
+import json
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+import pyarrow as pa
+
+from bench.harness import Answer, Trial, Workload, peak_memory
+from support import rest_kit, tools
+from support.services import free_port, service
+
+CLIENTS = 32
+SNAPSHOTS = 20
+SECONDS = 3
+# The time that is reported is for this many requests.
+REQUESTS = 10_000
+
+Launcher = Callable[[Trial, int], list[str]]
+
+
+def install() -> None:
+    rest_kit.class_path()
+    if not shutil.which("wrk"):
+        tools.debian("wrk")
+
+
+def serac_command(trial: Trial, port: int) -> list[str]:
+    return trial.runner.command("serve", "--listen", f"127.0.0.1:{port}", "--quiet", "--max-rate", 10**9)
+
+
+def java_command(trial: Trial, port: int) -> list[str]:
+    source = Path(__file__).with_name("RestFixture.java")
+    return ["java", "-cp", rest_kit.class_path(), str(source), str(port), str(trial.runner.warehouse)]
+
+
+def make_tables(trial: Trial) -> None:
+    trial.runner.load("db.seed", pa.table({f"c{n}": [n] for n in range(16)}))
+    trial.runner.sql(f"INSERT INTO db.seed VALUES ({', '.join('1' * 16)});" * (SNAPSHOTS - 1))
+    location = trial.runner.metadata_location("db.seed")
+    trial.runner.sql(";".join(f"CALL system.register_table('db.t{n}', '{location}')" for n in range(CLIENTS)))
+
+
+def drive(port: int, work: str, seconds: int) -> list[int]:
+    """The requests made, the microseconds taken, the 99th percentile in microseconds, and the failures."""
+    script = Path(__file__).with_name("serve.lua")
+    command = ["wrk", f"-t{CLIENTS}", f"-c{CLIENTS}", f"-d{seconds}", "--timeout=60", f"-s{script}"]
+    output = subprocess.check_output([*command, f"http://127.0.0.1:{port}", work], text=True)
+    return [int(word) for word in output.splitlines()[-1].split()]
+
+
+def contender(launcher: Launcher, warm_up_seconds: int, work: str, trial: Trial) -> Answer:
+    make_tables(trial)
+    port = free_port()
+    options = {"cwd": trial.folder, "env": trial.runner.environment}
+    with service(launcher(trial, port), port, trial.folder / "log", 180, **options) as server:
+        drive(port, work, warm_up_seconds)
+        requests, micros, percentile, failures = drive(port, work, SECONDS)
+        trial.peak_bytes = peak_memory(server.pid)
+    trial.seconds = micros / 1e6 * REQUESTS / requests
+    trial.notes = {"a second": f"{requests / micros * 1e6:,.0f}", "p99": f"{percentile / 1000:.1f} ms"}
+    tables = [trial.runner.metadata(f"db.t{n}") for n in range(CLIENTS)]
+    return lambda: json.dumps(
+        [failures, [(len(table["snapshots"]), "count" in table["properties"]) for table in tables]]
+    )
+
+
+WORKLOADS = [
+    Workload(
+        f"serve-{work}",
+        f"{REQUESTS:,} table {work} over REST from {CLIENTS} clients, on SQLite",
+        {
+            "serac": functools.partial(contender, serac_command, 1, work),
+            "Java REST fixture": functools.partial(contender, java_command, 8, work),
+        },
+        [install],
+    )
+    for work in ("loads", "commits")
+]
