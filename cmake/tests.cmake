@@ -25,7 +25,7 @@ foreach(source ${test_sources})
   add_executable(${name} EXCLUDE_FROM_ALL ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
   target_include_directories(${name} PRIVATE tests)
-  target_compile_options(${name} PRIVATE -Wno-unused-parameter)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:helpers_${layer}> serac_internal cmocka)
   add_dependencies(unit_${layer} ${name})
   # Tests run from the top of the checkout, where the corpus is ../shared/corpus.

@@ -116,10 +116,32 @@ static serac_status sync_entry(void *argument, size_t index, size_t worker, sera
     return fail_errno(error, number, "cannot sync %s", path);
 }
 
+/* Syncs wait on the device, which serves several with one flush of its cache, so they get more threads than there are
+ * processors. */
+#define SYNC_THREADS 6
+
+static serac_status create_syncers(serac_context *context, void **state, serac_error *error)
+{
+    (void)context;
+    serac_context *syncers;
+    TRY(serac_context_new(&(serac_context_options){sizeof(serac_context_options), SYNC_THREADS}, &syncers, error));
+    *state = syncers;
+    return SERAC_OK;
+}
+
+static void destroy_syncers(void *state)
+{
+    serac_context_free(state);
+}
+
 serac_status sync_set_flush(sync_set *set, serac_error *error)
 {
+    static const context_service service = {create_syncers, destroy_syncers};
+    void *syncers;
+    TRY(context_check(set->context, error));
+    TRY(context_get_service(set->context, &service, &syncers, error));
     pthread_mutex_lock(&set->lock);
-    serac_status status = pool_for(set->context, set->paths.entries.count, sync_entry, set, error);
+    serac_status status = pool_for(syncers, set->paths.entries.count, sync_entry, set, error);
     if (status == SERAC_OK)
         hash_map_free(&set->paths);
     pthread_mutex_unlock(&set->lock);
