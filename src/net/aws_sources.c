@@ -42,6 +42,8 @@ static serac_status ask_sts(http_call *call, const char *action, const char *for
     *credentials = (aws_credentials){xml_text(arena, reply, "AccessKeyId"), xml_text(arena, reply, "SecretAccessKey"),
                                      xml_text(arena, reply, "SessionToken")};
     TRY_ALLOC(credentials->access_key_id && credentials->secret_access_key && credentials->session_token, error);
+    if (!*credentials->session_token)
+        credentials->session_token = NULL;
     if (!*credentials->secret_access_key ||
         !timestamp_parse(xml_text(arena, reply, "Expiration"), &credentials->expires_ms))
         return fail(error, SERAC_IO, "its reply holds no credentials");

@@ -2,12 +2,14 @@
 
 import json
 import uuid
+from contextlib import ExitStack
 
 import pytest
 
 from remote import gcs_mock
-from support import azurite, glue, hadoop, minio, postgres, web
-from support.services import free_port, service
+from server.running import serve
+from support import azurite, glue, hadoop, java_rest, minio, postgres, web
+from support.command import Serac
 
 
 @pytest.fixture(scope="session")
@@ -107,14 +109,22 @@ def glue_catalog(moto, local):
 
 @pytest.fixture
 def hive_catalog(metastore, local):
-    return local | {"uri": metastore}
+    return local | {"type": "hive", "uri": metastore}
 
 
 @pytest.fixture
-def rest_catalog(serac, tmp_path_factory):
-    """serac's own server."""
-    port = free_port()
-    folder = tmp_path_factory.mktemp("server")
-    command = serac.command("serve", "--listen", f"127.0.0.1:{port}")
-    with service(command, port, folder / "log", cwd=folder, env=serac.environment | {"HOME": str(folder)}):
-        yield {"uri": f"http://127.0.0.1:{port}"}
+def start_server(tmp_path_factory):
+    """Starts `serac serve` in a folder of its own, and gives its URL."""
+    with ExitStack() as servers:
+        yield lambda *options: servers.enter_context(serve(Serac(tmp_path_factory.mktemp("server")), *options)).url
+
+
+@pytest.fixture
+def rest_catalog(start_server):
+    return {"type": "rest", "uri": start_server()}
+
+
+@pytest.fixture(scope="session")
+def java_rest_catalog(tmp_path_factory):
+    with java_rest.java_rest_catalog(tmp_path_factory.mktemp("java-rest")) as uri:
+        yield {"type": "rest", "uri": uri, "view-endpoints-supported": "true", "rest-page-size": "1"}

@@ -31,6 +31,7 @@ def test_store_keeps_the_contracts(store, serac, request):
     [
         pytest.param("filesystem", FILESYSTEM_LACKS, marks=pytest.mark.sanitize),
         pytest.param("rest", "", marks=pytest.mark.sanitize),
+        pytest.param("java_rest", "", marks=ENGINES),
         ("postgres", ""),
         ("glue", "views nesting transactions"),
         pytest.param("hive", "nesting transactions odd-names", marks=ENGINES),

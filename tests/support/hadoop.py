@@ -29,8 +29,8 @@ import org.apache.thrift.transport.TServerSocket;
 
 class Metastore {
     public static void main(String[] arguments) throws Exception {
-        org.apache.hadoop.hive.metastore.txn.TxnDbUtil.prepDb();
         HiveConf conf = new HiveConf();
+        org.apache.hadoop.hive.metastore.txn.TxnDbUtil.prepDb(conf);
         IHMSHandler handler = RetryingHMSHandler.getProxy(conf, new HiveMetaStore.HMSHandler("test", conf, false), false);
         TServerSocket socket = new TServerSocket(new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0])));
         new TThreadPoolServer(new TThreadPoolServer.Args(socket).processor(new TSetIpAddressProcessor<>(handler))).serve();
@@ -80,7 +80,7 @@ def hdfs(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     jars = tools.maven(
         "hdfs",
         "org.apache.hadoop:hadoop-client-minicluster:3.4.2",
-        "junit:junit:4.13.2",
+        "junit:junit:4.13.2", "javax.xml.bind:jaxb-api:2.3.1",
         "org.mockito:mockito-core:4.11.0",
     )
     port, web_port = free_port(), free_port()

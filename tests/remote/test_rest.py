@@ -1,0 +1,111 @@
+"""What a REST client does besides its catalog's contract: configuration, credentials, paging and delegated access."""
+
+import json
+import time
+
+import pyarrow as pa
+import pytest
+from botocore.auth import SigV4Auth
+from botocore.awsrequest import AWSRequest
+from botocore.credentials import Credentials
+
+from support import minio, web
+
+ROWS = pa.table({"id": [1]})
+
+
+@pytest.mark.sanitize
+def test_the_configuration_sets_the_prefix_and_separator_and_a_refused_token_is_replaced(serac, configure):
+    issued, targets = [], []
+
+    def catalog(request):
+        if request.path == "/v1/oauth/tokens":
+            if (request.form["client_id"], request.form["client_secret"]) != ("me", "s:cret"):
+                return web.json_reply({"error": "invalid_client"}, 401)
+            issued.append(f"token{len(issued)}")
+            return web.json_reply({"access_token": issued[-1]})
+        if request.path == "/v1/config":
+            overrides = {"prefix": f"catalogs/{request.query['warehouse']}", "namespace-separator": "%2E"}
+            return web.json_reply({"defaults": {"rest-page-size": "1"}, "overrides": overrides})
+        if request.headers["authorization"] == "Bearer token0":
+            return web.Reply(401)
+        if not request.path.endswith("/tables"):
+            return web.json_reply({})
+        targets.append(request.target)
+        name, following = {"": ("first", "a&b"), "a&b": ("second", None)}[request.query["pageToken"]]
+        return web.json_reply({"identifiers": [{"name": name}], "next-page-token": following})
+
+    with web.serving(catalog) as url:
+        configure({"uri": url, "warehouse": "w1", "credential": "me:s:cret"})
+        listing = serac.run("sql", "SHOW TABLES IN a.`b c`").stdout
+        refusal = serac.fails("sql", "SHOW TABLES IN a", "--set", "credential=me:hunter2")
+    assert "first" in listing
+    assert "second" in listing
+    assert targets[0] == "/v1/catalogs/w1/namespaces/a%2Eb%20c/tables?pageToken=&pageSize=1"
+    assert "invalid_client" in refusal
+    assert "hunter2" not in refusal
+
+
+@pytest.mark.sanitize
+def test_requests_are_signed_as_botocore_signs_them(serac, configure, rest_catalog):
+    agreed = []
+
+    def gateway(request):
+        names = request.headers["authorization"].split("SignedHeaders=")[1].split(",")[0].split(";")
+        headers = {name: request.headers[name] for name in names}
+        copy = AWSRequest(request.method, f"http://{headers['host']}{request.target}", headers, request.body)
+        copy.context["timestamp"] = headers["x-amz-date"]
+        signer = SigV4Auth(Credentials("id", "secret"), "glue", "eu-west-1")
+        expected = signer.signature(signer.string_to_sign(copy, signer.canonical_request(copy)), copy)
+        agreed.append(request.headers.pop("authorization").endswith(expected))
+        return web.forward(rest_catalog["uri"], request)
+
+    with web.serving(gateway) as url:
+        signing = {"rest.sigv4-enabled": "true", "rest.signing-name": "glue", "rest.signing-region": "eu-west-1"}
+        configure({"uri": url, "client.access-key-id": "id", "client.secret-access-key": "secret"}, signing)
+        serac.load("`a b`.`ż+`", ROWS)
+    assert set(agreed) == {True}
+
+
+def server_on(start_server, s3_store, *options):
+    settings = s3_store | {"uri": "sqlite:///catalog.db", "sts.endpoint": s3_store["s3.endpoint"]}
+    return start_server(*options, *(word for pair in settings.items() for word in ("--set", "=".join(pair))))
+
+
+@pytest.mark.parametrize("delegation", ["vended-credentials", "remote-signing"])
+def test_a_client_without_keys_works_through_the_catalog(delegation, serac, configure, start_server, s3_store):
+    url = server_on(start_server, s3_store, "--sts-role", "arn:aws:iam::1:role/lake")
+    configure({"uri": url, "header.X-Iceberg-Access-Delegation": delegation})
+    serac.load("db.t", ROWS)
+    serac.load("db.t", ROWS, "--overwrite")
+    serac.sql("CALL system.expire_snapshots('db.t', TIMESTAMP '2999-01-01 00:00:00')")
+    assert serac.scan("db.t") == ROWS
+
+
+def test_vended_keys_are_fetched_again_when_they_expire(serac, configure, start_server, s3_store):
+    url = server_on(start_server, s3_store)
+    configure({"uri": url})
+    serac.load("db.t", ROWS)
+
+    def grant(secret, expiry):
+        keys = {"s3.access-key-id": minio.ACCESS_KEY, "s3.secret-access-key": secret, "s3.session-token-expires-at-ms": expiry}
+        return {"storage-credentials": [{"prefix": "s3", "config": {}}, {"prefix": "s3://lake/", "config": keys}]}
+
+    renewals = []
+
+    def catalog(request):
+        reply = web.forward(url, request)
+        if request.path.endswith("/credentials"):
+            renewals.append(request.path)
+            return web.json_reply(grant(minio.SECRET_KEY, "32503680000000"))
+        if request.path.endswith("/tables/t"):
+            return web.json_reply(json.loads(reply.body) | {"config": {"s3.endpoint": slow}} | grant(minio.SECRET_KEY, "1"))
+        return reply
+
+    def store(request):
+        time.sleep(0 if renewals else 1.1)
+        return web.forward(s3_store["s3.endpoint"], request)
+
+    with web.serving(store) as slow, web.serving(catalog) as proxy:
+        assert serac.scan("db.t", "--set", f"uri={proxy}") == ROWS
+    assert len(renewals) == 1
