@@ -53,9 +53,14 @@ def test_a_malformed_file_is_named_with_its_line(serac, text):
 
 def test_a_whole_catalog_is_copied_and_can_be_copied_again(serac):
     serac.environment["SERAC_CATALOG__NEW__WAREHOUSE"] = "new"
-    serac.sql("CREATE NAMESPACE a.b; CREATE TABLE a.b.t (id long); INSERT INTO a.b.t VALUES (7); CREATE TABLE u (id long)")
+    serac.sql(
+        "CREATE NAMESPACE a.b; CREATE TABLE a.b.t (id long); INSERT INTO a.b.t VALUES (7); CREATE TABLE u (id long)"
+    )
     for _ in range(2):
-        assert sorted(serac.sql("CALL system.copy_catalog('default', 'new')")["table"].to_pylist()) == ["a.b.t", "default.u"]
+        assert sorted(serac.sql("CALL system.copy_catalog('default', 'new')")["table"].to_pylist()) == [
+            "a.b.t",
+            "default.u",
+        ]
     assert serac.scan("a.b.t", "--catalog", "new").to_pylist() == [{"id": 7}]
     serac.sql("INSERT INTO u VALUES (1)")
     assert "default.u already exists" in serac.fails("sql", "CALL system.copy_catalog('default', 'new')")

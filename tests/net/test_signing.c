@@ -48,7 +48,8 @@ static void *act_as_metadata_service(void *listener)
         {"PUT /latest/api/token ", "x-aws-ec2-metadata-token-ttl-seconds: ", "session"},
         {"GET /latest/meta-data/iam/security-credentials/ ", "x-aws-ec2-metadata-token: session", "lake\n"},
         {"GET /latest/meta-data/iam/security-credentials/lake ", "x-aws-ec2-metadata-token: session",
-         "{\"AccessKeyId\":\"id\",\"SecretAccessKey\":\"key\",\"Token\":\"t\",\"Expiration\":\"1970-01-02T00:00:00Z\"}"},
+         "{\"AccessKeyId\":\"id\",\"SecretAccessKey\":\"key\",\"Token\":\"t\",\"Expiration\":\"1970-01-02T00:00:"
+         "00Z\"}"},
     };
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         int connection = accept(*(int *)listener, NULL, NULL);

@@ -82,7 +82,9 @@ def test_a_containers_keys_are_fetched_again_only_as_they_expire(hours, renewed,
     def container(request):
         tokens.append(request.headers["authorization"])
         expiry = (datetime.now(UTC) + timedelta(hours=hours)).strftime("%Y-%m-%dT%H:%M:%SZ")
-        return web.json_reply({"AccessKeyId": minio.ACCESS_KEY, "SecretAccessKey": minio.SECRET_KEY, "Expiration": expiry})
+        return web.json_reply(
+            {"AccessKeyId": minio.ACCESS_KEY, "SecretAccessKey": minio.SECRET_KEY, "Expiration": expiry}
+        )
 
     keyless()
     with web.serving(container) as url:
@@ -131,7 +133,9 @@ def test_https_is_read_once_its_certificate_is_trusted(takes_ranges, serac):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(serac.folder / "ca.pem", serac.folder / "key.pem")
     content = serac.parquet("rows.parquet", ROWS).read_bytes()
-    with web.serving(lambda request: gcs_mock.ranged(content, takes_ranges and request.headers.get("range")), tls) as url:
+    with web.serving(
+        lambda request: gcs_mock.ranged(content, takes_ranges and request.headers.get("range")), tls
+    ) as url:
         assert "certificate" in serac.fails("load", "db.t", f"{url}/rows.parquet")
         serac.run("load", "db.t", f"{url}/rows.parquet", "--set", "ssl.cabundle=ca.pem")
     assert serac.scan("db.t") == ROWS
@@ -143,22 +147,40 @@ def test_a_service_account_signs_for_its_token(serac, configure, gcs_store):
 
     def google(request):
         signed, signature = request.form["assertion"].rsplit(".", 1)
-        key.public_key().verify(base64.urlsafe_b64decode(signature + "=="), signed.encode(), padding.PKCS1v15(), hashes.SHA256())
+        key.public_key().verify(
+            base64.urlsafe_b64decode(signature + "=="), signed.encode(), padding.PKCS1v15(), hashes.SHA256()
+        )
         claims = json.loads(base64.urlsafe_b64decode(signed.split(".")[1] + "=="))
-        return web.json_reply({"access_token": gcs_mock.TOKEN if claims["iss"] == "me@example.com" else "", "expires_in": 3599})
+        return web.json_reply(
+            {"access_token": gcs_mock.TOKEN if claims["iss"] == "me@example.com" else "", "expires_in": 3599}
+        )
 
     pem = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     del gcs_store["gcs.oauth2.token"]
     configure(gcs_store, SQLITE, {"gcs.credentials-file": "account.json"})
     with web.serving(google) as url:
-        account = {"type": "service_account", "client_email": "me@example.com", "private_key": pem.decode(), "token_uri": url}
+        account = {
+            "type": "service_account",
+            "client_email": "me@example.com",
+            "private_key": pem.decode(),
+            "token_uri": url,
+        }
         (serac.folder / "account.json").write_text(json.dumps(account))
         round_trip(serac)
     assert "Invalid Credentials" in failure(serac, "--set", "gcs.oauth2.token=stale")
 
 
 def test_azure_takes_a_shared_access_signature_and_refuses_a_wrong_key(serac, configure, azure_store):
-    fields = {"sp": "rwdlac", "ss": "b", "srt": "sco", "st": "", "se": "2999-01-01", "sip": "", "spr": "", "sv": "2019-12-12"}
+    fields = {
+        "sp": "rwdlac",
+        "ss": "b",
+        "srt": "sco",
+        "st": "",
+        "se": "2999-01-01",
+        "sip": "",
+        "spr": "",
+        "sv": "2019-12-12",
+    }
     text = "\n".join([azurite.ACCOUNT, *fields.values(), ""])
     signature = base64.b64encode(hmac.digest(base64.b64decode(azurite.KEY), text.encode(), hashlib.sha256)).decode()
     configure(azure_store, SQLITE, {"adls.account-key": "d3Jvbmc="})
@@ -176,7 +198,9 @@ def test_an_azure_application_sends_its_token(serac, configure):
 
     with web.serving(azure) as url:
         application = {"adls.tenant-id": "tenant", "adls.client-id": "app", "adls.client-secret": "s&cret"}
-        configure(SQLITE, application, {"warehouse": "abfss://lake@a.dfs.core.windows.net/w", "adls.connection-string": url})
+        configure(
+            SQLITE, application, {"warehouse": "abfss://lake@a.dfs.core.windows.net/w", "adls.connection-string": url}
+        )
         serac.environment["AZURE_AUTHORITY_HOST"] = url
         serac.run("sql", "CREATE TABLE t (id long)")
 

@@ -12,7 +12,9 @@ def ids(*numbers):
     return pa.table({"id": numbers, "v": [0] * len(numbers)})
 
 
-@pytest.mark.parametrize("catalog", [{"uri": "sqlite:///catalog.db"}, {"type": "filesystem"}], ids=["sql", "filesystem"])
+@pytest.mark.parametrize(
+    "catalog", [{"uri": "sqlite:///catalog.db"}, {"type": "filesystem"}], ids=["sql", "filesystem"]
+)
 def test_work_on_a_faulty_store_loses_and_doubles_no_row(catalog, serac, configure, s3_store, soak):
     proxy = web.FaultyProxy(s3_store["s3.endpoint"], share=0.15, seed=soak)
     with web.serving(proxy) as url:

@@ -88,7 +88,11 @@ def test_vended_keys_are_fetched_again_when_they_expire(serac, configure, start_
     serac.load("db.t", ROWS)
 
     def grant(secret, expiry):
-        keys = {"s3.access-key-id": minio.ACCESS_KEY, "s3.secret-access-key": secret, "s3.session-token-expires-at-ms": expiry}
+        keys = {
+            "s3.access-key-id": minio.ACCESS_KEY,
+            "s3.secret-access-key": secret,
+            "s3.session-token-expires-at-ms": expiry,
+        }
         return {"storage-credentials": [{"prefix": "s3", "config": {}}, {"prefix": "s3://lake/", "config": keys}]}
 
     renewals = []
@@ -99,7 +103,9 @@ def test_vended_keys_are_fetched_again_when_they_expire(serac, configure, start_
             renewals.append(request.path)
             return web.json_reply(grant(minio.SECRET_KEY, "32503680000000"))
         if request.path.endswith("/tables/t"):
-            return web.json_reply(json.loads(reply.body) | {"config": {"s3.endpoint": slow}} | grant(minio.SECRET_KEY, "1"))
+            return web.json_reply(
+                json.loads(reply.body) | {"config": {"s3.endpoint": slow}} | grant(minio.SECRET_KEY, "1")
+            )
         return reply
 
     def store(request):

@@ -45,13 +45,16 @@ def test_pyiceberg_takes_turns_through_a_catalog(kind, serac, configure, request
 @pytest.mark.parametrize("kind", ["s3", "azure"])
 def test_pyiceberg_takes_turns_on_a_store(kind, serac, configure, request):
     properties = request.getfixturevalue(f"{kind}_store") | {"py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO"}
+    # PyArrow takes the account from a property, and not from the location.
+    properties["warehouse"] = properties["warehouse"].replace("@serac.dfs.core.windows.net", "")
     properties["uri"] = f"sqlite:///{serac.folder}/catalog.db"
     configure(properties)
     with_pyiceberg(serac, load_catalog("default", **properties))
 
 
 @pytest.mark.parametrize(
-    "fixture", ["filesystem_catalog", pytest.param("hive_catalog", marks=ENGINES), pytest.param("hdfs_store", marks=ENGINES)]
+    "fixture",
+    ["filesystem_catalog", pytest.param("hive_catalog", marks=ENGINES), pytest.param("hdfs_store", marks=ENGINES)],
 )
 def test_spark_takes_turns(fixture, serac, configure, spark_catalog, request):
     properties = {"type": "hadoop"} | request.getfixturevalue(fixture)

@@ -20,7 +20,9 @@ def _checking_versions(url: str) -> Responder:
         with lock:
             if request.headers.get("x-amz-target") == "AWSGlue.UpdateTable":
                 update = json.loads(request.body)
-                name = json.dumps({"DatabaseName": update["DatabaseName"], "Name": update["TableInput"]["Name"]}).encode()
+                name = json.dumps(
+                    {"DatabaseName": update["DatabaseName"], "Name": update["TableInput"]["Name"]}
+                ).encode()
                 headers = request.headers | {"x-amz-target": "AWSGlue.GetTable", "content-length": str(len(name))}
                 version = json.loads(forward(url, Request("POST", "/", headers, name)).body)["Table"]["VersionId"]
                 if update.get("VersionId", version) != version:

@@ -80,7 +80,8 @@ def hdfs(folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     jars = tools.maven(
         "hdfs",
         "org.apache.hadoop:hadoop-client-minicluster:3.4.2",
-        "junit:junit:4.13.2", "javax.xml.bind:jaxb-api:2.3.1",
+        "junit:junit:4.13.2",
+        "javax.xml.bind:jaxb-api:2.3.1",
         "org.mockito:mockito-core:4.11.0",
     )
     port, web_port = free_port(), free_port()
