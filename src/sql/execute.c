@@ -8,6 +8,7 @@
 #include "sql/settings.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
+#include "table/maintenance/moving_table.h"
 
 /* A statement, and the stream that keeps it alive while its result is read. */
 typedef struct running_statement {
@@ -126,6 +127,8 @@ serac_status sql_execute_next(serac_session *session, sql_script *script, sql_re
     serac_status status = prepare(statement, script, error);
     if (status == SERAC_OK)
         status = sql_dispatch(statement, error);
+    for (size_t i = 0; i < statement->tables.count; i++)
+        status = blame_expiry(statement->tables.items[i], status, error);
     status = detach(statement, status, script->offset, error);
     result->is_text = statement->is_text;
     result->summary = statement->summary;

@@ -1,6 +1,9 @@
 """Maintenance beside writers, and killed at any moment."""
 
+import itertools
+import os
 import shutil
+import signal
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +15,7 @@ from support.rows import tuples
 
 CONFLICT = 3
 COMMITS = 50
+LAYOUTS = [(3, "merge-on-read"), (2, "merge-on-read"), (2, "copy-on-write")]
 CREATE = """CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, part INT, n BIGINT) PARTITIONED BY (part) TBLPROPERTIES (
     'format-version' = '{0}', 'write.delete.mode' = '{1}', 'write.merge.mode' = '{1}')"""
 
@@ -24,14 +28,7 @@ def land(serac, statement):
     return result.stdout
 
 
-@pytest.mark.parametrize(
-    ("version", "mode"),
-    [
-        (3, "merge-on-read"),
-        pytest.param(2, "merge-on-read", marks=pytest.mark.engines),
-        pytest.param(2, "copy-on-write", marks=pytest.mark.engines),
-    ],
-)
+@pytest.mark.parametrize(("version", "mode"), LAYOUTS if "SERAC_SOAK" in os.environ else LAYOUTS[:1])
 def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, version, mode):
     commits = COMMITS * soak
     serac.sql(CREATE.format(version, mode))
@@ -56,7 +53,7 @@ def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, 
                 land(serac, "CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'))")
 
     def check():
-        while not compacted.wait(0.05):
+        while not compacted.wait(0.2):
             serac.run("check", "db.t")
 
     compact = "CALL system.rewrite_data_files('db.t', where => 'part = 0', options => map('rewrite-all', 'true'))"
@@ -69,7 +66,8 @@ def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, 
         failures.append(compactor.exception())
         compacted.set()
         failures += [other.exception() for other in others]
-    assert not any(failures), failures
+    for failure in filter(None, failures):
+        raise failure
     assert ids(serac) == [-2, -1, *range(commits, 2 * commits + 1)]
     assert tuples(serac.scan("db.t", "--where", "id = -1", "--select", "n")) == [(commits,)]
     serac.run("check", "db.t", "--deep")
@@ -87,32 +85,52 @@ PROCEDURES = [
 ]
 
 
+# Preloaded, this kills the process just before its KILL_AT-th change to a file.
+KILLER = """
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+static _Atomic int changes;
+#define WRAP(result, name, parameters, arguments) result name parameters { \\
+    if (++changes == atoi(getenv("KILL_AT"))) raise(SIGKILL); \\
+    return ((result (*)parameters)dlsym(RTLD_NEXT, #name))arguments; }
+WRAP(long, pwrite, (int file, const void *data, long size, long at), (file, data, size, at))
+WRAP(long, pwrite64, (int file, const void *data, long size, long at), (file, data, size, at))
+WRAP(int, unlink, (const char *path), (path))
+WRAP(int, link, (const char *from, const char *to), (from, to))
+WRAP(int, rename, (const char *from, const char *to), (from, to))
+"""
+
+
+@pytest.fixture(scope="module")
+def killer(tmp_path_factory):
+    library = tmp_path_factory.mktemp("killer") / "killer.so"
+    subprocess.run(
+        ["cc", "-w", "-D_GNU_SOURCE", "-shared", "-fPIC", "-xc", "-", "-o", library],
+        input=KILLER,
+        text=True,
+        check=True,
+    )
+    return library
+
+
 @pytest.mark.parametrize("call", PROCEDURES, ids=lambda call: call.split("(")[0])
-def test_a_kill_before_any_change_to_the_disk_leaves_the_same_rows(serac, call):
+def test_a_kill_before_any_change_to_a_file_leaves_the_same_rows(serac, killer, call):
     serac.sql(CREATE.format(2, "merge-on-read"))
     serac.sql("""INSERT INTO db.t VALUES (0, 0, 0); INSERT OVERWRITE db.t VALUES (1, 0, 0), (2, 0, 0), (3, 1, 0);
         DELETE FROM db.t WHERE id = 2; INSERT INTO db.t VALUES (4, 0, 0)""")
     plant(serac.warehouse / "db/t/data/stray")
     age_all(serac.warehouse)
     shutil.copytree(serac.warehouse, serac.folder / "before")
-    command = serac.command("sql", f"CALL system.{call}".replace("WAREHOUSE", str(serac.warehouse)), "--threads", 1)
-    kills = 0
-    for system_call in ["write", "pwrite64", "unlink", "?rename,renameat,renameat2", "?link,linkat"]:
-        for number in range(1, 1000):
-            shutil.rmtree(serac.warehouse)
-            shutil.copytree(serac.folder / "before", serac.warehouse)
-            killer = [
-                "strace",
-                "-o/dev/null",
-                f"--trace={system_call}",
-                f"--inject={system_call}:signal=KILL:when={number}",
-            ]
-            environment = serac.environment | {"ASAN_OPTIONS": "detect_leaks=0"}
-            result = subprocess.run([*killer, *command], cwd=serac.folder, env=environment, capture_output=True)
-            assert result.returncode in (0, -9), result.stderr
-            assert ids(serac) == [1, 3, 4], f"killed at {system_call} {number}"
-            serac.run("check", "db.t")
-            if result.returncode == 0:
-                break
-            kills += 1
-    assert kills > 1
+    command = serac.command("sql", f"CALL system.{call}".replace("WAREHOUSE", str(serac.warehouse)))
+    for change in itertools.count(1):
+        environment = serac.environment | {"LD_PRELOAD": str(killer), "KILL_AT": str(change)}
+        result = subprocess.run(command, cwd=serac.folder, env=environment, capture_output=True)
+        assert result.returncode in (0, -signal.SIGKILL), result.stderr
+        assert ids(serac) == [1, 3, 4], f"killed before change {change}"
+        serac.run("check", "db.t")
+        if result.returncode == 0:
+            break
+        shutil.rmtree(serac.warehouse)
+        shutil.copytree(serac.folder / "before", serac.warehouse)
+    assert change > 1

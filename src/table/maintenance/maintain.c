@@ -176,7 +176,7 @@ static serac_status run_steps(maintenance *state, maintain_steps *steps, serac_e
             continue;
         maintain_step step = {.procedure = all_steps[i].procedure};
         serac_error failure;
-        serac_status status = all_steps[i].run(state, &step, &failure);
+        serac_status status = blame_expiry(state->table, all_steps[i].run(state, &step, &failure), &failure);
         step.conflicted = status == SERAC_CONFLICT;
         if (step.conflicted)
             TRY_ALLOC(step.reason = arena_strdup(state->arena, failure.message), error);

@@ -24,3 +24,19 @@ serac_status read_moving_table(serac_table *table, table_reading *read, void *ar
             return status;
     }
 }
+
+serac_status blame_expiry(const serac_table *table, serac_status status, serac_error *error)
+{
+    const loaded_table *current;
+    if (status != SERAC_NOT_FOUND || !table->catalog || table_in_transaction(table) ||
+        catalog_load_table(table->catalog, table->name, &current, NULL) != SERAC_OK)
+        return status;
+    for (size_t i = 0; i < table->metadata->refs.count && status == SERAC_NOT_FOUND; i++) {
+        int64_t id = table->metadata->refs.items[i].snapshot_id;
+        if (!table_metadata_snapshot(current->metadata, id))
+            status = fail(error, SERAC_CONFLICT, "snapshot %" PRId64 " of %s expired while it was being read", id,
+                          table_name_text(table->name).text);
+    }
+    loaded_table_release(current);
+    return status;
+}

@@ -11,4 +11,8 @@ typedef serac_status table_reading(void *argument, serac_error *error);
  * new version, a limited number of times. */
 serac_status read_moving_table(serac_table *table, table_reading *read, void *argument, serac_error *error);
 
+/* Gives `status`, unless a file was missing and a snapshot that the handle's refs name has expired since it was opened.
+ * That is no damage but a race that was lost, and so becomes SERAC_CONFLICT. */
+serac_status blame_expiry(const serac_table *table, serac_status status, serac_error *error);
+
 #endif
