@@ -28,8 +28,9 @@ void checkpoint_free(checkpoint *position);
 serac_status checkpoint_text(checkpoint *position, arena *arena, const table_metadata *table, const char **text,
                              serac_error *error);
 
-/* A metadata_action that sets the property. Since it runs on each attempt of a commit, no record is committed twice. */
-serac_status checkpoint_action(void *position, arena *arena, const table_metadata *base, metadata_changes *changes,
+/* A metadata_action of a checkpoint, which sets the property. Since it runs on each attempt of a commit, no record is
+ * committed twice. */
+serac_status checkpoint_action(void *argument, arena *arena, const table_metadata *base, metadata_changes *changes,
                                serac_error *error);
 
 #endif

@@ -56,7 +56,15 @@ def broker(folder: Path) -> Iterator[Broker]:
     file = folder / "server.properties"
     file.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
     java = ["java", "-Xmx512m", "-cp", f"{jars}/*"]
-    prepare = ["kafka.tools.StorageTool", "format", "--ignore-formatted", "-t", "c2VyYWMtdGVzdC1rYWZrYQ", "-c", file]
+    prepare = [
+        "kafka.tools.StorageTool",
+        "format",
+        "--ignore-formatted",
+        "-t",
+        "c2VyYWMtdGVzdC1rYWZrYQ",
+        "-c",
+        str(file),
+    ]
     subprocess.run([*java, *prepare], check=True, capture_output=True)
     with service([*java, "kafka.Kafka", file], port, folder / "broker.log"):
         yield Broker(f"127.0.0.1:{port}")

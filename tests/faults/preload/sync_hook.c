@@ -6,19 +6,19 @@
 
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
-int fsync(int descriptor)
+int fsync(int fd)
 {
     const char *name = getenv("SERAC_SYNC_SOCKET");
     int socket = name ? (int)strtol(name, NULL, 10) : -1;
     char reply;
     pthread_mutex_lock(&turn);
-    if (write(socket, &descriptor, sizeof descriptor) < 0 || read(socket, &reply, 1) != 1)
+    if (write(socket, &fd, sizeof fd) < 0 || read(socket, &reply, 1) != 1)
         abort();
     pthread_mutex_unlock(&turn);
     return 0;
 }
 
-int fdatasync(int descriptor)
+int fdatasync(int fildes)
 {
-    return fsync(descriptor);
+    return fsync(fildes);
 }
