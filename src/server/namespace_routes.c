@@ -50,6 +50,20 @@ static serac_status read_properties(exchange *call, const char *key, properties 
     return territory_check(call, &(placement){call->name, .location = location}, ACCESS_ADMIN, NULL, error);
 }
 
+/* Trino chooses a new table's folder itself, and needs the namespace's for that, which Java's catalogs always report.
+ * A name that would have to be escaped is left without one. */
+static serac_status add_usual_location(exchange *call, namespace_name space, properties *settings, serac_error *error)
+{
+    const char *folder = namespace_name_join(&call->arena, space, ".");
+    TRY_ALLOC(folder, error);
+    if (properties_get(settings, "location", NULL) || folder[0] == '.' || strpbrk(folder, "/\\%?#"))
+        return SERAC_OK;
+    const char *location =
+        location_join(&call->arena, properties_get(catalog_settings(call->catalog), "warehouse", ""), folder);
+    TRY_ALLOC(location && properties_set(&call->arena, settings, "location", location), error);
+    return SERAC_OK;
+}
+
 serac_status load_namespace(exchange *call, serac_error *error)
 {
     namespace_name space = call->name.space;
@@ -58,6 +72,7 @@ serac_status load_namespace(exchange *call, serac_error *error)
                           error));
     if (strcmp(call->method, "HEAD") == 0)
         return SERAC_OK;
+    TRY(add_usual_location(call, space, &settings, error));
     return reply_json(call,
                       json_pack("{so so}", "namespace", json_from_strings(space.levels, space.count), "properties",
                                 json_from_properties(&settings)),

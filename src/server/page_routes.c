@@ -10,7 +10,7 @@
 #include "table/scan.h"
 
 /* Made from src/server/page by cmake/page.cmake: index_html, page_css and page_js. */
-#include "page_files.h"
+#include "server/page_files.h"
 
 #define PREVIEW_ROWS 50
 #define LISTED_ROWS 1000

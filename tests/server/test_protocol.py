@@ -27,7 +27,7 @@ def test_namespaces_nest_and_keep_properties(server):
     assert server.call("GET", "/v1/namespaces?parent=db")["namespaces"] == [["db", "a b"]]
     path = "/v1/default/namespaces/db%1Fa+b"
     assert server.call("POST", path + "/properties", {"updates": {"k": "v"}, "removals": ["x"]})["missing"] == ["x"]
-    assert server.call("GET", path)["properties"] == {"k": "v"}
+    assert server.call("GET", path)["properties"] == {"k": "v", "location": f"file://{server.serac.warehouse}/db.a b"}
     assert server.refused("POST", path + "/properties", {"updates": {"k": "v"}, "removals": ["k"]})[0] == 422
     assert server.refused("DELETE", "/v1/namespaces/db")[:2] == (409, "NamespaceNotEmptyException")
     server.call("DELETE", path)
