@@ -1,6 +1,10 @@
 #include "sql/edits.h"
 
+#include "base/text.h"
 #include "sql/literal.h"
+
+/* Tokens between the two halves of a range. */
+#define RANGE_REACH 64
 
 serac_status sql_edit(sql_edits *edits, const sql_token *token, const char *text, serac_error *error)
 {
@@ -33,7 +37,7 @@ static serac_status append_literal(buffer *out, const sql_edits *edits, const sq
     return SERAC_OK;
 }
 
-serac_status sql_append_edited(buffer *out, const sql_edits *edits, const sql_token *token, serac_error *error)
+static serac_status append_token(buffer *out, const sql_edits *edits, const sql_token *token, serac_error *error)
 {
     const char *text = edits->texts[token - edits->span.first];
     if (text)
@@ -48,4 +52,43 @@ serac_status sql_append_edited(buffer *out, const sql_edits *edits, const sql_to
     else
         buffer_append_string(out, token->text);
     return SERAC_OK;
+}
+
+serac_status sql_append_edited(buffer *out, const sql_edits *edits, const sql_token *token, serac_error *error)
+{
+    TRY(append_token(out, edits, token, error));
+    if (edits->closes[token - edits->span.first])
+        buffer_append_string(out, ", NULL)");
+    return SERAC_OK;
+}
+
+/* Whether a column of this name is compared the other way nearby. */
+static bool has_other_bound(const sql_edits *edits, const sql_token *column)
+{
+    const char *opposite = sql_token_is(column + 1, "<") ? ">" : "<";
+    const sql_token *end = column + MIN(edits->span.end - column, RANGE_REACH);
+    for (const sql_token *token = column - MIN(column - edits->span.first, RANGE_REACH); token < end; token++) {
+        if (sql_token_is(token + 1, opposite) && text_is_word(slice_from_string(token->text), column->text))
+            return true;
+    }
+    return false;
+}
+
+serac_status sql_keep_range_apart(sql_edits *edits, const sql_token *keyword, serac_error *error)
+{
+    const sql_token *column = keyword + 1;
+    while (sql_token_is_name(column) && sql_token_is(column + 1, "."))
+        column += 2;
+    if (!sql_token_is_any(keyword, "WHERE ON AND") || !sql_token_is_name(column) || !sql_token_is_any(column + 1, "< >") ||
+        !has_other_bound(edits, column))
+        return SERAC_OK;
+    sql_parser in = {edits->arena, edits->span.script, column + 2};
+    sql_literal bound;
+    bool found;
+    TRY(sql_accept_literal(&in, true, &bound, &found, error));
+    if (!found || !bound.type ||
+        (in.at->kind != SQL_END && !sql_token_is_any(in.at, ") AND OR GROUP ORDER LIMIT UNION HAVING QUALIFY WHERE")))
+        return SERAC_OK;
+    edits->closes[in.at - 1 - edits->span.first] = true;
+    return sql_edit(edits, keyword, arena_printf(edits->arena, "%s COALESCE(", keyword->text), error);
 }

@@ -233,6 +233,7 @@ static serac_status read_token(rewriter *text, group *around, const sql_token *f
         bool starts_query = token == first || (around->in_with && sql_token_is(token - 1, ")")) ||
                             sql_token_is_any(token - 1, "UNION ALL INTERSECT EXCEPT SUMMARIZE DESCRIBE");
         bool found;
+        TRY(sql_keep_range_apart(&text->edits, token, error));
         TRY(read_clause(text, around, starts_query, &found, error));
         if (found)
             return SERAC_OK;
@@ -339,6 +340,7 @@ static serac_status rewrite(sql_query *query, const sql_view_body *body, sql_spa
     TRY(sql_span_isolate(arena, &span, &tokens, error));
     rewriter text = {query, body, {arena, span.script, tokens}, {arena, span}};
     TRY_ALLOC(text.edits.texts = arena_new(arena, const char *, (size_t)(span.end - span.first) + 1), error);
+    TRY_ALLOC(text.edits.closes = arena_new(arena, bool, (size_t)(span.end - span.first) + 1), error);
     TRY(note_metadata_columns(&text, error));
     TRY(read_group(&text, outermost, error));
     TRY(sql_expect_end(&text.in, error));

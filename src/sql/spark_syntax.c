@@ -287,6 +287,9 @@ serac_status sql_edit_spark_syntax(sql_edits *edits, sql_parser *in, bool in_cas
     /* A table may be called so. */
     if (sql_token_is(token, "TABLE") && sql_token_is(token + 1, "."))
         return sql_edit(edits, token, "\"table\"", error);
+    /* And a column this. */
+    if (sql_token_is(token, "AT") && !sql_token_is_any(token + 1, "TIME LOCAL ("))
+        return sql_edit(edits, token, arena_printf(edits->arena, "\"%s\"", token->text), error);
     if (token[1].kind == SQL_STRING)
         return edit_typed_literal(edits, token, error);
     return sql_token_is(token + 1, "(") ? edit_call(edits, token, error) : SERAC_OK;

@@ -65,6 +65,17 @@ static bool calls(node filter, const char *function)
            text_is_word(slice_of(name.ptr, name.len), function);
 }
 
+static bool is_null(node filter)
+{
+    duckdb_v2_value_handle constant = NULL;
+    bool found = false;
+    if (type_of_node(filter) == DUCKDB_V2_EXPRESSION_TYPE_VALUE_CONSTANT &&
+        DUCKDB(NULL, expression_constant_get_value, filter, &constant) == SERAC_OK)
+        (void)DUCKDB(NULL, value_is_null, constant, &found);
+    DUCKDB_DESTROY(value, &constant);
+    return found;
+}
+
 static serac_status read_type(translator *in, node filter, DUCKDB_V2_LOGICAL_TYPE_ID *id, const data_type **type)
 {
     duckdb_v2_logical_type_handle logical;
@@ -353,6 +364,8 @@ static serac_status translate_node(translator *in, node filter, translated_filte
         /* For a null it is false, where = is null: the two differ under NOT. */
         result->exact = false;
         return compare(in, EXPRESSION_EQ, child(filter, 0), child(filter, 1), &result->predicate);
+    case DUCKDB_V2_EXPRESSION_TYPE_OPERATOR_COALESCE:
+        return child_count(filter) == 2 && is_null(child(filter, 1)) ? translate(in, child(filter, 0), result) : UNTRANSLATED;
     case DUCKDB_V2_EXPRESSION_TYPE_COMPARE_BETWEEN:
         return translate_between(in, filter, result);
     default:

@@ -1,0 +1,31 @@
+-- Namespaces, tables from queries, replacement and views.
+CREATE DATABASE IF NOT EXISTS sales COMMENT 'of the year';
+CREATE SCHEMA gone;
+DROP NAMESPACE gone;
+SHOW NAMESPACES;
+USE sales;
+CREATE TABLE orders USING iceberg PARTITIONED BY (truncate(1, name)) TBLPROPERTIES ('format-version' = '1', 'a' = 'b')
+  AS SELECT * FROM VALUES (1, 'ann', 2.50), (2, 'bo', 4.00), (3, 'ann', 1.25) AS v(id, name, amount);
+ALTER TABLE orders SET TBLPROPERTIES ('format-version' = '2', 'c' = 'd');
+ALTER TABLE orders UNSET TBLPROPERTIES ('a');
+SHOW TBLPROPERTIES orders ('c');
+SHOW TBLPROPERTIES orders ('format-version');
+CREATE TABLE IF NOT EXISTS orders (other INT) USING iceberg;
+CREATE TABLE table USING iceberg AS SELECT name, sum(id) AS ids, count(*) AS n FROM orders GROUP BY name;
+SELECT * FROM default.sales.table;
+CREATE OR REPLACE TABLE orders USING iceberg PARTITIONED BY (name) AS SELECT name, amount FROM orders WHERE id > 1;
+SELECT sales.orders.name, amount FROM sales.orders;
+DESCRIBE orders;
+CREATE VIEW large (who, total COMMENT 'sum') AS SELECT name, amount FROM orders WHERE amount > 2;
+CREATE TEMPORARY VIEW names AS SELECT DISTINCT name FROM orders;
+USE db;
+WITH orders AS (SELECT * FROM sales.large) SELECT who, total FROM orders, names WHERE who = name;
+CREATE TABLE emptied (id INT) USING iceberg;
+WITH numbers AS (SELECT 1 AS n) INSERT INTO emptied SELECT n FROM numbers;
+SELECT * FROM emptied;
+TRUNCATE TABLE emptied;
+SELECT * FROM emptied;
+CREATE TABLE dropped (id INT) USING iceberg;
+DROP TABLE dropped;
+DROP TABLE IF EXISTS dropped;
+SHOW TABLES LIKE 'emp*|drop*';
