@@ -37,6 +37,16 @@ static serac_status set_primitive(sql_literal *literal, const data_type *type, v
     return SERAC_OK;
 }
 
+/* value_parse() rounds a float by way of a double, which goes wrong where that double lies halfway between two floats. */
+static serac_status parse_exactly(arena *arena, const data_type *type, slice text, value *item)
+{
+    double number;
+    uint64_t bits = 0;
+    if (type->kind == TYPE_FLOAT && text_to_real(text, &number))
+        memcpy(&bits, &number, sizeof bits);
+    return (bits & 0x1fffffff) == 0x10000000 ? NOT_MINE : value_parse(arena, type, text, item, NULL);
+}
+
 static serac_status read_decimal(arena *arena, slice text, sql_literal *literal)
 {
     const uint8_t *point = memchr(text.data, '.', text.size);
@@ -112,7 +122,7 @@ static serac_status convert_string(arena *arena, slice text, const data_type *ty
         return NOT_MINE;
     bool is_plain = is_dated || type->kind == TYPE_TIME || type->kind == TYPE_UUID || type->kind == TYPE_FLOAT ||
                     type->kind == TYPE_DOUBLE;
-    return is_plain ? value_parse(arena, type, text, item, NULL) : NOT_MINE;
+    return is_plain ? parse_exactly(arena, type, text, item) : NOT_MINE;
 }
 
 static bool is_number(type_kind kind)
@@ -134,7 +144,7 @@ static serac_status convert_primitive(arena *arena, const sql_literal *literal, 
     if (from->kind == TYPE_DECIMAL && is_real(type->kind)) {
         /* By way of its digits, a decimal is rounded once. */
         short_text digits = value_text(from, &literal->item);
-        return value_parse(arena, type, slice_from_string(digits.text), item, NULL);
+        return parse_exactly(arena, type, slice_from_string(digits.text), item);
     }
     bool numbers = is_number(from->kind) && is_number(type->kind) && (!is_real(from->kind) || is_real(type->kind));
     bool times = (from->kind == TYPE_DATE || type_is_timestamp(from)) && type_is_timestamp(type) &&

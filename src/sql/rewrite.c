@@ -6,9 +6,6 @@
 #include "sql/reference.h"
 #include "types/metadata_columns.h"
 
-/* As DuckDB's limit on the depth of an expression is. */
-#define MAX_BRACKETS 1000
-
 typedef struct table_use {
     sql_reference reference;
     const sql_token *end;
@@ -43,7 +40,6 @@ typedef struct rewriter {
     LIST(table_use) tables;
     string_list common_tables;    /* those in sight */
     string_list metadata_columns; /* a table has those that the text mentions */
-    size_t depth;
 } rewriter;
 
 static bool contains_name(const string_list *names, const char *name)
@@ -156,8 +152,6 @@ static serac_status read_brackets(rewriter *text, group *around, serac_error *er
 {
     sql_parser *in = &text->in;
     const sql_token *before = in->at > text->edits.span.first ? in->at - 1 : in->at;
-    if (text->depth == MAX_BRACKETS)
-        return sql_fail_at(in, in->at, error, SERAC_LIMIT, "brackets may nest %d levels deep at most", MAX_BRACKETS);
     in->at++;
     group inner = {.in_call = sql_token_is_any(before, "EXTRACT SUBSTRING TRIM OVERLAY"),
                    .in_cast = sql_token_is_any(before, "CAST TRY_CAST")};
@@ -165,9 +159,7 @@ static serac_status read_brackets(rewriter *text, group *around, serac_error *er
     if (around->wants_table && !sql_token_is_any(in->at, "SELECT FROM WITH VALUES TABLE PIVOT UNPIVOT"))
         inner = (group){around->block, .in_from = true, .wants_table = true};
     around->wants_table = false;
-    text->depth++;
     TRY(read_group(text, inner, error));
-    text->depth--;
     in->at += in->at->kind != SQL_END;
 
     if (around->defining && sql_token_is_any(before, "AS MATERIALIZED")) {

@@ -6,6 +6,8 @@
 
 /* Bytes of a line that an error shows on each side of its caret. */
 #define CONTEXT_BYTES 60
+/* As DuckDB's limit on the depth of an expression is. All recursion over tokens is bounded by this. */
+#define MAX_BRACKETS 1000
 
 static bool is_digit(char c)
 {
@@ -174,6 +176,7 @@ serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_
 {
     const char *last_end = script + *offset;
     const char *at = skip_blanks(last_end);
+    size_t depth = 0;
     for (; *at && *at != ';'; at = skip_blanks(last_end)) {
         sql_token token = {.start = (size_t)(at - script)};
         last_end = scan_token(at, &token.kind);
@@ -185,6 +188,11 @@ serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_
         token.end = (size_t)(last_end - script);
         if (!utf8_is_valid(slice_of(at, token.end - token.start)))
             return sql_point_at(error, fail(error, SERAC_INVALID, "the text is not UTF-8"), script, token.start);
+        depth += strchr("([{", *at) != NULL;
+        depth -= depth > 0 && strchr(")]}", *at);
+        if (depth > MAX_BRACKETS)
+            return sql_point_at(error, fail(error, SERAC_LIMIT, "brackets may nest %d levels deep at most", MAX_BRACKETS),
+                                script, token.start);
         TRY_ALLOC(token.text = token_text(arena, token.kind, at, last_end), error);
         TRY_ALLOC(list_push(arena, tokens, token), error);
     }

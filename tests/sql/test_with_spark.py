@@ -141,3 +141,26 @@ def test_spark_reads_what_statements_that_it_lacks_have_made(serac, spark):
     rows = spark.sql("SELECT id, region, score FROM db.t")
     assert_same_rows(rows, [(1, "eu", 7), (2, "eu", 8), (3, "us", 9)])
     assert_same_rows(spark.sql("SELECT count(*) FROM db.t.metadata_log_entries"), [(1,)])
+
+
+SILENT_DIFFERENCES = [
+    ("array(10, 20)[1]", 20, 10),
+    ("CAST(2.7 AS INT)", 2, 3),
+    (r"length('a\nb')", 3, 4),
+    ("concat('a', NULL)", None, "a"),
+    ("round(log(100))", 5, 2),
+    ("2 ^ 3", 1, 8),
+    ("dayofweek(DATE '2024-06-16')", 1, 0),
+    ("regexp_replace('aa', 'a', 'b')", "bb", "ba"),
+    ("split('a.b', '[.]')", ["a", "b"], ["a.b"]),
+    ("CAST(CAST(1.25 AS DECIMAL) AS STRING)", "1", "1.250"),
+    ("CAST(DATE '2024-06-15' + INTERVAL 1 DAY AS STRING)", "2024-06-16", "2024-06-16 00:00:00"),
+    ("CAST(1.0 / 4 AS STRING)", "0.250000", "0.25"),
+]
+
+
+def test_the_silent_differences_are_those_that_the_manual_lists(serac, spark):
+    expressions, theirs, ours = zip(*SILENT_DIFFERENCES, strict=True)
+    query = "SELECT " + ", ".join(f"{text} AS c{index}" for index, text in enumerate(expressions))
+    assert tuples(spark.sql(query)) == [theirs]
+    assert tuples(serac.sql(query)) == [ours]

@@ -1,5 +1,8 @@
 #include "sql/duckdb/filter.h"
 
+#include <stdlib.h>
+
+#include "base/calendar.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "sql/duckdb/logical_type.h"
@@ -242,11 +245,12 @@ static serac_status read_operand(translator *in, node filter, operand *column)
 }
 
 /* A day's timestamps are those from its start to the next one's. */
-static const expression *compare_days(arena *arena, int32_t id, expression_kind kind, literal day)
+static const expression *compare_days(arena *arena, const field *column, expression_kind kind, int64_t day)
 {
-    literal next = {day.type, VALUE_INTEGER(MIN(day.item.integer + 1, INT32_MAX))};
-    const expression *before = expression_on_id(arena, EXPRESSION_LT, id, &day, 1);
-    const expression *until = expression_on_id(arena, EXPRESSION_LT, id, &next, 1);
+    literal start = {column->type, VALUE_INTEGER(day * MICROS_PER_DAY)};
+    literal next = {column->type, VALUE_INTEGER((day + 1) * MICROS_PER_DAY)};
+    const expression *before = expression_on_id(arena, EXPRESSION_LT, column->id, &start, 1);
+    const expression *until = expression_on_id(arena, EXPRESSION_LT, column->id, &next, 1);
     const expression *during = expression_and(arena, expression_not(arena, before), until);
     switch (kind) {
     case EXPRESSION_LT:
@@ -269,7 +273,9 @@ static serac_status compare(translator *in, expression_kind kind, node left, nod
     literal constant;
     TRY(read_constant(in, right, &constant));
     TRY(read_operand(in, left, &column));
-    *predicate = column.as_date ? compare_days(in->arena, column.field->id, kind, constant)
+    if (column.as_date && llabs(constant.item.integer) >= INT64_MAX / MICROS_PER_DAY)
+        return UNTRANSLATED;
+    *predicate = column.as_date ? compare_days(in->arena, column.field, kind, constant.item.integer)
                                 : expression_on_id(in->arena, kind, column.field->id, &constant, 1);
     TRY_ALLOC(*predicate, NULL);
     return SERAC_OK;
