@@ -79,8 +79,8 @@ serac_status sql_keep_range_apart(sql_edits *edits, const sql_token *keyword, se
     const sql_token *column = keyword + 1;
     while (sql_token_is_name(column) && sql_token_is(column + 1, "."))
         column += 2;
-    if (!sql_token_is_any(keyword, "WHERE ON AND") || !sql_token_is_name(column) || !sql_token_is_any(column + 1, "< >") ||
-        !has_other_bound(edits, column))
+    if (!sql_token_is_any(keyword, "WHERE ON AND") || !sql_token_is_name(column) ||
+        !sql_token_is_any(column + 1, "< >") || !has_other_bound(edits, column))
         return SERAC_OK;
     sql_parser in = {edits->arena, edits->span.script, column + 2};
     sql_literal bound;

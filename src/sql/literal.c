@@ -37,7 +37,8 @@ static serac_status set_primitive(sql_literal *literal, const data_type *type, v
     return SERAC_OK;
 }
 
-/* value_parse() rounds a float by way of a double, which goes wrong where that double lies halfway between two floats. */
+/* value_parse() rounds a float by way of a double, which goes wrong where that double lies halfway between two floats.
+ */
 static serac_status parse_exactly(arena *arena, const data_type *type, slice text, value *item)
 {
     double number;

@@ -57,9 +57,10 @@ typedef struct sql_table_read {
     const schema *schema;         /* NULL for the current one */
     string_list metadata_columns; /* such as "_file" and "_pos", to follow the schema's columns */
     const expression *filter;     /* or NULL; only rows that match it are read */
+    bool counts_rows;             /* the SELECT gives count(*) alone */
 } sql_table_read;
 
-/* Each appends a subquery in parentheses, which needs an alias. `source` may be NULL. */
+/* Each appends something to select from, which needs an alias. `source` may be NULL. */
 serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **source,
                                     serac_error *error);
 serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error);

@@ -360,5 +360,6 @@ serac_status sql_query_append_reference(sql_query *query, const sql_view_body *b
     if (reference->metadata_table)
         return append_metadata_table(query, reference, error);
     sql_table_read read = {entry->table, reference->version.snapshot, reference->version.schema, *metadata_columns};
+    read.counts_rows = reference->counts_rows;
     return sql_query_append_table(query, &read, NULL, error);
 }

@@ -25,6 +25,7 @@ typedef struct sql_reference {
     sql_entry entry;
     table_version version;
     const metadata_table *metadata_table;
+    bool counts_rows; /* as in sql_table_read */
 } sql_reference;
 
 /* Parses a name and any time travel after it, and looks them up. */
@@ -34,7 +35,7 @@ serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *
 serac_status sql_fail_unresolved(sql_statement *statement, const sql_view_body *body, const sql_reference *reference,
                                  serac_error *error);
 
-/* Appends a subquery in parentheses. A table gets those of `metadata_columns` that are not its own columns too. */
+/* Appends something to select from. A table gets those of `metadata_columns` that are not its own columns too. */
 serac_status sql_query_append_reference(sql_query *query, const sql_view_body *body, const sql_reference *reference,
                                         const string_list *metadata_columns, serac_error *error);
 

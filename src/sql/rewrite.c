@@ -1,5 +1,5 @@
 /* Makes a query of the user's one for DuckDB. It follows only as much of the grammar as it takes to find the names of
- * tables, puts a subquery in place of each, and leaves all else for DuckDB to accept or refuse. */
+ * tables, puts a scan in place of each, and leaves all else for DuckDB to accept or refuse. */
 #include "base/text.h"
 #include "sql/edits.h"
 #include "sql/local_files.h"
@@ -77,6 +77,20 @@ static serac_status note_unresolved(rewriter *text, const sql_reference *referen
     return SERAC_OK;
 }
 
+/* Whether "SELECT count(*) [[AS] name] FROM" comes just before a table. */
+static bool is_counted(const rewriter *text, const sql_token *table)
+{
+    for (ptrdiff_t length = 6; length <= 8 && table - text->edits.span.first >= length; length++) {
+        sql_parser in = {.at = table - length};
+        if (!sql_accept(&in, "SELECT count ( * )"))
+            continue;
+        sql_accept(&in, "AS");
+        in.at += in.at < table - 1 && sql_token_is_name(in.at);
+        return sql_accept(&in, "FROM") && in.at == table;
+    }
+    return false;
+}
+
 static serac_status read_table(rewriter *text, group *around, serac_error *error)
 {
     sql_parser *in = &text->in;
@@ -92,6 +106,7 @@ static serac_status read_table(rewriter *text, group *around, serac_error *error
     TRY(sql_parse_reference(text->query->statement, text->body, in, &use.reference, error));
     if (!use.reference.found)
         return note_unresolved(text, &use.reference, error);
+    use.reference.counts_rows = is_counted(text, first);
     use.end = in->at;
     const sql_token *alias = in->at + sql_token_is(in->at, "AS");
     if (first > text->edits.span.first + 1 && sql_token_is(first - 1, ":"))

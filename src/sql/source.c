@@ -23,8 +23,17 @@ void sql_source_free(sql_source *source)
     arena_free(&source->arena);
 }
 
-static void append_subquery(buffer *out, const sql_source *source)
+/* Only variants need a subquery around the function. DuckDB pushes no filter with a cast in it through one. */
+static void append_scan(buffer *out, sql_source *source)
 {
+    bool has_variants = false;
+    for (size_t i = 0; i < source->type->field_count; i++)
+        has_variants |= source->type->fields[i].type->kind == TYPE_VARIANT;
+    if (!has_variants) {
+        buffer_printf(out, SCAN_FUNCTION "(%" PRId64 ")", source->key);
+        return;
+    }
+    source->has_row_column = true;
     buffer_append_string(out, "(SELECT ");
     for (size_t i = 0; i < source->type->field_count; i++) {
         const field *column = &source->type->fields[i];
@@ -67,6 +76,7 @@ serac_status sql_query_append_table(sql_query *query, const sql_table_read *read
     source->table.context = read->table->context;
     source->table.metadata = table_metadata_retain(read->table->metadata);
     source->table.io = io_retain(read->table->io);
+    source->has_row_column = read->counts_rows;
     source->version = (table_version){read->snapshot, read->schema ? read->schema : read->table->metadata->schema};
     TRY_ALLOC(source->name = arena_strdup(arena, table_name_text(read->table->name).text), error);
     TRY(choose_columns(arena, read, source->version.schema, &source->type, error));
@@ -74,7 +84,7 @@ serac_status sql_query_append_table(sql_query *query, const sql_table_read *read
     if (read->snapshot &&
         properties_get_integer(&read->snapshot->summary, "total-records", -1, &source->row_count, NULL) != SERAC_OK)
         source->row_count = -1;
-    append_subquery(&query->text, source);
+    append_scan(&query->text, source);
     if (added)
         *added = source;
     return SERAC_OK;
@@ -87,7 +97,7 @@ serac_status sql_query_append_relation(sql_query *query, sql_relation *relation,
     source->relation = sql_relation_retain(relation);
     source->type = relation->type;
     source->row_count = relation->row_count;
-    append_subquery(&query->text, source);
+    append_scan(&query->text, source);
     return SERAC_OK;
 }
 

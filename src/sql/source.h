@@ -6,8 +6,8 @@
 #include "table/scan.h"
 
 #define SCAN_FUNCTION "serac_scan"
-/* The function's first column, which the subquery around it hides. DuckDB asks for the first column when it needs none,
- * as for count(*), so this one costs nothing to give. */
+/* DuckDB asks for a function's first column when it needs none, as for count(*). Where no star could show it, this one
+ * comes first, and costs nothing to give. */
 #define ROW_COLUMN "serac row"
 
 struct sql_source {
@@ -15,6 +15,7 @@ struct sql_source {
     sql_query *query;
     const char *name;
     const data_type *type;
+    bool has_row_column;
     int64_t row_count; /* an estimate, or -1 */
 
     sql_relation *relation; /* or else the rest */

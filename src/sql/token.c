@@ -191,7 +191,8 @@ serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_
         depth += strchr("([{", *at) != NULL;
         depth -= depth > 0 && strchr(")]}", *at);
         if (depth > MAX_BRACKETS)
-            return sql_point_at(error, fail(error, SERAC_LIMIT, "brackets may nest %d levels deep at most", MAX_BRACKETS),
+            return sql_point_at(error,
+                                fail(error, SERAC_LIMIT, "brackets may nest %d levels deep at most", MAX_BRACKETS),
                                 script, token.start);
         TRY_ALLOC(token.text = token_text(arena, token.kind, at, last_end), error);
         TRY_ALLOC(list_push(arena, tokens, token), error);

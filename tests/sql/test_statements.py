@@ -33,7 +33,7 @@ def orders(tmp_path_factory):
     ("statement", "message"),
     [
         ("SELCT 1", "did you mean SELECT?\nline 1: SELCT 1\n        ^"),
-        ("SELECT 'é',\n  idd FROM db.orders", '\nline 2:   idd FROM db.orders\n          ^'),
+        ("SELECT 'é',\n  idd FROM db.orders", "\nline 2:   idd FROM db.orders\n          ^"),
         ("SELECT * FROM db.orders WHERE WHERE", "WHERE WHERE\n" + " " * 38 + "^"),
         ("SELECT 'open", "this quote is never closed"),
         ("SELECT * FROM db.order", "did you mean db.orders?"),
@@ -89,6 +89,7 @@ def test_a_failed_statement_names_its_cause_and_changes_nothing(orders, statemen
         ("order_date = '2024-06-15'", ["manifests: 1 read, 1 skipped", "data files: 1 read, 2 skipped"]),
         ("order_date >= '2024-06-15' AND order_date < '2024-06-16'", ["data files: 1 read, 2 skipped"]),
         ("CAST(order_date AS DATE) > DATE '2024-06-15'", ["data files: 1 read, 2 skipped"]),
+        ("amount > 2.555 AND order_date < current_timestamp()", ["data files: 1 read, 2 skipped"]),
         ("point.x = 1 AND id % 2 = 1", ["(0 by partition, 2 by statistics)"]),
     ],
 )
@@ -112,9 +113,15 @@ def test_counts_need_no_data_file(serac):
     ("query", "rows"),
     [
         ("WITH orders AS (SELECT id + 1 AS id FROM orders) SELECT max(id) FROM orders", [(4,)]),
-        ("WITH RECURSIVE orders(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM orders WHERE n < 2) FROM orders", [(1,), (2,)]),
+        (
+            "WITH RECURSIVE orders(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM orders WHERE n < 2) FROM orders",
+            [(1,), (2,)],
+        ),
         ("SELECT extract(day FROM order_date) FROM orders WHERE id IS DISTINCT FROM amount AND id = 1", [(14,)]),
-        ("SELECT count(*) FROM (orders a JOIN v ON a.id = v.id), o: orders, LATERAL (FROM v WHERE v.id = o.id)", [(9,)]),
+        (
+            "SELECT count(*) FROM (orders a JOIN v ON a.id = v.id), o: orders, LATERAL (FROM v WHERE v.id = o.id)",
+            [(9,)],
+        ),
         ("SELECT * EXCEPT (amount, order_date, point), _pos FROM orders WHERE _spec_id = 0 AND id = 1", [(1, 0)]),
         ("SELECT * FROM (SELECT _pos FROM orders WHERE id = 1)", [(0,)]),
         ("SELECT 'FROM orders' /* FROM absent */ -- FROM absent", [("FROM orders",)]),
@@ -143,7 +150,12 @@ LITERALS = {
     "BINARY": ["X'0a'", "X''", "'text'"],
     "DATE": ["'2024-06-15'", "'2024-6-5'", "TIMESTAMP '2024-06-15 10:00:00'"],
     "TIME": ["'10:00:00.5'", "TIME '23:59:59'"],
-    "TIMESTAMP": ["'2024-06-15'", "'2024-06-15T10:00:00+02:00'", "DATE '1969-12-31'", "TIMESTAMPTZ '2024-06-15 01:00:00'"],
+    "TIMESTAMP": [
+        "'2024-06-15'",
+        "'2024-06-15T10:00:00+02:00'",
+        "DATE '1969-12-31'",
+        "TIMESTAMPTZ '2024-06-15 01:00:00'",
+    ],
     "TIMESTAMPTZ": ["'2024-06-15 10:00:00'", "'2024-06-15 10:00:00Z'", "TIMESTAMP '2024-01-15 10:00:00'"],
     "UUID": ["'f79c3e09-677c-4bbd-a479-3f349cb785e7'"],
     "ARRAY<FLOAT>": ["array(0.1, 1.00000005960464478, NULL)", "[]"],
@@ -166,7 +178,9 @@ def test_a_literal_is_stored_as_duckdb_would_store_it(serac, zone):
 
 def test_ddl_literals_and_calls_need_no_duckdb(serac):
     serac.environment["LD_DEBUG"] = "files"
-    script = f"{SETUP.partition('CREATE VIEW')[0]} CALL system.ancestors_of('db.orders'); SELECT count(*) FROM db.orders"
+    script = (
+        f"{SETUP.partition('CREATE VIEW')[0]} CALL system.ancestors_of('db.orders'); SELECT count(*) FROM db.orders"
+    )
     assert "libduckdb" not in serac.run("sql", script).stderr
     assert "libduckdb" in serac.run("sql", "SELECT 1").stderr
 

@@ -11,13 +11,19 @@ from support.rows import assert_same_rows, tuples
 
 pytestmark = pytest.mark.sanitize
 
-CLEAN = 'id,name,amount,shipped,paid,zip\n1,"Müller, Bo",1234.50,2024-01-15,true,01234\n2,,-7.25,2024-02-03,false,99501\n'
+CLEAN = (
+    'id,name,amount,shipped,paid,zip\n1,"Müller, Bo",1234.50,2024-01-15,true,01234\n2,,-7.25,2024-02-03,false,99501\n'
+)
 ROWS = [
     (1, "Müller, Bo", 1234.5, datetime.date(2024, 1, 15), True, "01234"),
     (2, None, -7.25, datetime.date(2024, 2, 3), False, "99501"),
 ]
-GERMAN = "id;name;amount;shipped;paid;zip\r\n1;Müller, Bo;1.234,50;15.01.2024;TRUE;01234\r\n2;;7,25-;03.02.2024;FALSE;99501"
-AMERICAN = 'id,name,amount,shipped,paid,zip\n1,"Müller, Bo","1,234.50",1/15/2024,true,01234\n2,,(7.25),2/3/2024,false,99501\n'
+GERMAN = (
+    "id;name;amount;shipped;paid;zip\r\n1;Müller, Bo;1.234,50;15.01.2024;TRUE;01234\r\n2;;7,25-;03.02.2024;FALSE;99501"
+)
+AMERICAN = (
+    'id,name,amount,shipped,paid,zip\n1,"Müller, Bo","1,234.50",1/15/2024,true,01234\n2,,(7.25),2/3/2024,false,99501\n'
+)
 SAVED = {
     "clean.csv": CLEAN,
     "marked.CSV": "\ufeff" + CLEAN.replace("\n", "\r\n", 1),
@@ -50,7 +56,7 @@ def test_a_file_as_people_save_it_gives_the_rows_of_a_clean_one(serac, name):
 
 def test_compressed_files_and_folders_are_one_snapshot_in_the_types_of_the_table(serac):
     serac.sql("CREATE TABLE t (ID INT, amount DECIMAL(20, 2), at TIMESTAMPTZ, year INT, tags MAP<STRING, INT>)")
-    write(serac, "in/year=2023/a.json", '[{"id": 1, "amount": 123456789012345678.91, "tags": {"k": 1}}]')
+    write(serac, "in/year=2023/a.json", '[{"id": 1, "amount": "123456789012345678.91", "tags": {"k": 1}}]')
     (serac.folder / "in/year=2024").mkdir()
     (serac.folder / "in/year=2024/b.csv.gz").write_bytes(gzip.compress(b"at,id,amount\n1/15/2024 3:04 PM,2.0,n/a\n"))
     with pa.CompressedOutputStream(serac.folder / "in/year=2024/c.jsonl.zst", "zstd") as out:
@@ -60,6 +66,8 @@ def test_compressed_files_and_folders_are_one_snapshot_in_the_types_of_the_table
     first = (1, Decimal("123456789012345678.91"), None, 2023, [("k", 1)])
     assert_same_rows(serac.scan("t"), [first, (2, None, at, 2024, None), (3, None, at, 2024, None)])
     assert len(serac.metadata("default.t")["snapshots"]) == 1
+    failure = serac.fails("load", "t", write(serac, "long.json", '{"amount": 123456789012345678.91}'))
+    assert "row 1, column amount: the number near" in failure
 
 
 @pytest.mark.parametrize(

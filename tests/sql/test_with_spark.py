@@ -58,7 +58,9 @@ def definition(metadata):
 def entries(runner):
     with closing(sqlite3.connect(runner.warehouse / "catalog.db")) as catalog:
         query = "SELECT table_namespace || '.' || table_name, iceberg_type = 'VIEW' FROM iceberg_tables ORDER BY 1"
-        return [(name, bool(is_view)) for name, is_view in catalog.execute(query.replace("iceberg_type", kind(catalog)))]
+        return [
+            (name, bool(is_view)) for name, is_view in catalog.execute(query.replace("iceberg_type", kind(catalog)))
+        ]
 
 
 def kind(catalog):

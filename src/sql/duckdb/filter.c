@@ -204,10 +204,11 @@ static serac_status read_field(translator *in, node filter, const field **found)
         idx_t index;
         TRY(DUCKDB(NULL, expression_column_ref_get_index, filter, &index));
         TRY(DUCKDB(NULL, table_function_filter_pushdown_get_column_index, in->offer, index, &index));
-        /* The schema's columns follow ROW_COLUMN, and the metadata columns follow them. */
-        if (index == 0 || index > row->field_count)
+        /* Metadata columns follow the schema's, and ROW_COLUMN wraps around to follow those. */
+        index -= in->source->has_row_column;
+        if (index >= row->field_count)
             return UNTRANSLATED;
-        *found = &row->fields[index - 1];
+        *found = &row->fields[index];
         return SERAC_OK;
     }
     literal key;
@@ -371,7 +372,8 @@ static serac_status translate_node(translator *in, node filter, translated_filte
         result->exact = false;
         return compare(in, EXPRESSION_EQ, child(filter, 0), child(filter, 1), &result->predicate);
     case DUCKDB_V2_EXPRESSION_TYPE_OPERATOR_COALESCE:
-        return child_count(filter) == 2 && is_null(child(filter, 1)) ? translate(in, child(filter, 0), result) : UNTRANSLATED;
+        return child_count(filter) == 2 && is_null(child(filter, 1)) ? translate(in, child(filter, 0), result)
+                                                                     : UNTRANSLATED;
     case DUCKDB_V2_EXPRESSION_TYPE_COMPARE_BETWEEN:
         return translate_between(in, filter, result);
     default:

@@ -83,7 +83,8 @@ static serac_status bind_source(sql_source *source, duckdb_v2_function_bind_info
 
     duckdb_v2_factory_handle factory;
     TRY(DUCKDB(error, context_get_factory, context, &factory));
-    TRY(declare_column(result, factory, ROW_COLUMN, type_of(TYPE_BOOLEAN), error));
+    if (source->has_row_column)
+        TRY(declare_column(result, factory, ROW_COLUMN, type_of(TYPE_BOOLEAN), error));
     for (size_t i = 0; i < source->type->field_count; i++) {
         const field *column = &source->type->fields[i];
         TRY(error_prefix(error, declare_column(result, factory, column->name, column->type, error), "column %s",
@@ -163,10 +164,10 @@ static serac_status choose_columns(shared_scan *shared, duckdb_v2_table_function
     for (idx_t i = 0; i < count; i++) {
         idx_t declared;
         TRY(DUCKDB(error, table_function_init_global_get_column_index, info, i, &declared));
-        shared->columns[i] = (ptrdiff_t)declared - 1;
-        if (declared == 0 || shared->source->relation)
+        shared->columns[i] = (ptrdiff_t)declared - shared->source->has_row_column;
+        if (shared->columns[i] < 0 || shared->source->relation)
             continue;
-        const field *column = &shared->source->type->fields[declared - 1];
+        const field *column = &shared->source->type->fields[shared->columns[i]];
         shared->columns[i] = type_find_id(&shared->row_type, column->id);
         if (shared->columns[i] < 0) {
             shared->columns[i] = (ptrdiff_t)shared->row_type.field_count;

@@ -58,6 +58,8 @@ serac_status json_file_prepare(sql_statement *statement, const data_type *table,
     TRY(sql_query_describe(survey, &found, error));
     TRY(narrow_numbers(statement->arena, &found, error));
 
+    file->json_type = found;
+
     field *columns;
     TRY_ALLOC(columns = arena_copy(statement->arena, found->fields, found->field_count * sizeof *columns), error);
     TRY(sql_query_new(statement, &file->query, error));

@@ -1,5 +1,7 @@
 #include "sql/load/load.h"
 
+#include <float.h>
+
 #include "arrow/builder.h"
 #include "arrow/conform.h"
 #include "base/text.h"
@@ -179,22 +181,44 @@ static serac_status survey(text_load *load, file_io *io, source_type *types, ser
 
 /* ---- The second reading. */
 
-static serac_status parse_cells(text_load *load, const vector *batch, size_t index, builder *out, serac_error *error)
+/* Of a number, from its first that is not zero. */
+static size_t count_digits(slice text)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < text.size && text.data[i] != 'e'; i++)
+        count += text.data[i] >= (count ? '0' : '1') && text.data[i] <= '9';
+    return count;
+}
+
+static serac_status parse_cell(text_load *load, size_t index, slice text, value *item, serac_error *error)
 {
     const text_column *column = load->file->columns[index];
-    bool is_string = column->type->kind == TYPE_STRING;
+    if (column->type->kind == TYPE_STRING) {
+        *item = VALUE_BYTES(load->options->trim ? cell_trim(text) : text);
+        return SERAC_OK;
+    }
+    text = cell_trim(text);
+    if (cell_is_missing(text))
+        return SERAC_OK;
+    TRY(cell_parse(&load->scratch, column->type, column->style, text, item, error));
+    const data_type *json = load->file->text.json_type;
+    bool was_double = json && index < json->field_count && json->fields[index].type->kind == TYPE_DOUBLE;
+    if (was_double && column->type->kind == TYPE_DECIMAL && count_digits(text) > DBL_DIG)
+        return fail(error, SERAC_INVALID, "the number near %.*s may have lost digits: write it as a JSON string",
+                    SLICE_ARGS(text));
+    return SERAC_OK;
+}
+
+static serac_status parse_cells(text_load *load, const vector *batch, size_t index, builder *out, serac_error *error)
+{
     for (size_t row = 0; row < batch->length; row++) {
         slice text;
         value item = VALUE_NULL;
-        bool is_there = cell_text(load->file, batch, index, row, &text);
-        if (is_there && (!is_string || load->options->trim))
-            text = cell_trim(text);
-        if (is_there && is_string)
-            item = VALUE_BYTES(text);
-        else if (is_there && !cell_is_missing(text) &&
-                 cell_parse(&load->scratch, column->type, column->style, text, &item, error) != SERAC_OK)
-            return error_prefix(error, error ? error->status : SERAC_INVALID, "row %" PRIu64 ", column %s",
-                                load->row_count + row + 1, column->name);
+        serac_status status =
+            cell_text(load->file, batch, index, row, &text) ? parse_cell(load, index, text, &item, error) : SERAC_OK;
+        if (status != SERAC_OK)
+            return error_prefix(error, status, "row %" PRIu64 ", column %s", load->row_count + row + 1,
+                                load->file->columns[index]->name);
         builder_append(out, item);
     }
     return SERAC_OK;

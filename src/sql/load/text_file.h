@@ -16,6 +16,7 @@ typedef struct text_file {
     /* The columns. A string is text that is yet to be read; JSON has columns of other types too. */
     const data_type *type;
     sql_query *query;
+    const data_type *json_type; /* as DuckDB found it. A double has passed through one before it became text */
 
     /* The layout of a CSV file. */
     size_t width;        /* the cells that DuckDB gives for each row: one more than any row should have */
