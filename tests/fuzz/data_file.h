@@ -2,13 +2,9 @@
 #ifndef SERAC_TESTS_FUZZ_DATA_FILE_H
 #define SERAC_TESTS_FUZZ_DATA_FILE_H
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "arrow/value_text.h"
 #include "data/format_reader.h"
+#include "fuzz/input_file.h"
 
 /* A few bytes can claim billions of values. Those of the first batches show how they decode. */
 #define FUZZED_GROUPS 3
@@ -44,17 +40,9 @@ static void read_group(const data_type *type, group_reader *group)
 
 static void read_data_file(file_format format, slice bytes)
 {
-    static serac_context *context;
-    static file_io *io;
-    if (!io && (serac_context_new(NULL, &context, NULL) != SERAC_OK || io_new(context, NULL, &io, NULL) != SERAC_OK))
-        abort();
-    char location[64];
-    int descriptor = memfd_create("data", 0);
-    if (descriptor < 0 || write(descriptor, bytes.data, bytes.size) != (ssize_t)bytes.size)
-        abort();
-    snprintf(location, sizeof location, "/proc/self/fd/%d", descriptor);
+    fuzzed_file input = fuzzed_file_of(bytes);
     format_reader *file;
-    if (format_open(io, format, location, IO_SIZE_UNKNOWN, &file, NULL) == SERAC_OK) {
+    if (format_open(input.io, format, input.location, IO_SIZE_UNKNOWN, &file, NULL) == SERAC_OK) {
         size_t leaf_count = type_leaf_count(file->type);
         bool *leaves = memset(malloc(leaf_count + 1), true, leaf_count);
         group_request request = {leaves, .counters = &(read_counters){0}};
@@ -68,7 +56,7 @@ static void read_data_file(file_format format, slice bytes)
         free(leaves);
         file->close(file);
     }
-    close(descriptor);
+    close(input.descriptor);
 }
 
 #endif

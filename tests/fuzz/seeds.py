@@ -1,5 +1,6 @@
 """The first inputs of each fuzz target. `SEEDS` maps a target's name to a function that gives them."""
 
+from support.avro_files import AvroFile
 from support.corpus import CORPUS
 from support.tools import CHECKOUT
 
@@ -58,7 +59,39 @@ def sql(serac):
     return types + (CHECKOUT / "tests/stored/write.sql").read_bytes().split(b";")
 
 
+def _table_with_deletes(serac):
+    serac.sql("""CREATE TABLE t (name STRING, price DECIMAL(9, 2), n INT) PARTITIONED BY (name, price) TBLPROPERTIES (
+        'format-version' = '3', 'write.delete.mode' = 'merge-on-read', 'write.manifest.compression-codec' = 'uncompressed');
+        INSERT INTO t VALUES ('a', 1, 1), ('a', 1, 2), (NULL, 2, 3); DELETE FROM t WHERE n = 1;
+        CALL system.compute_table_stats('t')""")
+
+
+def manifest(serac):
+    """What serac writes, and the same with each record in a deflated block of its own."""
+    _table_with_deletes(serac)
+    seeds = []
+    for path in serac.warehouse.rglob("*.avro"):
+        seeds.append(path.read_bytes())
+        AvroFile.read(str(path)).write(codec="deflate", sync_interval=1)
+        seeds.append(path.read_bytes())
+    return seeds
+
+
+def puffin(serac):
+    _table_with_deletes(serac)
+    own = [path for path in serac.files() if path.suffix in (".puffin", ".stats")]
+    return [path.read_bytes() for path in [*own, *(CORPUS / "puffin").rglob("*.bin")]]
+
+
+def metadata(serac):
+    _table_with_deletes(serac)
+    return [path.read_bytes() for path in [*serac.warehouse.rglob("*.json"), *(CORPUS / "metadata").glob("*.json")]]
+
+
 SEEDS = {
+    "manifest": manifest,
+    "puffin": puffin,
+    "metadata": metadata,
     "parquet": parquet,
     "thrift": thrift,
     "variant": variant,

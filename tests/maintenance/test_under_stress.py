@@ -1,16 +1,16 @@
 """Maintenance beside writers, and killed at any moment."""
 
+import csv
 import itertools
 import os
 import shutil
 import signal
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, FAR_FUTURE, age_all, ids, plant
+from maintenance.histories import FAR_FUTURE, age_all, ids, plant
 from support.rows import tuples
 
 CONFLICT = 3
@@ -43,31 +43,18 @@ def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, 
         ]
         * commits,
     ]
-    written, compacted = threading.Event(), threading.Event()
-
-    def repeat(statement, others_done, has_landed):
-        landed = 0
-        while landed < commits or not others_done.is_set():
-            landed += has_landed(land(serac, statement).splitlines()[1].split(","))
-            if others_done.is_set() and statement == EXPIRE_ALL:
-                land(serac, "CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'))")
-
-    def check():
-        while not compacted.wait(0.2):
-            serac.run("check", "db.t")
-
-    compact = "CALL system.rewrite_data_files('db.t', where => 'part = 0', options => map('rewrite-all', 'true'))"
+    # Each round starts all six at once, so none can starve another.
+    compact = "CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'))"
+    expire = f"CALL system.expire_snapshots('db.t', {FAR_FUTURE}, 2)"
+    expired_lists = 0
     with ThreadPoolExecutor(6) as pool:
-        writers = [pool.submit(lambda own: [land(serac, statement) for statement in own], own) for own in writes]
-        compactor = pool.submit(repeat, compact, written, lambda counts: int(counts[0]) > 0)
-        others = [pool.submit(repeat, EXPIRE_ALL, compacted, lambda counts: int(counts[4]) > 0), pool.submit(check)]
-        failures = [writer.exception() for writer in writers]
-        written.set()
-        failures.append(compactor.exception())
-        compacted.set()
-        failures += [other.exception() for other in others]
-    for failure in filter(None, failures):
-        raise failure
+        for statements in zip(*writes):
+            checked = pool.submit(serac.run, "check", "db.t")
+            compacted, expired, *_ = pool.map(lambda statement: land(serac, statement), [compact, expire, *statements])
+            checked.result()
+            assert int(next(csv.DictReader(compacted.splitlines()))["rewritten_data_files_count"]) > 0
+            expired_lists += int(next(csv.DictReader(expired.splitlines()))["deleted_manifest_lists_count"])
+    assert expired_lists > 3 * commits
     assert ids(serac) == [-2, -1, *range(commits, 2 * commits + 1)]
     assert tuples(serac.scan("db.t", "--where", "id = -1", "--select", "n")) == [(commits,)]
     serac.run("check", "db.t", "--deep")
