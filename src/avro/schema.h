@@ -51,7 +51,7 @@ typedef struct avro_type {
 } avro_type;
 
 /* A recursive schema is SERAC_CORRUPT: Iceberg has none. */
-serac_status avro_schema_parse(arena *arena, slice json, const avro_type **schema, serac_error *error);
+serac_status avro_schema_parse(arena *arena, slice text, const avro_type **schema, serac_error *error);
 
 const char *avro_kind_name(avro_kind kind);
 

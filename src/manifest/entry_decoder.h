@@ -8,7 +8,7 @@
 typedef struct entry_decoder entry_decoder;
 
 /* Of the options, only the choice of metrics counts. Freeing accepts NULL. */
-serac_status entry_decoder_new(const manifest_read_options *options, entry_decoder **decoder, serac_error *error);
+serac_status entry_decoder_new(const manifest_read_options *options, entry_decoder **result, serac_error *error);
 void entry_decoder_free(entry_decoder *decoder);
 
 /* Compiles the JSON of a writer's schema, unless it and the spec are those of the last call. */

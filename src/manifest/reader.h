@@ -24,13 +24,13 @@ typedef struct manifest_reader manifest_reader;
 
 /* `io` and `metadata` must outlive the reader. Freeing accepts NULL. */
 serac_status manifest_reader_new(file_io *io, const table_metadata *metadata, const manifest_read_options *options,
-                                 manifest_reader **reader, serac_error *error);
+                                 manifest_reader **result, serac_error *error);
 void manifest_reader_free(manifest_reader *reader);
 
 /* Starts on a manifest, which must stay while it is read. */
 serac_status manifest_reader_open(manifest_reader *reader, const manifest_file *manifest, serac_error *error);
 /* The next entry, or NULL at the end. All that it refers to is valid until the next call. */
-serac_status manifest_reader_next(manifest_reader *reader, const manifest_entry **entry, serac_error *error);
+serac_status manifest_reader_next(manifest_reader *reader, const manifest_entry **result, serac_error *error);
 /* The struct of the open manifest's partition tuples, valid as long as the reader. */
 const data_type *manifest_reader_partition_type(const manifest_reader *reader);
 

@@ -11,7 +11,7 @@ typedef struct manifest_writer manifest_writer;
 /* Starts a WRITE_NEW file for files of one spec, added by `snapshot_id`. `metadata` must outlive the writer. Freeing a
  * writer that was not finished removes its file; NULL is accepted. */
 serac_status manifest_writer_new(file_io *io, const table_metadata *metadata, const char *location, int32_t spec_id,
-                                 manifest_content content, int64_t snapshot_id, manifest_writer **writer,
+                                 manifest_content content, int64_t snapshot_id, manifest_writer **result,
                                  serac_error *error);
 void manifest_writer_free(manifest_writer *writer);
 

@@ -36,7 +36,7 @@ serac_status puffin_read_blob(input_file *file, const puffin_blob *blob, buffer 
 typedef struct puffin_writer puffin_writer;
 
 /* Starts a WRITE_NEW file. Freeing a writer that was not finished removes its file; NULL is accepted. */
-serac_status puffin_writer_new(file_io *io, const char *location, puffin_writer **writer, serac_error *error);
+serac_status puffin_writer_new(file_io *io, const char *location, puffin_writer **result, serac_error *error);
 void puffin_writer_free(puffin_writer *writer);
 
 /* Writes `bytes` with the blob's codec, and sets the blob's `offset` and `length`. Nothing is kept of the arguments. */

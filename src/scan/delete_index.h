@@ -12,7 +12,7 @@ typedef struct delete_index delete_index;
 /* Indexes live delete entries. They and `metadata` must outlive the index. Freeing accepts NULL. Two deletion vectors
  * for one data file are SERAC_CORRUPT. */
 serac_status delete_index_new(const table_metadata *metadata, const manifest_entry *deletes, size_t count,
-                              delete_index **index, serac_error *error);
+                              delete_index **result, serac_error *error);
 void delete_index_free(delete_index *index);
 
 /* The result of a lookup, and its scratch. Zeroed is ready; reuse it, then call delete_matches_free(). */

@@ -6,7 +6,8 @@
 
 /* The seeds' table has the same partition fields. */
 static const char table_json[] =
-    "{\"format-version\":1,\"location\":\"t\",\"last-updated-ms\":1,\"last-column-id\":2,\"schema\":{\"type\":\"struct\","
+    "{\"format-version\":1,\"location\":\"t\",\"last-updated-ms\":1,\"last-column-id\":2,\"schema\":{\"type\":"
+    "\"struct\","
     "\"fields\":[{\"id\":1,\"name\":\"name\",\"required\":false,\"type\":\"string\"},"
     "{\"id\":2,\"name\":\"price\",\"required\":false,\"type\":\"decimal(9, 2)\"}]},\"partition-spec\":["
     "{\"source-id\":1,\"name\":\"name\",\"transform\":\"identity\"},"

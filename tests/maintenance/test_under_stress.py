@@ -81,8 +81,8 @@ static _Atomic int changes;
 #define WRAP(result, name, parameters, arguments) result name parameters { \\
     if (++changes == atoi(getenv("KILL_AT"))) raise(SIGKILL); \\
     return ((result (*)parameters)dlsym(RTLD_NEXT, #name))arguments; }
-WRAP(long, pwrite, (int file, const void *data, long size, long at), (file, data, size, at))
-WRAP(long, pwrite64, (int file, const void *data, long size, long at), (file, data, size, at))
+WRAP(long, pwrite, (int file, const void *data, size_t size, long at), (file, data, size, at))
+WRAP(long, pwrite64, (int file, const void *data, size_t size, long at), (file, data, size, at))
 WRAP(int, unlink, (const char *path), (path))
 WRAP(int, link, (const char *from, const char *to), (from, to))
 WRAP(int, rename, (const char *from, const char *to), (from, to))

@@ -23,8 +23,8 @@ typedef struct garbage {
 void garbage_free(garbage *set);
 
 /* Two reachable_visitors, whose argument is the set. */
-serac_status garbage_add(void *set, const char *location, file_role role, int64_t size, serac_error *error);
-serac_status garbage_spare(void *set, const char *location, file_role role, int64_t size, serac_error *error);
+serac_status garbage_add(void *argument, const char *location, file_role role, int64_t size, serac_error *error);
+serac_status garbage_spare(void *argument, const char *location, file_role role, int64_t size, serac_error *error);
 
 /* The file with the path of `location`, or NULL. `parts` gets the location's canonical form. */
 serac_status garbage_find(garbage *set, const char *location, location_parts *parts, garbage_file **file,
