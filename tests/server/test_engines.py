@@ -69,7 +69,7 @@ def test_trino(serac, trino):
 def flink(server, *statements):
     parts = (
         "clients",
-        "table-api-java-uber",
+        "table-api-java-bridge",
         "table-planner-loader",
         "table-runtime",
         "connector-files",
@@ -77,7 +77,7 @@ def flink(server, *statements):
     )
     jars = tools.maven(
         "flink",
-        *(f"org.apache.flink:flink-{part}:2.1.1" for part in (*parts, "metrics-dropwizard")),
+        *(f"org.apache.flink:flink-{part}:2.1.0" for part in (*parts, "metrics-dropwizard")),
         "org.apache.iceberg:iceberg-flink-runtime-2.1:1.12.0",
     )
     catalog = f"CREATE CATALOG lake WITH ('type' = 'iceberg', 'catalog-type' = 'rest', 'uri' = '{server.url}')"
