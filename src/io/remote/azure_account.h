@@ -10,6 +10,6 @@ serac_status azure_container_url(object_call *call, buffer *url, serac_error *er
 
 /* The members of an object_service. */
 serac_status azure_create_tokens(object_store *store, serac_error *error);
-serac_status azure_authorize(http_call *call, http_request *attempt, serac_error *error);
+serac_status azure_authorize(http_call *http, http_request *attempt, serac_error *error);
 
 #endif

@@ -117,23 +117,23 @@ serac_status object_visit(object_call *call, const char *key, const char *size, 
  */
 serac_status object_create_tokens(object_store *store, token_request_builder *build, serac_error *error);
 void object_destroy_tokens(object_store *store);
-bool object_renew_token(http_call *call);
+bool object_renew_token(http_call *http);
 
 /* ---- The members of a store_type. */
 
 serac_status object_store_create(file_io *io, const object_service *service, void **store, serac_error *error);
-void object_store_destroy(void *store);
-serac_status object_stat(void *store, const char *location, file_info *info, serac_error *error);
+void object_store_destroy(void *state);
+serac_status object_stat(void *state, const char *location, file_info *info, serac_error *error);
 serac_status object_list(void *store, const char *folder, file_visitor *visit, void *argument, serac_error *error);
 /* With a request for each file, many at once. */
-serac_status object_remove(void *store, const char *const *locations, size_t count, serac_error *error);
+serac_status object_remove(void *state, const char *const *locations, size_t count, serac_error *error);
 
 serac_status object_open(void *store, const char *location, input_file **file, serac_error *error);
 serac_status object_read_tail(input_file *file, int64_t size_hint, size_t count, buffer *out, int64_t *file_size,
                               serac_error *error);
-serac_status object_submit(input_file *file, const read_range *ranges, size_t count, read_batch **batch,
+serac_status object_submit(input_file *file, const read_range *ranges, size_t count, read_batch **result,
                            serac_error *error);
-serac_status object_wait(read_batch *batch, serac_error *error);
+serac_status object_wait(read_batch *started, serac_error *error);
 void object_close(input_file *file);
 
 serac_status object_start(void *store, const char *location, write_mode mode, output_file **file, serac_error *error);
