@@ -32,11 +32,12 @@ static serac_status authorize(http_call *call, http_request *attempt, serac_erro
     return aws_identity_sign(call->argument, "glue", NULL, &call->arena, attempt, error);
 }
 
-/* Glue throttles with a 400. */
-static bool is_throttled(http_call *call)
+/* Glue reports these with a 400. After a timeout a change may have run. */
+static bool is_passing_failure(http_call *call)
 {
     const char *reply = call->status == 400 ? buffer_string(&call->reply) : NULL;
-    return reply && strstr(reply, "ThrottlingException");
+    return reply &&
+           (strstr(reply, "ThrottlingException") || (!call->unsafe_to_repeat && strstr(reply, "OperationTimeout")));
 }
 
 static serac_status explain(http_call *call, const char *action, serac_error *error)
@@ -97,9 +98,13 @@ serac_status glue_call(serac_catalog *catalog, const char *action, json_t *input
     if (id)
         json_put(&input, "CatalogId", json_string(id));
     bool changes = !text_starts_with(action, "Get");
-    http_call call = {
-        &state->options,        {"POST", state->endpoint},     .unsafe_to_repeat = changes, .ignores_cancel = changes,
-        .authorize = authorize, .should_repeat = is_throttled, .argument = state->identity};
+    http_call call = {&state->options,
+                      {"POST", state->endpoint},
+                      .unsafe_to_repeat = changes,
+                      .ignores_cancel = changes,
+                      .authorize = authorize,
+                      .should_repeat = is_passing_failure,
+                      .argument = state->identity};
     serac_status status = exchange(&call, action, input, output, error);
     if (status != SERAC_OK && changes && call.may_have_run) {
         status = SERAC_COMMIT_UNKNOWN;

@@ -1,0 +1,141 @@
+#include "catalog/hive/metastore_client.h"
+
+#include "base/calendar.h"
+#include "net/secret_file.h"
+
+#define LOCK_PATIENCE_MS 180000
+#define LOCK_POLL_MS_MAX 1000
+
+serac_status metastore_change(thrift_client *client, metastore_method called, wire_value *arguments,
+                              wire_value **answer, serac_error *error)
+{
+    wire_value *result;
+    TRY(thrift_call(client, called.name, arguments, &result, error));
+    if (answer)
+        *answer = wire_field(result, RESULT);
+    const wire_value *exception = wire_count(result) ? result->items.items[0] : NULL;
+    if (!exception || exception->id == RESULT)
+        return SERAC_OK;
+    serac_status status = exception->id == 1 || exception->id == 2 ? called.exceptions[exception->id - 1] : SERAC_OK;
+    const char *message = wire_text(exception, 1, called.name);
+    return fail(error, status ? status : SERAC_IO, "Hive Metastore: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+serac_status metastore_ask(thrift_client *client, metastore_method called, wire_value *arguments, wire_value **answer,
+                           serac_error *error)
+{
+    serac_status status = metastore_change(client, called, arguments, answer, error);
+    if (status == SERAC_COMMIT_UNKNOWN && error)
+        error->status = SERAC_IO;
+    return status == SERAC_COMMIT_UNKNOWN ? SERAC_IO : status;
+}
+
+serac_status metastore_get_database(thrift_client *client, namespace_name space, wire_value **database,
+                                    serac_error *error)
+{
+    const char *name;
+    TRY(entry_database(space, &name, error));
+    serac_status status = metastore_ask(client, (metastore_method){"get_database", {SERAC_NOT_FOUND}},
+                                        WIRE_STRUCT_OF(client, wire_string(client, name)), database, error);
+    return status == SERAC_NOT_FOUND ? fail_no_namespace(error, space) : status;
+}
+
+wire_value *metastore_naming(thrift_client *client, table_name name, wire_value *third)
+{
+    return WIRE_STRUCT_OF(client, wire_string(client, name.space.levels[0]), wire_string(client, name.name), third);
+}
+
+serac_status metastore_get_table(thrift_client *client, table_name name, metastore_table *table, serac_error *error)
+{
+    *table = (metastore_table){0};
+    if (name.space.count != 1)
+        return SERAC_OK;
+    wire_value *answer;
+    serac_status status = metastore_ask(client, (metastore_method){"get_table_req", {SERAC_IO, SERAC_NOT_FOUND}},
+                                        WIRE_STRUCT_OF(client, metastore_naming(client, name, NULL)), &answer, error);
+    if (status != SERAC_OK)
+        return status == SERAC_NOT_FOUND ? SERAC_OK : status;
+    table->fields = wire_field(answer, 1);
+    TRY_ALLOC(wire_properties(client->arena, wire_field(table->fields, TABLE_PARAMETERS), &table->parameters), error);
+    return SERAC_OK;
+}
+
+serac_status metastore_alter_table(thrift_client *client, table_name name, const metastore_table *table,
+                                   const char *expected, serac_error *error)
+{
+    property hints[] = {{"DO_NOT_UPDATE_STATS", "true"},
+                        {"expected_parameter_key", "metadata_location"},
+                        {"expected_parameter_value", expected}};
+    wire_set(client, table->fields, TABLE_PARAMETERS, wire_map(client, &table->parameters));
+    wire_value *arguments = metastore_naming(client, name, table->fields);
+    wire_set(client, arguments, 4, WIRE_STRUCT_OF(client, wire_map(client, &(properties){hints, expected ? 3 : 1})));
+    serac_error failure;
+    serac_status status = metastore_change(
+        client, (metastore_method){"alter_table_with_environment_context", {SERAC_INVALID, SERAC_COMMIT_UNKNOWN}},
+        arguments, NULL, &failure);
+    if (status != SERAC_OK && strstr(failure.message, "The table has been modified"))
+        return fail_pointer_moved(error, name);
+    return status == SERAC_OK ? SERAC_OK : error_copy(error, &failure);
+}
+
+const char *metastore_user(void)
+{
+    return environment_get("HADOOP_USER_NAME", environment_get("USER", "serac"));
+}
+
+serac_status metastore_lock(serac_catalog *catalog, thrift_client *client, table_name name, int64_t *id,
+                            serac_error *error)
+{
+    wire_value *components = wire_list(client, WIRE_STRUCT);
+    wire_push(client, components,
+              WIRE_STRUCT_OF(client, wire_number(client, WIRE_I32, LOCK_EXCLUSIVE),
+                             wire_number(client, WIRE_I32, LOCK_ON_TABLE), wire_string(client, name.space.levels[0]),
+                             wire_string(client, name.name)));
+    wire_value *request =
+        WIRE_STRUCT_OF(client, components, NULL, wire_string(client, metastore_user()), wire_string(client, "serac"));
+    wire_value *lock;
+    TRY(metastore_ask(client, (metastore_method){"lock"}, WIRE_STRUCT_OF(client, request), &lock, error));
+    *id = wire_integer(lock, 1);
+    int64_t deadline = clock_steady_ms() + LOCK_PATIENCE_MS;
+    for (int64_t wait = 10; wire_integer(lock, 2) == LOCK_WAITING && clock_steady_ms() < deadline; wait *= 2) {
+        wait = MIN(wait, LOCK_POLL_MS_MAX);
+        TRY(context_sleep(catalog->context, wait, error));
+        request = WIRE_STRUCT_OF(client, wire_number(client, WIRE_I64, *id));
+        TRY(metastore_ask(client, (metastore_method){"check_lock"}, WIRE_STRUCT_OF(client, request), &lock, error));
+    }
+    if (wire_integer(lock, 2) != LOCK_ACQUIRED)
+        return fail(error, SERAC_IO, "the metastore's lock on %s is held by another writer",
+                    table_name_text(name).text);
+    return SERAC_OK;
+}
+
+serac_status metastore_unlock(serac_catalog *catalog, thrift_client *client, int64_t id, serac_status status)
+{
+    if (id && (client->socket >= 0 ||
+               thrift_connect(client, properties_get(&catalog->settings, "uri", ""), NULL) == SERAC_OK))
+        (void)metastore_ask(client, (metastore_method){"unlock"},
+                            WIRE_STRUCT_OF(client, WIRE_STRUCT_OF(client, wire_number(client, WIRE_I64, id))), NULL,
+                            NULL);
+    return status;
+}
+
+serac_status metastore_rename(thrift_client *client, table_name from, table_name to, const metastore_table *table,
+                              serac_error *error)
+{
+    wire_value *database;
+    TRY(metastore_get_database(client, to.space, &database, error));
+    metastore_table taken;
+    TRY(metastore_get_table(client, to, &taken, error));
+    if (taken.fields)
+        return fail_entry_exists(error, entry_pointer(&taken.parameters).kind, to);
+    wire_set(client, table->fields, TABLE_NAME, wire_string(client, to.name));
+    wire_set(client, table->fields, TABLE_DATABASE, wire_string(client, to.space.levels[0]));
+    return metastore_alter_table(client, from, table, NULL, error);
+}
+
+serac_status metastore_drop(thrift_client *client, table_name name, serac_error *error)
+{
+    wire_value *delete_data = wire_number(client, WIRE_BOOL, false);
+    return metastore_change(client, (metastore_method){"drop_table", {SERAC_NOT_FOUND}},
+                            metastore_naming(client, name, delete_data), NULL, error);
+}
