@@ -60,8 +60,8 @@ typedef struct sql_table_read {
     bool counts_rows;             /* the SELECT gives count(*) alone */
 } sql_table_read;
 
-/* Each appends something to select from, which needs an alias. `source` may be NULL. */
-serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **source,
+/* Each appends something to select from, which needs an alias. `added` may be NULL. */
+serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **added,
                                     serac_error *error);
 serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error);
 

@@ -1,4 +1,4 @@
-/* CREATE, ALTER and DROP VIEW. Reading a view is in sql/reference.c. */
+/* CREATE, ALTER and DROP VIEW. Reading a view is in sql/expand.c. */
 #include "base/calendar.h"
 #include "sql/ddl/clauses.h"
 #include "sql/names.h"
