@@ -19,7 +19,7 @@ def _catalog(trial: Trial) -> Any:
 
 
 def scan_by_command(trial: Trial) -> Answer:
-    return scan.serac(None, trial)
+    return scan.serac(lineitem_table, None, trial)
 
 
 def scan_from_python(trial: Trial) -> Answer:

@@ -125,6 +125,10 @@ def test_spark_and_serac_choose_the_same_partitions(serac, spark, version):
     assert_same_rows(serac.scan("db.copy"), rows)
     assert_each_filter_finds_its_row(serac, "db.copy", spec)
 
+    # The copy has binary for fixed. Java spells a fixed partition value in a way of its own.
+    spark.sql("INSERT INTO db.t SELECT * FROM db.copy")
+    assert_same_rows(serac.scan("db.t"), pa.concat_tables([rows] * 2))
+
 
 def test_variants_pass_between_spark_and_serac(serac, spark):
     texts = ['{"a":[1,2.5,"x"],"b":{"c":null}}', "7", '"text"']

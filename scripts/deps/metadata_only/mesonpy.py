@@ -8,9 +8,7 @@ import shutil
 from pathlib import Path
 
 
-def prepare_metadata_for_build_wheel(
-    metadata_directory: str, config_settings: object = None
-) -> str:
+def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: object = None) -> str:
     folder = Path(metadata_directory) / "nanoarrow.dist-info"
     folder.mkdir()
     shutil.copy("PKG-INFO", folder / "METADATA")
