@@ -35,6 +35,18 @@ static serac_status missing(const char *what, const metadata_update *update, ser
     return fail(error, SERAC_INVALID, "the table has no %s with id %" PRId64, what, update->number);
 }
 
+/* The copy is read from the JSON that will be written, so a schema that could not be read back is never committed. */
+static serac_status store_schema(arena *link, const schema *wanted, int32_t id, const schema **stored,
+                                 serac_error *error)
+{
+    json_t *json = schema_to_json(wanted);
+    json_put(&json, "schema-id", json_integer(id));
+    TRY_ALLOC(json, error);
+    serac_status status = document_read_schema(link, json, stored, error);
+    json_decref(json);
+    return status == SERAC_CORRUPT ? SERAC_INVALID : status;
+}
+
 serac_status draft_add_schema(table_draft *draft, const metadata_update *update, serac_error *error)
 {
     table_metadata *table = draft->table;
@@ -50,8 +62,7 @@ serac_status draft_add_schema(table_draft *draft, const metadata_update *update,
     arena *link = table_metadata_own_link(table);
     TRY_ALLOC(link, error);
     const schema *added;
-    TRY(schema_copy(link, update->schema, id, &added, error));
-    TRY_ALLOC(((schema *)added)->json = render(link, schema_to_json(added)), error);
+    TRY(store_schema(link, update->schema, id, &added, error));
     TRY_ALLOC(list_push(&table->arena, &table->schemas, added), error);
     table->last_column_id = MAX(table->last_column_id, added->highest_field_id);
     /* Some clients add a new table's spec before they name its current schema. */

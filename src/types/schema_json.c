@@ -31,7 +31,7 @@ static slice trim(const char *start, const char *end)
 }
 
 /* Splits "(a, b)" or "[a]" into its parameters; false when `text` is neither that nor empty. */
-static bool split_parameters(const char *text, slice *first, slice *second)
+static bool split_parameters(const char *text, bool has_second, slice *first, slice *second)
 {
     *first = *second = slice_of(text, 0);
     if (!*text)
@@ -39,7 +39,7 @@ static bool split_parameters(const char *text, slice *first, slice *second)
     const char *end = text + strlen(text) - 1;
     if (*end != (*text == '(' ? ')' : ']'))
         return false;
-    const char *comma = strrchr(text, ',');
+    const char *comma = has_second ? strrchr(text, ',') : NULL;
     *first = trim(text + 1, comma ? comma : end);
     if (comma)
         *second = trim(comma + 1, end);
@@ -73,9 +73,9 @@ static bool read_parameters(slice first, slice second, data_type *type)
         return read_bounded(first, 1, DECIMAL_MAX_PRECISION, &type->precision) &&
                read_bounded(second, 0, DECIMAL_MAX_PRECISION, &type->scale);
     case TYPE_FIXED:
-        return read_bounded(first, 1, LIMIT_BLOCK_BYTES, &type->length) && second.size == 0;
+        return read_bounded(first, 1, LIMIT_BLOCK_BYTES, &type->length);
     case TYPE_GEOMETRY:
-        return second.size == 0;
+        return true;
     case TYPE_GEOGRAPHY:
         return read_algorithm(second, type);
     default:
@@ -95,7 +95,8 @@ serac_status type_parse(arena *arena, const char *text, const data_type **type, 
 
     slice first;
     slice second;
-    if (!split_parameters(parameters, &first, &second) || !read_parameters(first, second, &parsed))
+    bool has_second = parsed.kind == TYPE_DECIMAL || parsed.kind == TYPE_GEOGRAPHY;
+    if (!split_parameters(parameters, has_second, &first, &second) || !read_parameters(first, second, &parsed))
         return fail(error, SERAC_INVALID, "the type %s has wrong parameters", text);
     if (!*parameters) {
         *type = type_of(parsed.kind);

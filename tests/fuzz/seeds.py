@@ -1,5 +1,7 @@
 """The first inputs of each fuzz target. `SEEDS` maps a target's name to a function that gives them."""
 
+import json
+
 from support.avro_files import AvroFile
 from support.corpus import CORPUS
 from support.tools import CHECKOUT
@@ -88,7 +90,30 @@ def metadata(serac):
     return [path.read_bytes() for path in [*serac.warehouse.rglob("*.json"), *(CORPUS / "metadata").glob("*.json")]]
 
 
+def rest_body(serac):
+    """The updates that build a table that serac wrote."""
+    _table_with_deletes(serac)
+    table = serac.metadata("default.t")
+    updates = [
+        {"action": "assign-uuid", "uuid": table["table-uuid"]},
+        {"action": "upgrade-format-version", "format-version": 3},
+        {"action": "add-schema", "schema": table["schemas"][0]},
+        {"action": "add-spec", "spec": table["partition-specs"][0]},
+        {"action": "set-default-spec", "spec-id": -1},
+        {"action": "add-sort-order", "sort-order": table["sort-orders"][0]},
+        {"action": "set-default-sort-order", "sort-order-id": -1},
+        {"action": "set-location", "location": table["location"]},
+        {"action": "set-properties", "updates": table["properties"]},
+        *({"action": "add-snapshot", "snapshot": snapshot} for snapshot in table["snapshots"]),
+        {"action": "set-snapshot-ref", "ref-name": "main", **table["refs"]["main"]},
+        {"action": "set-statistics", "statistics": table["statistics"][0]},
+        {"action": "remove-snapshots", "snapshot-ids": [table["snapshots"][0]["snapshot-id"]]},
+    ]
+    return [json.dumps({"updates": updates[:end]}).encode() for end in (9, len(updates))]
+
+
 SEEDS = {
+    "rest_body": rest_body,
     "manifest": manifest,
     "puffin": puffin,
     "metadata": metadata,

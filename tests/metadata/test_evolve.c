@@ -80,6 +80,7 @@ static void changes_that_could_lose_values_are_refused(void **state)
         {{COLUMN_MAKE_REQUIRED, "day"}, "may hold nulls"},
         {{COLUMN_ADD, NULL, {0, "n", type_of(TYPE_INT), true}}, "without a default"},
         {{COLUMN_ADD, NULL, {0, "n", type_of(TYPE_VARIANT)}}, "needs format version 3"},
+        {{COLUMN_ADD, NULL, {0, "n", type_decimal(&test.arena, 50, 0)}}, "wrong parameters"},
         {{COLUMN_ADD, "day", {0, "n", type_of(TYPE_INT)}}, "not a struct"},
         {{COLUMN_MOVE, "day", .place = PLACE_AFTER, .sibling = "origin.x"}, "same struct"},
     };

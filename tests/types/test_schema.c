@@ -20,7 +20,7 @@ static const char orders_json[] =
     "{'id':8,'name':'shape','required':false,'type':'geography(srid:4326, karney)'}]},'initial-default':{}},"
     "{'id':5,'name':'points','required':false,'type':{'type':'list','element-id':9,'element-required':true,'element':"
     "{'type':'struct','fields':[{'id':10,'name':'y','required':false,'type':'fixed[2]','write-default':'00ff'},"
-    "{'id':11,'name':'z','required':false,'type':'variant'}]}}},"
+    "{'id':11,'name':'z','required':false,'type':'geometry(a,b)'}]}}},"
     "{'id':6,'name':'tags','required':false,'type':{'type':'map','key-id':12,'key':'uuid','value-id':13,"
     "'value-required':false,'value':'float'},"
     "'write-default':{'keys':['f79c3e09-677c-4bbd-a479-3f349cb785e7'],'values':[1.5]}}]}";
