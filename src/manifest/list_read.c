@@ -129,15 +129,17 @@ static serac_status read_record(manifest_list_reader *reader, const snapshot *sn
     record->content = MANIFEST_DATA;
     record->summaries.present = false;
     record->summaries.items.size = 0;
-    bool whole = avro_program_run(&reader->program, in, record);
+    if (!avro_program_run(&reader->program, in, record))
+        return fail(error, SERAC_CORRUPT, "%s: a record is cut short or damaged", snapshot->manifest_list);
 
     reader->path.size = 0;
     buffer_append(&reader->path, record->path.data, record->path.size);
     TRY_ALLOC(manifest->manifest_path = buffer_string(&reader->path), error);
     TRY(buffer_check(&record->summaries.items, error));
-    if (!whole || strlen(manifest->manifest_path) != record->path.size || !counts_are_in_range(manifest) ||
+    if (strlen(manifest->manifest_path) != record->path.size || !counts_are_in_range(manifest) ||
         (record->content != MANIFEST_DATA && record->content != MANIFEST_DELETES))
-        return fail(error, SERAC_CORRUPT, "%s: a record is cut short or damaged", snapshot->manifest_list);
+        return fail(error, SERAC_CORRUPT, "%s: a record's path, content or count is out of range",
+                    snapshot->manifest_list);
     manifest->content = (manifest_content)record->content;
     if (record->summaries.present) {
         manifest->partitions = (const field_summary *)record->summaries.items.data;

@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "avro/container.h"
+#include "avro/schema.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
+#include "manifest/schemas.h"
 #include "manifest/writer.h"
 #include "support/workbench.h"
 
@@ -198,6 +201,23 @@ static void a_manifest_cut_at_any_byte_is_refused(void **state)
     }
 }
 
+static void a_list_whose_path_runs_past_its_block_is_refused(void **state)
+{
+    workbench *bench = *state;
+    snapshot damaged = {.manifest_list = workbench_path(bench)};
+    buffer schema = {0};
+    avro_schema_append(&schema, manifest_file_type(&bench->arena, 2), "manifest_file");
+    avro_writer writer;
+    avro_writer_options options = {slice_from_string(buffer_finish(&schema, &bench->arena))};
+    assert_ok(avro_writer_open(&writer, bench->io, damaged.manifest_list, &options, error));
+    buffer_append_zigzag(&writer.records, 100000000);
+    assert_ok(avro_writer_end_record(&writer, error));
+    assert_ok(avro_writer_close(&writer, &(int64_t){0}, error));
+    avro_writer_free(&writer);
+    manifest_list manifests = {0};
+    assert_fails(manifest_list_read(&bench->arena, bench->io, &damaged, &manifests, error), SERAC_CORRUPT, "cut short");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -208,6 +228,7 @@ int main(void)
         WORKBENCH_TEST(a_reader_decodes_just_the_metrics_that_it_asks_for),
         WORKBENCH_TEST(values_of_an_unknown_transform_are_read_but_never_written),
         WORKBENCH_TEST(a_manifest_cut_at_any_byte_is_refused),
+        WORKBENCH_TEST(a_list_whose_path_runs_past_its_block_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
