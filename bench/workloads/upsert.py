@@ -86,8 +86,8 @@ WORKLOADS = [
         [lineitem_table, changes_file],
     ),
     Workload(
-        "upsert_large",
-        "The same with ten times the rows and the changes, under --memory 1GB",
+        "merge_memory",
+        "The upsert with ten times the rows and the changes, under --memory 1GB",
         {"serac": serac_large},
         [large_table, changes_file],
     ),
