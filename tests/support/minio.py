@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,21 @@ class Minio:
         return boto3.client(name, endpoint_url=self.endpoint, region_name="us-east-1", **keys)
 
 
+def _create_bucket(client: Any) -> None:
+    """MinIO answers 503 until it has started."""
+    deadline = time.monotonic() + 120
+    while True:
+        try:
+            client.create_bucket(Bucket=BUCKET)
+            return
+        except client.exceptions.BucketAlreadyOwnedByYou:
+            return
+        except client.exceptions.ClientError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.2)
+
+
 @contextlib.contextmanager
 def minio(folder: Path) -> Iterator[Minio]:
     """A server that keeps its files in `folder` and has the bucket BUCKET."""
@@ -55,8 +71,5 @@ def minio(folder: Path) -> Iterator[Minio]:
     command = [program, "server", "--quiet", "--address", f"127.0.0.1:{port}", folder / "objects"]
     with service(command, port, folder / "minio.log", env=environment):
         server = Minio(f"http://127.0.0.1:{port}")
-        client = server.client()
-        client.get_waiter("bucket_not_exists").wait(Bucket="absent", WaiterConfig={"Delay": 1, "MaxAttempts": 60})
-        with contextlib.suppress(client.exceptions.BucketAlreadyOwnedByYou):
-            client.create_bucket(Bucket=BUCKET)
+        _create_bucket(server.client())
         yield server
