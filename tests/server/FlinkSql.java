@@ -10,6 +10,7 @@ public class FlinkSql {
       settings.setString(key, "127.0.0.1");
     }
     settings.setString("parallelism.default", "1");
+    settings.setString("restart-strategy.type", "none");
     settings.setString("execution.checkpointing.interval", "500ms");
     TableEnvironment tables = TableEnvironment.create(settings);
     for (String statement : statements) {

@@ -18,6 +18,7 @@ from support.services import free_port, service
 pytestmark = [pytest.mark.engines, pytest.mark.timeout(1200)]
 
 QUICK_JVM = "-XX:TieredStopAtLevel=1"
+OPENED_TO_KRYO = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "nio", "util")]
 
 
 @pytest.fixture
@@ -84,7 +85,7 @@ def flink(server, *statements):
     command = [
         "java",
         QUICK_JVM,
-        "--add-opens=java.base/java.util=ALL-UNNAMED",
+        *OPENED_TO_KRYO,
         f"-Djava.io.tmpdir={server.serac.folder}",
     ]
     command += [
