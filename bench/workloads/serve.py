@@ -15,7 +15,7 @@ from support.services import free_port, service
 
 CLIENTS = 32
 SNAPSHOTS = 20
-SECONDS = 3
+SECONDS = 5
 # The time that is reported is for this many requests.
 REQUESTS = 10_000
 
@@ -60,6 +60,8 @@ def contender(launcher: Launcher, warm_up_seconds: int, work: str, trial: Trial)
         drive(port, work, warm_up_seconds)
         requests, micros, percentile, failures = drive(port, work, SECONDS)
         trial.peak_bytes = peak_memory(server.pid)
+    if not requests:
+        raise RuntimeError(f"the server answered nothing in {SECONDS} seconds")
     trial.seconds = micros / 1e6 * REQUESTS / requests
     trial.notes = {"a second": f"{requests / micros * 1e6:,.0f}", "p99": f"{percentile / 1000:.1f} ms"}
     tables = [trial.runner.metadata(f"db.t{n}") for n in range(CLIENTS)]
@@ -74,7 +76,7 @@ WORKLOADS = [
         f"{REQUESTS:,} table {work} over REST from {CLIENTS} clients, on SQLite",
         {
             "serac": functools.partial(contender, serac_command, 1, work),
-            "Java REST fixture": functools.partial(contender, java_command, 8, work),
+            "Java REST fixture": functools.partial(contender, java_command, 15, work),
         },
         [install],
     )
