@@ -11,10 +11,9 @@
 
 #define HISTORY_SIZE 2000
 
-#define EDIT_FUNCTIONS(X)                                                                                              \
-    X(el_init)                                                                                                         \
-    X(el_end) X(el_set) X(el_gets) X(el_line) X(el_insertstr) X(el_deletestr) X(el_source) X(history_init)             \
-        X(history_end) X(history)
+#define EDITOR_FUNCTIONS(X) X(el_init) X(el_end) X(el_set) X(el_gets) X(el_line) X(el_source)
+#define LINE_FUNCTIONS(X) X(el_insertstr) X(el_deletestr) X(history_init) X(history_end) X(history)
+#define EDIT_FUNCTIONS(X) EDITOR_FUNCTIONS(X) LINE_FUNCTIONS(X)
 
 typedef struct edit_functions {
     EDIT_FUNCTIONS(LIBRARY_MEMBER)
