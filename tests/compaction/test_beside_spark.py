@@ -1,9 +1,11 @@
 """Each rewrite, run by serac and by Spark on tables with the same history."""
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from load.samples import properties
+from support.command import local_path
 from support.delete_files import COMMIT_DELETES, delete_file, field
 from support.rows import assert_same_rows, tuples
 
@@ -78,3 +80,18 @@ def test_dangling_deletes_go_when_asked_and_live_ones_stay(serac, spark):
     )
     assert delete_contents(serac).count(2) == 1
     assert_same_rows(serac.scan("db.t"), before)
+
+
+@pytest.mark.sanitize
+def test_position_deletes_merge_by_partition_sorted_and_with_whole_path_bounds(serac, pyiceberg):
+    build(serac, "db.t", 2)
+    before = serac.scan("db.t")
+    serac.sql("ALTER TABLE db.t SET TBLPROPERTIES ('write.delete.granularity' = 'partition')")
+    call = f"CALL system.rewrite_position_delete_files('db.t', {ALL}, where => 'p = 0 AND id < 5')"
+    assert tuples(serac.sql(call))[0][1] == 1
+    scan = pyiceberg.load_table("db.t").scan()
+    (merged,) = {file for task in scan.filter("p = 0").plan_files() for file in task.delete_files}
+    rows = tuples(pq.ParquetFile(local_path(merged.file_path)).read())
+    assert rows == sorted(rows) and len(rows) == 6 and rows[0][0] != rows[-1][0]
+    assert merged.upper_bounds[2147483546].decode() == rows[-1][0]
+    assert_same_rows(scan.to_arrow(), before)

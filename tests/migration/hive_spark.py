@@ -21,5 +21,8 @@ def _session(metastore, scratch):
 
 def run(metastore, scratch, *statements):
     """Gives the last statement's rows. Iceberg's tables are in the catalog `iceberg`."""
-    frames = [_session(metastore, scratch).sql(statement) for statement in statements]
-    return frames[-1].toArrow() if frames[-1].columns else None
+    try:
+        frames = [_session(metastore, scratch).sql(statement) for statement in statements]
+        return frames[-1].toArrow() if frames[-1].columns else None
+    except Exception as error:  # Java's exceptions cannot leave this process.
+        raise RuntimeError(str(error)) from None

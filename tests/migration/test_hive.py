@@ -36,23 +36,28 @@ def hive(metastore, tmp_path_factory):
         yield lambda *statements: process.submit(hive_spark.run, metastore, scratch, *statements).result()
 
 
+def hive_rows(table):
+    """Through Hive's own readers, as for Avro, Spark shows a null partition value by its folder's name."""
+    return f"SELECT * EXCEPT (region, day), nullif(region, '__HIVE_DEFAULT_PARTITION__') AS region, day FROM {table}"
+
+
 @pytest.mark.parametrize("kind", ["parquet", "orc", "avro"])
 def test_spark_gives_the_same_rows_before_and_after(serac, metastore, hive, kind):
     table = f"{kind}_db.orders"
-    before = hive(
+    hive(
         f"CREATE DATABASE {kind}_db LOCATION '{serac.folder}/hive'",
         f"CREATE TABLE {table} ({COLUMNS}) PARTITIONED BY (region STRING, day DATE) STORED AS {kind}",
         f"ALTER TABLE {table} ADD PARTITION (region = 'EU', day = '2024-01-02') LOCATION '{serac.folder}/elsewhere'",
         f"INSERT INTO {table} {ROWS}",
-        f"SELECT * FROM {table}",
     )
+    before = hive(hive_rows(table))
     serac.options = ["--catalog", metastore]
 
     serac.sql(f"CALL system.snapshot('{table}', '{table}_trial'); DELETE FROM {table}_trial WHERE id < 2")
     assert hive(f"SELECT * FROM iceberg.{table}_trial").num_rows == 4
-    assert_same_rows(hive(f"REFRESH TABLE {table}", f"SELECT * FROM {table}"), before)
+    assert_same_rows(hive(f"REFRESH TABLE {table}", hive_rows(table)), before)
 
     assert tuples(serac.sql(f"CALL system.migrate('{table}')")) == [(3,)]
     assert_same_rows(serac.scan(table), before)
     assert_same_rows(hive(f"SELECT * FROM iceberg.{table}"), before)
-    assert_same_rows(hive(f"SELECT * FROM {table}_backup_"), before)
+    assert_same_rows(hive(hive_rows(f"{table}_backup_")), before)

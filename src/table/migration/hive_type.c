@@ -19,7 +19,7 @@ static const struct {
     {"decimal", TYPE_DECIMAL},
     {"numeric", TYPE_DECIMAL},
     {"date", TYPE_DATE},
-    {"timestamp", TYPE_TIMESTAMPTZ},
+    {"timestamp", TYPE_TIMESTAMP},
     {"timestamp with local time zone", TYPE_TIMESTAMPTZ},
     {"timestamp_ntz", TYPE_TIMESTAMP},
     {"string", TYPE_STRING},
@@ -35,6 +35,7 @@ typedef struct type_reader {
     arena *arena;
     const char *text;
     const char *at;
+    type_kind timestamp;
     int depth;
 } type_reader;
 
@@ -108,7 +109,7 @@ static serac_status read_type(type_reader *in, const data_type **type, serac_err
         found++;
     if (found == COUNT_OF(hive_kinds))
         return refuse(in, error);
-    type_kind kind = hive_kinds[found].kind;
+    type_kind kind = text_is_word(name, "timestamp") ? in->timestamp : hive_kinds[found].kind;
     if (kind >= TYPE_STRUCT)
         return read_nested(in, kind, type, error);
     int64_t precision = 10;
@@ -124,15 +125,17 @@ static serac_status read_type(type_reader *in, const data_type **type, serac_err
     return SERAC_OK;
 }
 
-static serac_status read_column(arena *arena, const hive_column *column, field *result, serac_error *error)
+static serac_status read_column(arena *arena, const hive_column *column, type_kind timestamp, field *result,
+                                serac_error *error)
 {
-    type_reader in = {arena, column->type, column->type};
+    type_reader in = {arena, column->type, column->type, timestamp};
     *result = (field){FIELD_NO_ID, column->name, .doc = column->comment && *column->comment ? column->comment : NULL};
     TRY(read_type(&in, &result->type, error));
     return take_mark(&in, '\0') ? SERAC_OK : refuse(&in, error);
 }
 
-serac_status hive_row_type(arena *arena, const hive_table *table, const data_type **type, serac_error *error)
+serac_status hive_row_type(arena *arena, const hive_table *table, type_kind timestamp, const data_type **type,
+                           serac_error *error)
 {
     size_t count = table->columns.count + table->partition_columns.count;
     field *fields = arena_new(arena, field, count);
@@ -141,7 +144,7 @@ serac_status hive_row_type(arena *arena, const hive_table *table, const data_typ
         const hive_column *column = i < table->columns.count
                                         ? &table->columns.items[i]
                                         : &table->partition_columns.items[i - table->columns.count];
-        TRY(error_prefix(error, read_column(arena, column, &fields[i], error), "column %s", column->name));
+        TRY(error_prefix(error, read_column(arena, column, timestamp, &fields[i], error), "column %s", column->name));
     }
     TRY_ALLOC(*type = type_nested(arena, TYPE_STRUCT, fields, count), error);
     return SERAC_OK;

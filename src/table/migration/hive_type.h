@@ -5,7 +5,9 @@
 #include "arrow/data_type.h"
 #include "catalog/hive_table.h"
 
-/* The columns and then the partition columns, all optional and without ids. As in Spark, a timestamp is an instant. */
-serac_status hive_row_type(arena *arena, const hive_table *table, const data_type **type, serac_error *error);
+/* The columns and then the partition columns, all optional and without ids. `timestamp` is the kind that Hive's
+ * timestamp becomes. */
+serac_status hive_row_type(arena *arena, const hive_table *table, type_kind timestamp, const data_type **type,
+                           serac_error *error);
 
 #endif

@@ -108,7 +108,8 @@ static serac_status describe_hive_table(arena *arena, const migration_source *so
         return fail(error, SERAC_UNSUPPORTED, "%s is a transactional Hive table, whose files hold deleted rows",
                     table_name_text(source->name).text);
     listed->location = hive->storage.location;
-    return hive_row_type(arena, &(hive_table){.partition_columns = hive->partition_columns}, &listed->keys, error);
+    return hive_row_type(arena, &(hive_table){.partition_columns = hive->partition_columns}, TYPE_TIMESTAMPTZ,
+                         &listed->keys, error);
 }
 
 static serac_status list_hive_table(arena *arena, file_io *io, const migration_source *source, const properties *filter,

@@ -95,13 +95,22 @@ static serac_status inherit_parameters(new_table *state, serac_error *error)
     return SERAC_OK;
 }
 
+/* Spark takes Hive's timestamp for an instant. ORC files say that it has no zone, and Java Iceberg holds them to it. */
+static type_kind timestamp_kind(const inventory *listed)
+{
+    for (size_t i = 0; i < listed->files.count; i++)
+        if (listed->files.items[i].format == FORMAT_ORC)
+            return TYPE_TIMESTAMP;
+    return TYPE_TIMESTAMPTZ;
+}
+
 static serac_status define(new_table *state, const migration_source *source, serac_error *error)
 {
     arena *arena = &state->arena;
     TRY(inventory_take(arena, catalog_io(state->catalog), source, &(properties){0}, &state->listed, error));
     const data_type *row_type;
     if (state->listed.hive)
-        TRY(hive_row_type(arena, state->listed.hive, &row_type, error));
+        TRY(hive_row_type(arena, state->listed.hive, timestamp_kind(&state->listed), &row_type, error));
     else
         TRY(folder_row_type(state, &row_type, error));
     term_list partition_by = {0};
