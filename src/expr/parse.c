@@ -338,7 +338,7 @@ static serac_status parse_chain(parser *state, expression_kind kind, const expre
 {
     LIST(const expression *) operands = {0};
     do {
-        const expression *operand;
+        const expression *operand = NULL;
         TRY(kind == EXPRESSION_OR ? parse_chain(state, EXPRESSION_AND, &operand, error)
                                   : parse_operand(state, &operand, error));
         TRY_ALLOC(operand && list_push(state->arena, &operands, operand), error);
