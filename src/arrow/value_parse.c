@@ -1,6 +1,4 @@
 /* Text as values. */
-#include <math.h>
-
 #include "arrow/value_text.h"
 #include "base/calendar.h"
 #include "base/cursor.h"
@@ -132,16 +130,6 @@ static bool read_decimal(cursor *in, const data_type *type, int128 *unscaled)
     return true;
 }
 
-static bool parse_real(slice text, type_kind kind, double *number)
-{
-    if (!text_to_real(text, number))
-        return false;
-    bool finite = isfinite(*number);
-    if (kind == TYPE_FLOAT)
-        *number = (float)*number;
-    return !finite || isfinite(*number);
-}
-
 static bool parse_scalar(const data_type *type, slice text, value *item)
 {
     cursor in = cursor_of(text);
@@ -154,8 +142,9 @@ static bool parse_scalar(const data_type *type, slice text, value *item)
     case TYPE_LONG:
         return text_to_integer(text, &item->integer);
     case TYPE_FLOAT:
+        return text_to_float(text, &item->real);
     case TYPE_DOUBLE:
-        return parse_real(text, type->kind, &item->real);
+        return text_to_real(text, &item->real);
     case TYPE_DECIMAL:
         return read_decimal(&in, type, &item->decimal) && in.at == in.end;
     case TYPE_DATE:

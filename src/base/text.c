@@ -66,7 +66,7 @@ static void leave_c_locale(locale_t previous)
     freelocale(uselocale(previous));
 }
 
-bool text_to_real(slice text, double *number)
+static bool parse_real(slice text, bool single_precision, double *number)
 {
     char copy[LONGEST_NUMBER];
     char *end;
@@ -74,10 +74,20 @@ bool text_to_real(slice text, double *number)
         return false;
     locale_t previous = enter_c_locale();
     errno = 0;
-    *number = strtod(copy, &end);
+    *number = single_precision ? strtof(copy, &end) : strtod(copy, &end);
     bool overflowed = errno == ERANGE && isinf(*number);
     leave_c_locale(previous);
     return !overflowed && end == copy + text.size;
+}
+
+bool text_to_real(slice text, double *number)
+{
+    return parse_real(text, false, number);
+}
+
+bool text_to_float(slice text, double *number)
+{
+    return parse_real(text, true, number);
 }
 
 void text_append_real(buffer *out, double number, bool single_precision)

@@ -12,6 +12,8 @@ bool text_is_word(slice bytes, const char *word);
 /* Each gives false unless the whole of `text` is one number in range. */
 bool text_to_integer(slice text, int64_t *number);
 bool text_to_real(slice text, double *number);
+/* The nearest float, which is not always the float nearest to the nearest double. */
+bool text_to_float(slice text, double *number);
 
 /* The shortest digits that read back as the same float or double; NaN, Infinity and -Infinity by those names. */
 void text_append_real(buffer *out, double number, bool single_precision);

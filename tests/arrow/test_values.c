@@ -46,6 +46,7 @@ static void text_becomes_the_value_it_spells_or_is_refused(void **state)
         {text, "100000000000000000000000000000000000001", DECIMAL(38, 0), NULL},
         {text, "2147483648", PLAIN(INT), NULL},
         {text, "0.1", PLAIN(FLOAT), "0.1"},
+        {text, "1.00000005960464477539063", PLAIN(FLOAT), "1.0000001"},
         {text, "1e39", PLAIN(FLOAT), NULL},
         {text, "-0", PLAIN(DOUBLE), "-0.0"},
         {text, "2024-02-29", PLAIN(DATE), "2024-02-29"},
