@@ -203,6 +203,7 @@ def test_a_refused_statement_changes_nothing(serac, mode):
     for statement, words in {
         f"{twice} WHEN MATCHED THEN UPDATE SET amount = s.amount": "id = 2",
         f"{twice} WHEN MATCHED AND s.amount = 1 THEN DELETE WHEN NOT MATCHED THEN INSERT (id) VALUES (s.id)": "id = 2",
+        f"{twice} WHEN MATCHED THEN DELETE": "id = 2",
         f"{twice} WHEN MATCHED THEN UPDATE SET *": "region",
         f"{twice} WHEN MATCHED THEN DELETE WHEN MATCHED THEN DELETE": "never apply",
         f"{twice} WHEN NOT MATCHED THEN INSERT (amount) VALUES (1)": "id",

@@ -75,13 +75,12 @@ static serac_status fail_second_match(const row_statement *change, const vector 
     return fail(error, SERAC_INVALID, "more than one source row matches the target row %s", shown);
 }
 
-/* As in Spark, a row that every match would delete may be matched twice. */
+/* Only a MERGE with a WHEN MATCHED clause acts on its matches. */
 static bool allows_second_match(const row_statement *change)
 {
     for (size_t i = 0; change->command == COMMAND_MERGE && i < change->clauses.count; i++) {
-        const row_clause *clause = &change->clauses.items[i];
-        if (clause->match == WHEN_MATCHED)
-            return clause->action == THEN_DELETE && !clause->condition.first;
+        if (change->clauses.items[i].match == WHEN_MATCHED)
+            return false;
     }
     return true;
 }
