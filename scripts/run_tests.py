@@ -15,6 +15,9 @@ def run(build: str, markers: str, workers: str) -> tuple[int, int]:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.xml"
         options = ["-q", "-rfEsx", "--durations=10", "-m", markers, "-n", workers, "--dist=loadfile"]
+        if markers.startswith("sanitize"):
+            # None of these is marked, but collecting them imports the Python module, which that build lacks.
+            options.append("--ignore=tests/python")
         status = subprocess.call(
             [sys.executable, "-m", "pytest", *options, f"--junitxml={report}", f"--basetemp={folder}/tests"],
             env=os.environ | {"SERAC_PROGRAM": f"{build}/serac"},
