@@ -194,13 +194,14 @@ static serac_status describe(thrift_client *client, const pointer_swap *swap, me
     return entry_point(client->arena, swap, &table->parameters, error);
 }
 
-static serac_status move_pointer(thrift_client *client, const pointer_swap *swap, serac_error *error)
+static serac_status move_pointer(thrift_client *client, const pointer_swap *swap, int64_t lock, serac_error *error)
 {
     metastore_table table = {0};
     if (swap->from) {
         TRY(metastore_get_table(client, swap->name, &table, error));
         TRY(entry_check_swap(&table.parameters, swap, error));
         TRY(describe(client, swap, &table, error));
+        TRY(metastore_heartbeat(client, lock, error));
         return metastore_alter_table(client, swap->name, &table, swap->from, error);
     }
     table.fields = new_table(client, swap);
@@ -221,7 +222,7 @@ static serac_status move_pointer_locked(serac_catalog *catalog, thrift_client *c
     int64_t lock = 0;
     serac_status status = locks ? metastore_lock(catalog, client, swap->name, &lock, error) : SERAC_OK;
     if (status == SERAC_OK)
-        status = move_pointer(client, swap, error);
+        status = move_pointer(client, swap, lock, error);
     return metastore_unlock(catalog, client, lock, status);
 }
 
@@ -242,6 +243,8 @@ static serac_status rename_locked(serac_catalog *catalog, thrift_client *client,
     serac_status status = metastore_lock(catalog, client, from, &lock, error);
     if (status == SERAC_OK)
         status = get_entry(client, kind, from, &table, error);
+    if (status == SERAC_OK)
+        status = metastore_heartbeat(client, lock, error);
     if (status == SERAC_OK)
         status = metastore_rename(client, from, to, &table, error);
     return metastore_unlock(catalog, client, lock, status);

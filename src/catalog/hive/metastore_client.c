@@ -109,6 +109,15 @@ serac_status metastore_lock(serac_catalog *catalog, thrift_client *client, table
     return SERAC_OK;
 }
 
+serac_status metastore_heartbeat(thrift_client *client, int64_t id, serac_error *error)
+{
+    if (!id)
+        return SERAC_OK;
+    wire_value *request = WIRE_STRUCT_OF(client, wire_number(client, WIRE_I64, id));
+    return metastore_ask(client, (metastore_method){"heartbeat", {SERAC_CONFLICT}}, WIRE_STRUCT_OF(client, request),
+                         NULL, error);
+}
+
 serac_status metastore_unlock(serac_catalog *catalog, thrift_client *client, int64_t id, serac_status status)
 {
     if (id && (client->socket >= 0 ||

@@ -76,6 +76,8 @@ const char *metastore_user(void);
 /* Sets `*id` as soon as there is a lock, held or not, to give up. */
 serac_status metastore_lock(serac_catalog *catalog, thrift_client *client, table_name name, int64_t *id,
                             serac_error *error);
+/* Starts a lock's time-out anew; an id of 0 is no lock. One that has expired is SERAC_CONFLICT. */
+serac_status metastore_heartbeat(thrift_client *client, int64_t id, serac_error *error);
 /* A lock that is left behind stops every writer until it times out, so a lost connection is made again. */
 serac_status metastore_unlock(serac_catalog *catalog, thrift_client *client, int64_t id, serac_status status);
 serac_status metastore_rename(thrift_client *client, table_name from, table_name to, const metastore_table *table,
