@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "base/base64.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "io/remote/azure_account.h"
 #include "net/url.h"
@@ -18,6 +19,8 @@ static void explain(object_call *call, buffer *reason, serac_status *status)
         *status = SERAC_INVALID;
     else if (strcmp(code, "BlobAlreadyExists") == 0)
         *status = SERAC_EXISTS;
+    else if (text_starts_with(code, "Lease"))
+        *status = SERAC_IO;
 }
 
 static serac_status address_blob(object_call *call, const char *method, const char *component, const char *block_id,
@@ -50,6 +53,15 @@ static serac_status stat_blob(object_call *call, file_info *info, serac_error *e
     return SERAC_OK;
 }
 
+/* A name that XML cannot hold comes percent-encoded. NULL when memory ran out. */
+static const char *blob_name(arena *arena, slice blob)
+{
+    static const char marked[] = "<Name Encoded=\"true\"";
+    const char *name = xml_text(arena, blob, "Name");
+    return name && memmem(blob.data, blob.size, marked, strlen(marked)) ? url_decode(arena, slice_from_string(name))
+                                                                        : name;
+}
+
 static serac_status list_page(object_call *call, const char *token, file_visitor *visit, void *argument,
                               const char **next, serac_error *error)
 {
@@ -67,7 +79,7 @@ static serac_status list_page(object_call *call, const char *token, file_visitor
         return fail(error, SERAC_IO, "%s: the endpoint's reply is not a listing of blobs", call->location);
     for (slice rest = page, blob; xml_next(&rest, "Blob", &blob);) {
         if (!xml_next(&(slice){blob.data, blob.size}, "hdi_isfolder", &(slice){0}))
-            TRY(object_visit(call, xml_text(arena, blob, "Name"), xml_text(arena, blob, "Content-Length"),
+            TRY(object_visit(call, blob_name(arena, blob), xml_text(arena, blob, "Content-Length"),
                              xml_text(arena, blob, "Last-Modified"), visit, argument, error));
     }
     const char *marker = xml_text(arena, page, "NextMarker");
@@ -91,11 +103,21 @@ static serac_status put(object_call *call, write_mode mode, slice bytes, serac_e
     return object_send(call, error);
 }
 
+/* All writers of a blob share its uncommitted blocks, so each needs ids of its own. */
+static serac_status begin_upload(object_call *call, object_upload *upload, serac_error *error)
+{
+    (void)call;
+    char uuid[UUID_TEXT_SIZE];
+    TRY(random_uuid(uuid, error));
+    TRY_ALLOC(upload->id = arena_strdup(&upload->arena, uuid), error);
+    return SERAC_OK;
+}
+
 /* The ids of one blob's blocks must be equally long. Blocks that are never listed expire by themselves. */
 static serac_status prepare_part(object_call *call, object_upload *upload, object_part part, serac_error *error)
 {
-    char number[32];
-    (void)snprintf(number, sizeof number, "%09zu", part.number);
+    char number[64];
+    (void)snprintf(number, sizeof number, "%s%09zu", upload->id, part.number);
     const char *id = base64_text(&upload->arena, slice_from_string(number));
     TRY_ALLOC(id && list_push(&upload->arena, &upload->tags, id), error);
     return address_blob(call, "PUT", "block", id, error);
@@ -130,6 +152,7 @@ static const object_service azure_service = {
     .list_page = list_page,
     .prepare_delete = prepare_delete,
     .put = put,
+    .begin_upload = begin_upload,
     .prepare_part = prepare_part,
     .complete_upload = complete_upload,
 };

@@ -2,11 +2,11 @@
 #include "base/memory.h"
 #include "io/remote/object_store.h"
 
-/* S3 wants parts of 5 MiB or more and takes 10,000 of them, and GCS wants multiples of 256 KiB. Doubling the size with
- * each thousand parts reaches S3's largest object. */
+/* S3 wants parts of 5 MiB or more and takes 10,000 of them, and GCS wants multiples of 256 KiB. Azure takes blocks of
+ * up to 4,000 MiB. Doubling the size with each thousand parts, as far as 2 GiB, reaches 5 TiB. */
 #define FIRST_PART_BYTES ((size_t)8 << 20)
 #define PARTS_OF_ONE_SIZE 1000
-#define PART_DOUBLINGS_MAX 9
+#define PART_DOUBLINGS_MAX 8
 #define PARTS_IN_FLIGHT_MAX 4
 
 typedef struct part_slot {

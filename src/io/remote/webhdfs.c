@@ -9,6 +9,27 @@
 
 #define DEFAULT_HTTP_PORT 9870
 
+static bool denies_access(const char *exception)
+{
+    static const char *const denials[] = {"AccessControl", "Authorization", "Security", "InvalidToken"};
+    bool denies = false;
+    for (size_t i = 0; i < COUNT_OF(denials); i++)
+        denies |= strstr(exception, denials[i]) != NULL;
+    return denies;
+}
+
+/* A name node that is starting up asks to be tried again. */
+static bool should_repeat(http_call *call)
+{
+    json_t *reply = NULL;
+    if (call->status == 403)
+        (void)http_reply_json(call, &reply, NULL);
+    bool asked =
+        strcmp(json_text_or(json_object_get(reply, "RemoteException"), "exception", ""), "RetriableException") == 0;
+    json_decref(reply);
+    return asked;
+}
+
 static void explain(object_call *call, buffer *reason, serac_status *status)
 {
     if (text_starts_with(properties_get(&call->http.reply_headers, "www-authenticate", ""), "Negotiate")) {
@@ -22,6 +43,9 @@ static void explain(object_call *call, buffer *reason, serac_status *status)
     const char *message = json_text_or(remote, "message", "");
     if (remote)
         buffer_printf(reason, "%s: %.*s", json_text_or(remote, "exception", ""), (int)strcspn(message, "\n"), message);
+    /* Every IOException is a 403, be it a full quota or a name node on standby. */
+    if (remote && call->http.status == 403 && !denies_access(json_text_or(remote, "exception", "")))
+        *status = SERAC_IO;
     if (strstr(message, "out of the range"))
         *status = SERAC_CORRUPT;
     json_decref(reply);
@@ -239,6 +263,7 @@ static const object_service webhdfs_service = {
     .prefix = "hdfs.",
     .ranges = RANGE_IN_URL,
     .parts_in_flight = 1,
+    .should_repeat = should_repeat,
     .explain = explain,
     .prepare_read = prepare_read,
     .stat = stat_file,
