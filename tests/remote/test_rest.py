@@ -67,6 +67,22 @@ def test_requests_are_signed_as_botocore_signs_them(serac, configure, rest_catal
     assert set(agreed) == {True}
 
 
+def test_a_catalog_that_cannot_stage_a_creation_gets_an_empty_table_and_then_its_rows(serac, configure, rest_catalog):
+    """So it is with the REST endpoints of Glue and S3 Tables."""
+
+    def catalog(request):
+        if request.method == "POST" and json.loads(request.body).get("stage-create"):
+            return web.json_reply({"error": {"message": "Stage create is not supported"}}, 400)
+        return web.forward(rest_catalog["uri"], request)
+
+    with web.serving(catalog) as url:
+        configure({"uri": url})
+        serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t (id bigint)")
+        serac.load("db.t", ROWS)
+        assert serac.scan("db.t") == ROWS
+        assert "Stage create is not supported" in serac.fails("sql", "CREATE TABLE db.copy AS SELECT * FROM db.t")
+
+
 def server_on(start_server, s3_store, *options):
     settings = s3_store | {"uri": "sqlite:///catalog.db", "sts.endpoint": s3_store["s3.endpoint"]}
     return start_server(*options, *(word for pair in settings.items() for word in ("--set", "=".join(pair))))

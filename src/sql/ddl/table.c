@@ -106,7 +106,8 @@ static serac_status parse_creation(sql_statement *statement, creation *create, s
     return SERAC_OK;
 }
 
-/* Makes the table in a transaction of its own, which is left open. */
+/* Makes the table in a transaction of its own, which is left open. An empty new table that needs none is created at
+ * once and leaves `*table` NULL, since some REST catalogs cannot stage a creation. */
 static serac_status stage_table(sql_statement *statement, creation *create, sql_place place, serac_table **table,
                                 serac_error *error)
 {
@@ -121,7 +122,10 @@ static serac_status stage_table(sql_statement *statement, creation *create, sql_
     }
     TRY(table_definition_bind(statement->arena, type, &create->partition_by, NULL, &create->definition, error));
     TRY(sql_prepare_namespace(statement, place, error));
-    TRY(table_begin_create(place.catalog, place.name, &create->definition, create->may_replace, table, error));
+    if (query || create->may_replace || statement->session->in_transaction)
+        TRY(table_begin_create(place.catalog, place.name, &create->definition, create->may_replace, table, error));
+    else
+        TRY(table_create(place.catalog, place.name, &create->definition, NULL, error));
 
     const char *verb = create->must_replace ? "Replaced" : "Created";
     sql_summarize(statement, "%s table %s", verb, table_name_text(place.name).text);
@@ -161,7 +165,7 @@ serac_status sql_create_table(sql_statement *statement, serac_error *error)
     serac_status status = stage_table(statement, &create, place, &table, error);
     if (status == SERAC_OK && statement->session->in_transaction)
         return sql_adopt_table(statement, table, error);
-    if (status == SERAC_OK)
+    if (status == SERAC_OK && table)
         status = tables_commit(&table, 1, error);
     serac_table_close(table);
     return status;
