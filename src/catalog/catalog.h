@@ -68,6 +68,7 @@ serac_status catalog_register(serac_catalog *catalog, entry_kind kind, table_nam
 typedef struct loaded_table {
     const table_metadata *metadata; /* its metadata_location is NULL while its creation is staged */
     file_io *io;                    /* for all of its files; it carries the credentials that the catalog vended */
+    bool plans_on_server;           /* a REST catalog is to plan its reads */
 } loaded_table;
 
 const loaded_table *loaded_table_retain(const loaded_table *table);

@@ -7,7 +7,8 @@
 #include "data/delete_contents.h"
 
 /* One position delete file or deletion vector, or all equality delete files of one key and partition. A task that one
- * of the latter applies to is subject to every other with a higher sequence number than its own, so they can merge. */
+ * of the latter applies to is subject to every other with a higher sequence number than its own, so they can merge.
+ * In a server's plan, which has no sequence numbers, each stays alone. */
 typedef struct cached_deletes {
     LIST(const manifest_entry *) files;
     const field *keys;        /* NULL for positions */
@@ -38,7 +39,8 @@ static serac_status new_cached(delete_cache *cache, cached_deletes **cached, ser
     return SERAC_OK;
 }
 
-static serac_status spell_scope(delete_cache *cache, const data_file *file, buffer *scope, serac_error *error)
+static serac_status spell_scope(delete_cache *cache, const data_file *file, bool merges, buffer *scope,
+                                serac_error *error)
 {
     const partition_spec *spec = table_metadata_spec(cache->metadata, file->spec_id);
     const data_type *partition_type = NULL;
@@ -49,16 +51,18 @@ static serac_status spell_scope(delete_cache *cache, const data_file *file, buff
         TRY(table_metadata_partition_type(&cache->arena, cache->metadata, spec, &partition_type, error));
         data_file_append_partition_key(scope, partition_type, file);
     }
+    if (!merges)
+        data_file_append_identity_key(scope, file);
     return buffer_check(scope, error);
 }
 
-static serac_status place_file(delete_cache *cache, const manifest_entry *entry, hash_map *scopes, buffer *scope,
-                               cached_deletes **cached, serac_error *error)
+static serac_status place_file(delete_cache *cache, const manifest_entry *entry, bool merges, hash_map *scopes,
+                               buffer *scope, cached_deletes **cached, serac_error *error)
 {
     if (entry->file.content != CONTENT_EQUALITY_DELETES) {
         TRY(new_cached(cache, cached, error));
     } else {
-        TRY(spell_scope(cache, &entry->file, scope, error));
+        TRY(spell_scope(cache, &entry->file, merges, scope, error));
         hash_entry *shared = hash_map_insert(scopes, buffer_slice(scope), NULL);
         TRY_ALLOC(shared, error);
         if (!(*cached = shared->pointer)) {
@@ -76,10 +80,11 @@ static serac_status place_files(delete_cache *cache, const scan_plan *plan, hash
 {
     TRY_ALLOC(cache->of_file = arena_new(&cache->arena, cached_deletes *, plan->delete_count), error);
     for (const scan_task *task = plan->tasks; plan->delete_count && task < plan->tasks + plan->task_count; task++) {
+        bool merges = task->entry.sequence_number != MANIFEST_NULL;
         for (size_t i = 0; i < task->delete_count; i++) {
             uint32_t file = task->deletes[i];
             if (!cache->of_file[file])
-                TRY(place_file(cache, &plan->deletes[file], scopes, scope, &cache->of_file[file], error));
+                TRY(place_file(cache, &plan->deletes[file], merges, scopes, scope, &cache->of_file[file], error));
         }
     }
     return SERAC_OK;

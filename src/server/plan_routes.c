@@ -2,7 +2,7 @@
  * tasks, is the request itself, pinned to one snapshot and schema. Any replica plans it again, with the same result. */
 #include "base/base64.h"
 #include "expr/json.h"
-#include "server/content_json.h"
+#include "manifest/content_json.h"
 #include "server/routes.h"
 #include "server/territory.h"
 #include "table/scan.h"

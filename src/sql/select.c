@@ -34,6 +34,8 @@ static serac_status count_from_metadata(sql_statement *statement, serac_error *e
         return SERAC_OK;
 
     const serac_table *table = reference.entry.table;
+    if (table->version->plans_on_server)
+        return SERAC_OK;
     scan_plan plan;
     int64_t count;
     TRY(scan_plan_build(table->io, table->metadata, &(plan_options){reference.version.snapshot}, &plan, error));

@@ -18,6 +18,7 @@ void sql_source_free(sql_source *source)
 {
     sql_relation_release(source->relation);
     table_metadata_release(source->table.metadata);
+    loaded_table_release(source->table.version);
     if (source->table.io)
         io_release(source->table.io);
     arena_free(&source->arena);
@@ -76,6 +77,9 @@ serac_status sql_query_append_table(sql_query *query, const sql_table_read *read
     source->table.context = read->table->context;
     source->table.metadata = table_metadata_retain(read->table->metadata);
     source->table.io = io_retain(read->table->io);
+    source->table.version = loaded_table_retain(read->table->version);
+    source->table.catalog = read->table->catalog;
+    TRY_ALLOC(table_name_copy(arena, read->table->name, &source->table.name), error);
     source->has_row_column = read->counts_rows;
     source->version = (table_version){read->snapshot, read->schema ? read->schema : read->table->metadata->schema};
     TRY_ALLOC(source->name = arena_strdup(arena, table_name_text(read->table->name).text), error);

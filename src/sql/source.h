@@ -19,7 +19,7 @@ struct sql_source {
     int64_t row_count; /* an estimate, or -1 */
 
     sql_relation *relation; /* or else the rest */
-    serac_table table;      /* only its metadata and its file_io, both retained */
+    serac_table table;      /* a copy for planning, which retains its metadata, version and file_io */
     table_version version;
     const expression *filter; /* bound */
 

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "data/projection.h"
 #include "expr/text.h"
+#include "scan/server_plan.h"
 #include "types/metadata_columns.h"
 
 static const int32_t metadata_column_ids[] = {
@@ -85,7 +86,31 @@ static serac_status choose_columns(table_scan *scan, const scan_request *request
     return SERAC_OK;
 }
 
-static serac_status prepare(table_scan *scan, const scan_request *request, serac_error *error)
+static serac_status refuse_sequence_numbers(table_scan *scan, serac_error *error)
+{
+    field_id_list ids = {0};
+    TRY_ALLOC(expression_field_ids(&scan->arena, scan->filter, &ids), error);
+    for (size_t i = 0; i < scan->read_type->field_count; i++)
+        TRY_ALLOC(list_push(&scan->arena, &ids, scan->read_type->fields[i].id), error);
+    for (size_t i = 0; i < ids.count; i++)
+        if (ids.items[i] == FIELD_ID_LAST_UPDATED_SEQUENCE_NUMBER)
+            return fail(error, SERAC_UNSUPPORTED, "server-side planning does not give _last_updated_sequence_number");
+    return SERAC_OK;
+}
+
+/* A server does not know the snapshots of an open transaction. */
+static serac_status build_plan(const serac_table *table, table_scan *scan, const plan_options *options, scan_plan *plan,
+                               serac_error *error)
+{
+    if (!table->version->plans_on_server || !options->snapshot ||
+        !table_metadata_snapshot(table->version->metadata, options->snapshot->id))
+        return scan_plan_build(scan->io, scan->metadata, options, plan, error);
+    TRY(refuse_sequence_numbers(scan, error));
+    planned_table planned = {table->catalog, table->name, scan->metadata, scan->version.schema};
+    return server_plan_build(&planned, options, &scan->io, plan, error);
+}
+
+static serac_status prepare(const serac_table *table, table_scan *scan, const scan_request *request, serac_error *error)
 {
     const data_type *testable = NULL;
     scan->version = request->version.schema ? request->version : table_version_current(scan->metadata);
@@ -98,7 +123,7 @@ static serac_status prepare(table_scan *scan, const scan_request *request, serac
                              .appends_only = request->appends_only,
                              .appended_after = request->appended_after};
     scan_plan plan;
-    TRY(scan_plan_build(scan->io, scan->metadata, &planning, &plan, error));
+    TRY(build_plan(table, scan, &planning, &plan, error));
     scan->plan = plan;
     read_options reading = request->read;
     reading.row_type = scan->read_type;
@@ -111,7 +136,7 @@ serac_status table_scan_new(const serac_table *table, const scan_request *reques
     TRY_ALLOC(*scan = memory_new(table_scan, 1), error);
     (*scan)->metadata = table_metadata_retain(table->metadata);
     (*scan)->io = io_retain(table->io);
-    serac_status status = prepare(*scan, request, error);
+    serac_status status = prepare(table, *scan, request, error);
     if (status != SERAC_OK) {
         table_scan_free(*scan);
         *scan = NULL;

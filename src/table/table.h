@@ -17,9 +17,9 @@ struct serac_table {
     /* Each change, refresh and rollback replaces this. Retain it to keep using what it points to. */
     const table_metadata *metadata;
     file_io *io;
+    const loaded_table *version; /* as the catalog has it, without the changes of a transaction */
 
     /* The rest belongs to table.c. */
-    const loaded_table *version;
     transaction *transaction;
     arena arena;
 };

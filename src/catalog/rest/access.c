@@ -6,6 +6,7 @@
 #include "catalog/rest/client.h"
 #include "io/delegate.h"
 #include "io/location.h"
+#include "net/url.h"
 
 #define RENEWAL_MARGIN_MS (INT64_C(5) * 60 * 1000)
 #define RENEWAL_INTERVAL_MIN_MS 1000
@@ -15,6 +16,7 @@ typedef struct table_access {
     serac_catalog *catalog;
     table_name name;
     properties config;      /* as the first reply had it */
+    const char *plan_id;    /* of the plan that the credentials came with, or NULL */
     const char *signer_url; /* or NULL */
     properties signer_headers;
     properties signer_properties;
@@ -60,9 +62,12 @@ static void renew(table_access *access, arena *arena)
 {
     bool has_route =
         rest_serves(access->catalog, "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials", false);
-    const char *url =
-        rest_entry_url(access->catalog, arena, ENTRY_TABLE, access->name, has_route ? "/credentials" : "");
-    rest_request request = {"GET", url};
+    buffer path = {0};
+    buffer_append_string(&path, has_route || access->plan_id ? "/credentials" : "");
+    url_append_query(&path, "planId", access->plan_id);
+    const char *rest = buffer_finish(&path, arena);
+    rest_request request = {"GET",
+                            rest ? rest_entry_url(access->catalog, arena, ENTRY_TABLE, access->name, rest) : NULL};
     if (rest_send(access->catalog, arena, &request, NULL) != SERAC_OK ||
         take_grant(access, request.reply, NULL) != SERAC_OK)
         access->renew_at_ms = clock_now_ms() + RENEWAL_INTERVAL_MIN_MS;
@@ -201,9 +206,26 @@ static serac_status open_access(table_access *access, table_name name, const jso
                   properties_merge(arena, &settings, &access->catalog->settings) &&
                   properties_merge(arena, &settings, &access->config),
               error);
+    if (access->plan_id)
+        TRY_ALLOC(access->plan_id = arena_strdup(arena, access->plan_id), error);
     TRY(find_signer(access, &settings, reply, error));
     TRY(take_grant(access, reply, error));
     return io_new(access->catalog->context, &settings, io, error);
+}
+
+static serac_status new_io(serac_catalog *catalog, table_name name, const json_t *reply, const char *plan_id,
+                           file_io **io, serac_error *error)
+{
+    table_access *access = memory_new(table_access, 1);
+    TRY_ALLOC(access, error);
+    *access =
+        (table_access){{vend, NULL, free_access}, catalog, .plan_id = plan_id, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    serac_status status = open_access(access, name, reply, io, error);
+    if (status == SERAC_OK)
+        io_set_delegate(*io, &access->delegate);
+    else
+        free_access(&access->delegate);
+    return status;
 }
 
 serac_status rest_table_io(serac_catalog *catalog, table_name name, const json_t *reply, file_io *earlier, file_io **io,
@@ -222,12 +244,23 @@ serac_status rest_table_io(serac_catalog *catalog, table_name name, const json_t
         *io = status == SERAC_OK ? io_retain(earlier) : NULL;
         return status;
     }
-    TRY_ALLOC(access = memory_new(table_access, 1), error);
-    *access = (table_access){{vend, NULL, free_access}, catalog, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    serac_status status = open_access(access, name, reply, io, error);
-    if (status == SERAC_OK)
-        io_set_delegate(*io, &access->delegate);
-    else
-        free_access(&access->delegate);
-    return status;
+    return new_io(catalog, name, reply, NULL, io, error);
+}
+
+serac_status rest_plan_io(const json_t *reply, const char *plan_id, file_io **io, serac_error *error)
+{
+    const table_access *access = (const table_access *)io_delegate(*io);
+    json_t *credentials = json_object_get(reply, "storage-credentials");
+    if (!access || !json_array_size(credentials))
+        return SERAC_OK;
+    json_t *grant =
+        json_pack("{so sO}", "config", json_from_properties(&access->config), "storage-credentials", credentials);
+    TRY_ALLOC(grant, error);
+    file_io *made = NULL;
+    serac_status status = new_io(access->catalog, access->name, grant, plan_id, &made, error);
+    json_decref(grant);
+    TRY(status);
+    io_release(*io);
+    *io = made;
+    return SERAC_OK;
 }

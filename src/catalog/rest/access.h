@@ -10,4 +10,8 @@
 serac_status rest_table_io(serac_catalog *catalog, table_name name, const json_t *reply, file_io *earlier, file_io **io,
                            serac_error *error);
 
+/* If `reply`, a completed plan, has credentials, replaces `*io`, a table's, by a file_io with those alone. `plan_id`
+ * may be NULL. */
+serac_status rest_plan_io(const json_t *reply, const char *plan_id, file_io **io, serac_error *error);
+
 #endif

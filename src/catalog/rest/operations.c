@@ -50,20 +50,23 @@ static serac_status adopt(serac_catalog *catalog, arena *arena, entry_kind kind,
 
 /* ---- Tables. */
 
+static bool plans_on_server(const serac_catalog *catalog, const json_t *reply)
+{
+    const char *mode = json_text_or(json_object_get(reply, "config"), "scan-planning-mode",
+                                    properties_get(&catalog->settings, "scan-planning-mode", "client"));
+    return text_is_word(slice_from_string(mode), "server");
+}
+
 /* Takes over the reply. `earlier` is another version, or NULL; its file_io is kept if `keeps_io`, or else renewed. */
 static serac_status read_table(serac_catalog *catalog, table_name name, rest_request *request,
                                const loaded_table *earlier, bool keeps_io, const loaded_table **table,
                                serac_error *error)
 {
     const json_t *reply = request->reply;
-    const char *mode = json_text_or(json_object_get(reply, "config"), "scan-planning-mode", "client");
     const table_metadata *metadata = NULL;
     file_io *io = NULL;
     serac_status status = table_metadata_from_json(json_object_get(reply, "metadata"),
                                                    json_text_or(reply, "metadata-location", NULL), &metadata, error);
-    if (status == SERAC_OK && strcmp(mode, "server") == 0)
-        status = fail(error, SERAC_UNSUPPORTED, "%s demands server-side scan planning, which serac does not use",
-                      table_name_text(name).text);
     if (status == SERAC_OK) {
         bool same = earlier && strcmp(earlier->metadata->location, metadata->location) == 0;
         if (same && keeps_io)
@@ -73,6 +76,10 @@ static serac_status read_table(serac_catalog *catalog, table_name name, rest_req
     }
     if (status == SERAC_OK)
         status = loaded_table_new(metadata, io, request->tag, table, error);
+    /* The reply to a commit has no configuration. */
+    if (status == SERAC_OK)
+        ((loaded_table *)*table)->plans_on_server =
+            keeps_io ? earlier->plans_on_server : plans_on_server(catalog, reply);
     if (status == SERAC_OK && metadata->metadata_location)
         table_cache_put(&catalog->cache, name, *table);
     io_release(io);
