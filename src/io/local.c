@@ -10,12 +10,15 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "io/descriptor.h"
+#include "io/disk_pool.h"
 #include "io/local_sync.h"
 #include "io/location.h"
 #include "io/store.h"
 
 /* How much is written before the system is asked to start putting it on disk. */
 #define WRITEBACK_BYTES (4 << 20)
+/* Fewer files than this are not worth other threads. */
+#define PARALLEL_DELETES 16
 
 typedef struct local_input {
     input_file base;
@@ -281,15 +284,27 @@ static serac_status local_list(void *store, const char *folder, file_visitor *vi
     return status;
 }
 
+static serac_status remove_file(void *locations, size_t index, size_t worker, serac_error *error)
+{
+    (void)worker;
+    const char *location = ((const char *const *)locations)[index];
+    if (unlink(location_local_path(location)) != 0 && errno != ENOENT)
+        return fail_errno(error, errno, "cannot delete %s", location);
+    return SERAC_OK;
+}
+
+/* The threads stop at a failure. Going through the files again deletes all the others, and finds the first. */
 static serac_status local_remove(void *store, const char *const *locations, size_t count, serac_error *error)
 {
-    (void)store;
-    serac_status status = SERAC_OK;
+    if (count >= PARALLEL_DELETES &&
+        disk_pool_for(sync_set_context(store), count, remove_file, (void *)locations, NULL) == SERAC_OK)
+        return SERAC_OK;
+    serac_status first_failure = SERAC_OK;
     for (size_t i = 0; i < count; i++) {
-        if (unlink(location_local_path(locations[i])) != 0 && errno != ENOENT && status == SERAC_OK)
-            status = fail_errno(error, errno, "cannot delete %s", locations[i]);
+        serac_status status = remove_file((void *)locations, i, 0, first_failure == SERAC_OK ? error : NULL);
+        first_failure = first_failure == SERAC_OK ? status : first_failure;
     }
-    return status;
+    return first_failure;
 }
 
 const store_type local_store = {

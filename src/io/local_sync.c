@@ -7,8 +7,8 @@
 
 #include "base/hash_map.h"
 #include "base/memory.h"
-#include "base/pool.h"
 #include "base/text.h"
+#include "io/disk_pool.h"
 
 /* An entry's number is one of these, or the errno of a sync that failed. After such a failure the system has dropped
  * the dirty pages, and a second sync would succeed falsely: the file keeps failing until it is deleted. */
@@ -42,6 +42,11 @@ void sync_set_free(sync_set *set)
     hash_map_free(&set->anchored);
     pthread_mutex_destroy(&set->lock);
     memory_free(set);
+}
+
+serac_context *sync_set_context(const sync_set *set)
+{
+    return set->context;
 }
 
 static bool add(sync_set *set, slice path)
@@ -116,32 +121,11 @@ static serac_status sync_entry(void *argument, size_t index, size_t worker, sera
     return fail_errno(error, number, "cannot sync %s", path);
 }
 
-/* Syncs wait on the device, which serves several with one flush of its cache, so they get more threads than there are
- * processors. */
-#define SYNC_THREADS 6
-
-static serac_status create_syncers(serac_context *context, void **state, serac_error *error)
-{
-    (void)context;
-    serac_context *syncers;
-    TRY(serac_context_new(&(serac_context_options){sizeof(serac_context_options), SYNC_THREADS}, &syncers, error));
-    *state = syncers;
-    return SERAC_OK;
-}
-
-static void destroy_syncers(void *state)
-{
-    serac_context_free(state);
-}
-
 serac_status sync_set_flush(sync_set *set, serac_error *error)
 {
-    static const context_service service = {create_syncers, destroy_syncers};
-    void *syncers;
     TRY(context_check(set->context, error));
-    TRY(context_get_service(set->context, &service, &syncers, error));
     pthread_mutex_lock(&set->lock);
-    serac_status status = pool_for(syncers, set->paths.entries.count, sync_entry, set, error);
+    serac_status status = disk_pool_for(set->context, set->paths.entries.count, sync_entry, set, error);
     if (status == SERAC_OK)
         hash_map_free(&set->paths);
     pthread_mutex_unlock(&set->lock);

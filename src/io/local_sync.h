@@ -10,6 +10,7 @@ typedef struct sync_set sync_set;
 /* NULL when memory ran out. */
 sync_set *sync_set_new(serac_context *context);
 void sync_set_free(sync_set *set);
+serac_context *sync_set_context(const sync_set *set);
 
 /* Notes that the content of the file at `path` changed. */
 serac_status sync_set_add_content(sync_set *set, const char *path, serac_error *error);
