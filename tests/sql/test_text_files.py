@@ -100,3 +100,9 @@ def test_types_come_from_every_row_and_a_misfit_names_its_place(serac):
     serac.sql("CREATE TABLE u (n INT, text STRING)")
     assert "a.csv: row 30001, column n: " in serac.fails("load", "u", "a.csv")
     assert len(serac.scan("u")) == 0
+
+
+def test_amounts_with_a_currency_stay_text_and_the_load_says_so(serac):
+    (serac.folder / "money.csv").write_text("id,amount\n1,$12.50\n2,$3\n")
+    assert "column amount is a string, because row 1 has '$12.50'" in serac.load("t", "money.csv").stderr
+    assert serac.scan("t")["amount"].to_pylist() == ["$12.50", "$3"]

@@ -140,6 +140,21 @@ static serac_status check_stray_rows(const text_column_list *columns, serac_erro
     return SERAC_OK;
 }
 
+/* Whether a column of strings was probably meant to be something else: most cells are, or it starts with money. */
+static bool is_unexpected_string(const text_column *column)
+{
+    static const char *const currencies[] = {"$", "€", "£", "¥"};
+    if (column->word_count == 0)
+        return false;
+    const char *text = column->first_word.text;
+    for (size_t i = 0; i < COUNT_OF(currencies); i++) {
+        if (strpbrk(text, "0123456789") &&
+            (text_starts_with(text, currencies[i]) || text_ends_with(text, currencies[i])))
+            return true;
+    }
+    return column->typed_count > column->word_count;
+}
+
 serac_status text_columns_decide(arena *arena, const text_column_list *columns, const text_options *options,
                                  bool commas_delimit, serac_error *error)
 {
@@ -153,7 +168,7 @@ serac_status text_columns_decide(arena *arena, const text_column_list *columns, 
         if (column->type)
             continue;
         column->type = type_of(infer_kind(column));
-        if (!options->note || column->word_count == 0 || column->typed_count <= column->word_count)
+        if (!options->note || !is_unexpected_string(column))
             continue;
         const noted_cell *cell = &column->first_word;
         const char *note = arena_printf(arena, "%s: column %s is a string, because row %" PRIu64 " has '%s'",
