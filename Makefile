@@ -32,6 +32,7 @@ test: test-programs
 	@$(PYTHON) scripts/run_tests.py "$(BUILD):not engines" "$(BUILD)/sanitized:sanitize and not spark and not engines"
 
 test-engines: python all
+	@cmake --build $(BUILD) --target unit serac_python
 	@$(PYTHON) scripts/run_tests.py --workers 0 "$(BUILD):engines"
 
 soak:
