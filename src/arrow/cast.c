@@ -5,7 +5,6 @@
 #include "arrow/builder.h"
 #include "arrow/select.h"
 #include "arrow/value_text.h"
-#include "base/calendar.h"
 #include "base/text.h"
 
 typedef enum family {
@@ -77,18 +76,11 @@ static bool cast_number(const data_type *from, const data_type *to, value item, 
     return is_real(from) ? !isfinite(number) || isfinite(result->real) : (int128)result->real == item.integer;
 }
 
-static int64_t nanoseconds_in_tick(const data_type *type)
-{
-    if (type->kind == TYPE_DATE)
-        return MICROS_PER_DAY * 1000;
-    return type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS ? 1 : 1000;
-}
-
 static bool cast_instant(const data_type *from, const data_type *to, value item, value *result)
 {
-    int128 nanoseconds = (int128)item.integer * nanoseconds_in_tick(from);
-    return nanoseconds % nanoseconds_in_tick(to) == 0 &&
-           store_integer(to, nanoseconds / nanoseconds_in_tick(to), result);
+    int128 nanoseconds = (int128)item.integer * type_nanos_per_tick(from);
+    return nanoseconds % type_nanos_per_tick(to) == 0 &&
+           store_integer(to, nanoseconds / type_nanos_per_tick(to), result);
 }
 
 static bool bytes_fit(const data_type *to, slice bytes)

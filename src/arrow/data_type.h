@@ -4,6 +4,7 @@
 #define SERAC_ARROW_DATA_TYPE_H
 
 #include "base/buffer.h"
+#include "base/calendar.h"
 
 typedef enum type_kind {
     TYPE_UNKNOWN, /* always null */
@@ -97,6 +98,39 @@ static inline bool type_is_nested(const data_type *type)
 static inline bool type_is_timestamp(const data_type *type)
 {
     return type->kind >= TYPE_TIMESTAMP && type->kind <= TYPE_TIMESTAMPTZ_NS;
+}
+
+static inline bool type_is_micro_timestamp(const data_type *type)
+{
+    return type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMPTZ;
+}
+
+static inline bool type_is_nano_timestamp(const data_type *type)
+{
+    return type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS;
+}
+
+static inline bool type_has_zone(const data_type *type)
+{
+    return type->kind == TYPE_TIMESTAMPTZ || type->kind == TYPE_TIMESTAMPTZ_NS;
+}
+
+/* The nanoseconds that a stored 1 stands for, in a date, a time or a timestamp. */
+static inline int64_t type_nanos_per_tick(const data_type *type)
+{
+    if (type->kind == TYPE_DATE)
+        return MICROS_PER_DAY * 1000;
+    return type_is_nano_timestamp(type) ? 1 : 1000;
+}
+
+static inline int64_t type_ticks_per_second(const data_type *timestamp)
+{
+    return type_is_nano_timestamp(timestamp) ? NANOS_PER_SECOND : MICROS_PER_SECOND;
+}
+
+static inline bool decimal_parameters_are_valid(int64_t precision, int64_t scale)
+{
+    return precision >= 1 && precision <= DECIMAL_MAX_PRECISION && scale >= 0 && scale <= precision;
 }
 
 /* The same kinds and parameters, and the same names, ids and requiredness below. Docs and defaults do not count. */

@@ -106,8 +106,7 @@ static serac_status read_parameters(const struct ArrowSchemaView *view, data_typ
     } else if (type->kind == TYPE_DECIMAL) {
         type->precision = view->decimal_precision;
         type->scale = view->decimal_scale;
-        if (type->precision < 1 || type->precision > DECIMAL_MAX_PRECISION || type->scale < 0 ||
-            type->scale > type->precision)
+        if (!decimal_parameters_are_valid(type->precision, type->scale))
             return fail(error, SERAC_UNSUPPORTED, "Iceberg has no %s", type_text(type).text);
     } else if (type->kind == TYPE_TIMESTAMP && view->time_unit == NANOARROW_TIME_UNIT_NANO) {
         type->kind = view->timezone[0] ? TYPE_TIMESTAMPTZ_NS : TYPE_TIMESTAMP_NS;

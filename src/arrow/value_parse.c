@@ -4,8 +4,6 @@
 #include "base/cursor.h"
 #include "base/text.h"
 
-#define NANOS_PER_SECOND INT64_C(1000000000)
-
 static bool at_digit(const cursor *in)
 {
     return in->at < in->end && *in->at >= '0' && *in->at <= '9';
@@ -81,7 +79,7 @@ static bool read_offset(cursor *in, int32_t *seconds)
     return hours <= 18 && minutes < 60;
 }
 
-static bool read_timestamp(cursor *in, type_kind kind, int64_t *ticks)
+static bool read_timestamp(cursor *in, const data_type *type, int64_t *ticks)
 {
     int64_t days;
     int64_t time = 0;
@@ -89,7 +87,7 @@ static bool read_timestamp(cursor *in, type_kind kind, int64_t *ticks)
     if (!read_date(in, &days) || (accept(in, "Tt ") && (!read_time(in, &time) || !read_offset(in, &offset))))
         return false;
     int128 nanoseconds = (int128)(days * 86400 - offset) * NANOS_PER_SECOND + time;
-    int128 unit = kind == TYPE_TIMESTAMP_NS || kind == TYPE_TIMESTAMPTZ_NS ? 1 : 1000;
+    int128 unit = type_nanos_per_tick(type);
     *ticks = (int64_t)(nanoseconds / unit);
     return *ticks * unit == nanoseconds;
 }
@@ -158,7 +156,7 @@ static bool parse_scalar(const data_type *type, slice text, value *item)
         item->bytes = text;
         return utf8_is_valid(text);
     default:
-        return type_is_timestamp(type) && read_timestamp(&in, type->kind, &item->integer) && in.at == in.end;
+        return type_is_timestamp(type) && read_timestamp(&in, type, &item->integer) && in.at == in.end;
     }
 }
 

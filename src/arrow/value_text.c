@@ -54,14 +54,14 @@ static void append_time(buffer *out, int64_t ticks, int32_t fraction_digits)
         append_part(out, '.', ticks % per_second, fraction_digits);
 }
 
-static void append_timestamp(buffer *out, type_kind kind, int64_t ticks)
+static void append_timestamp(buffer *out, const data_type *type, int64_t ticks)
 {
-    bool nanoseconds = kind == TYPE_TIMESTAMP_NS || kind == TYPE_TIMESTAMPTZ_NS;
+    bool nanoseconds = type_is_nano_timestamp(type);
     int64_t per_day = MICROS_PER_DAY * (nanoseconds ? 1000 : 1);
     append_date(out, floor_divide(ticks, per_day));
     buffer_append_byte(out, 'T');
     append_time(out, floor_modulo(ticks, per_day), nanoseconds ? 9 : 6);
-    if (kind == TYPE_TIMESTAMPTZ || kind == TYPE_TIMESTAMPTZ_NS)
+    if (type_has_zone(type))
         buffer_append_string(out, "+00:00");
 }
 
@@ -98,7 +98,7 @@ void value_append_text(buffer *out, const data_type *type, const value *item)
     else if (type->kind == TYPE_TIME)
         append_time(out, item->integer, 6);
     else if (type_is_timestamp(type))
-        append_timestamp(out, type->kind, item->integer);
+        append_timestamp(out, type, item->integer);
     else
         append_digits(out, item->integer, 1, 0);
 }

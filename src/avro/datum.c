@@ -135,7 +135,7 @@ static bool read_integer(cursor *in, const avro_type *written, const data_type *
         return *number >= INT32_MIN && *number <= INT32_MAX;
     if (type->kind == TYPE_LONG)
         return true;
-    int64_t unit = type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS ? 1 : 1000;
+    int64_t unit = type_nanos_per_tick(type);
     int64_t from = written_unit(written, unit);
     if (from >= unit)
         return !__builtin_mul_overflow(*number, from / unit, number);

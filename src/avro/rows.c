@@ -57,8 +57,7 @@ static serac_status choose_type(const avro_type *written, data_type *type, serac
     if (type->kind == TYPE_DECIMAL)
         *type = (data_type){.kind = TYPE_DECIMAL, .precision = written->precision, .scale = written->scale};
     if ((type->kind == TYPE_FIXED && type->length == 0) ||
-        (type->kind == TYPE_DECIMAL && (type->precision < 1 || type->precision > DECIMAL_MAX_PRECISION ||
-                                        type->scale < 0 || type->scale > type->precision)))
+        (type->kind == TYPE_DECIMAL && !decimal_parameters_are_valid(type->precision, type->scale)))
         return fail(error, SERAC_UNSUPPORTED, "Iceberg has no %s", type_text(type).text);
     return SERAC_OK;
 }

@@ -104,16 +104,6 @@ static serac_status absent_value(const file_projection *projection, const field 
 
 /* ---- Fields that it has. */
 
-static bool is_micros(type_kind kind)
-{
-    return kind == TYPE_TIMESTAMP || kind == TYPE_TIMESTAMPTZ;
-}
-
-static bool is_nanos(type_kind kind)
-{
-    return kind == TYPE_TIMESTAMP_NS || kind == TYPE_TIMESTAMPTZ_NS;
-}
-
 /* Imported files often say less than the table does: a bare integer for a date, INT96 for either timestamp. */
 static bool has_same_bits(const data_type *stored, const data_type *wanted)
 {
@@ -121,7 +111,8 @@ static bool has_same_bits(const data_type *stored, const data_type *wanted)
         type_kind_layout(stored->kind) != type_kind_layout(wanted->kind))
         return false;
     return stored->kind == TYPE_INT || stored->kind == TYPE_LONG || type_kind_layout(stored->kind) == LAYOUT_FIXED ||
-           (is_micros(stored->kind) && is_micros(wanted->kind)) || (is_nanos(stored->kind) && is_nanos(wanted->kind));
+           (type_is_timestamp(stored) && type_is_timestamp(wanted) &&
+            type_nanos_per_tick(stored) == type_nanos_per_tick(wanted));
 }
 
 bool values_carry_over(const data_type *stored, const data_type *wanted)

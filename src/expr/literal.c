@@ -37,13 +37,6 @@ static int128 unscaled_of(literal given)
     return given.type->kind == TYPE_DECIMAL ? given.item.decimal : given.item.integer;
 }
 
-static int64_t nanoseconds_in_unit(const data_type *type)
-{
-    if (type->kind == TYPE_DATE)
-        return MICROS_PER_DAY * 1000;
-    return type->kind == TYPE_TIMESTAMP || type->kind == TYPE_TIMESTAMPTZ ? 1000 : 1;
-}
-
 static placed_literal place_floor(int128 floor, bool exact, const data_type *type)
 {
     int128 highest = type_kind_layout(type->kind) == LAYOUT_INT32 ? INT32_MAX : INT64_MAX;
@@ -140,8 +133,8 @@ serac_status literal_convert(arena *arena, literal given, const data_type *type,
     } else if (is_number(type) && is_number(given.type)) {
         *placed = is_real(type) ? place_digits_among_reals(given, type) : place_exact_number(given, type);
     } else if (is_instant(type) && is_instant(given.type)) {
-        int128 nanoseconds = (int128)given.item.integer * nanoseconds_in_unit(given.type);
-        *placed = place_fraction(nanoseconds, nanoseconds_in_unit(type), type);
+        int128 nanoseconds = (int128)given.item.integer * type_nanos_per_tick(given.type);
+        *placed = place_fraction(nanoseconds, type_nanos_per_tick(type), type);
     } else if (comparable && (type->kind == given.type->kind || (is_byte_string(type) && is_byte_string(given.type)))) {
         *placed = (placed_literal){LITERAL_EXACT};
         TRY_ALLOC(value_copy(arena, given.type, &given.item, &placed->floor), error);

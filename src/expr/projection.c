@@ -48,7 +48,7 @@ static bool wraps(const projector *state, value item)
     const data_type *type = state->predicate->type;
     if (state->function.kind == TRANSFORM_TRUNCATE && (type->kind == TYPE_INT || type->kind == TYPE_LONG))
         return transform_value(state->function, type, item).integer > item.integer;
-    if (state->function.kind != TRANSFORM_HOUR || type->kind >= TYPE_TIMESTAMP_NS)
+    if (state->function.kind != TRANSFORM_HOUR || type_is_nano_timestamp(type))
         return false;
     int64_t hours = floor_divide(item.integer, MICROS_PER_HOUR);
     return hours != (int32_t)hours;

@@ -49,7 +49,7 @@ static serac_status read_epoch(const json_reading *reading, slice text, const da
     if (reading->epoch_unit == 0)
         return fail(error, SERAC_INVALID, "%.*s could be seconds, milliseconds or microseconds: give --epoch-unit",
                     SLICE_ARGS(text));
-    int32_t scale = type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS ? 0 : 3;
+    int32_t scale = type_is_nano_timestamp(type) ? 0 : 3;
     value units;
     TRY(value_parse(NULL, &(data_type){TYPE_DECIMAL, .precision = 28, .scale = 9}, text, &units, error));
     const data_type ticks = {TYPE_DECIMAL, .precision = DECIMAL_MAX_PRECISION, .scale = 9 + scale};

@@ -83,7 +83,7 @@ static serac_status read_timestamps(const column_read *read, serac_error *error)
     const time_zone *zone = read->column->kind == ORC_TIMESTAMP ? &read->stripe->zone : &(time_zone){0};
     int64_t epoch = ORC_EPOCH_SECONDS - time_zone_offset(zone, ORC_EPOCH_SECONDS);
     type_kind kind = read->rows->kind;
-    int64_t unit = kind == TYPE_TIMESTAMP_NS || kind == TYPE_TIMESTAMPTZ_NS ? 1 : 1000;
+    int64_t unit = type_nanos_per_tick(type_of(kind));
     int64_t *ticks = read->rows->data;
     int64_t *fractions;
     TRY(orc_read_numbers(&read->state->streams[ORC_DATA], ticks, read->present, error));

@@ -141,8 +141,8 @@ static serac_status choose_type(slice bytes, const type_message *message, data_t
         type->scale = message->precision ? (int32_t)message->scale : UNBOUNDED_DECIMAL_SCALE;
     }
     if ((type->kind == TYPE_FIXED && type->length < 1) ||
-        (type->kind == TYPE_DECIMAL &&
-         (message->precision > DECIMAL_MAX_PRECISION || message->scale > (uint64_t)type->precision)))
+        (type->kind == TYPE_DECIMAL && message->precision &&
+         !decimal_parameters_are_valid((int64_t)message->precision, (int64_t)message->scale)))
         return fail(error, SERAC_CORRUPT, "the ORC type %s is impossible", type_text(type).text);
     return SERAC_OK;
 }

@@ -44,7 +44,7 @@ static uint32_t bounds_field(const data_type *type)
 
 static int64_t ticks_in_millisecond(const data_type *type)
 {
-    return type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS ? 1000000 : 1000;
+    return type_ticks_per_second(type) / 1000;
 }
 
 /* `direction` is -1 for a lower bound and 1 for an upper one. */

@@ -67,7 +67,7 @@ static serac_status encode_timestamps(column_output *output, const data_type *ty
                                       int64_t *numbers, serac_error *error)
 {
     const int64_t *ticks = values->data;
-    int64_t per_second = type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS ? 1000000000 : 1000000;
+    int64_t per_second = type_ticks_per_second(type);
     for (size_t i = 0; i < values->length; i++) {
         int64_t seconds = floor_divide(ticks[i], per_second);
         bool rounds_up = seconds < 0 && floor_modulo(ticks[i], per_second) >= per_second / 1000;

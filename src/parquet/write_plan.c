@@ -92,9 +92,8 @@ static void put_logical_type(thrift_writer *element, const data_type *type)
         thrift_put_i32(&member, 1, type->scale);
         thrift_put_i32(&member, 2, type->precision);
     } else if (kind == PARQUET_LOGICAL_TIME || kind == PARQUET_LOGICAL_TIMESTAMP) {
-        bool nanoseconds = type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS;
-        thrift_put_boolean(&member, 1, type->kind == TYPE_TIMESTAMPTZ || type->kind == TYPE_TIMESTAMPTZ_NS);
-        thrift_put_choice(&member, 2, nanoseconds ? PARQUET_NANOS : PARQUET_MICROS);
+        thrift_put_boolean(&member, 1, type_has_zone(type));
+        thrift_put_choice(&member, 2, type_is_nano_timestamp(type) ? PARQUET_NANOS : PARQUET_MICROS);
     } else if (kind == PARQUET_LOGICAL_VARIANT) {
         thrift_put_header(&member, 1, THRIFT_BYTE);
         buffer_append_byte(member.out, 1); /* the version of the encoding */

@@ -96,11 +96,6 @@ static serac_status read_bytes(sql_parser *in, sql_literal *literal)
     return value_parse(in->arena, literal->type, slice_from_string(digits), &literal->item, NULL);
 }
 
-static bool has_zone(type_kind kind)
-{
-    return kind == TYPE_TIMESTAMPTZ || kind == TYPE_TIMESTAMPTZ_NS;
-}
-
 bool sql_text_has_offset(slice text)
 {
     for (size_t i = sizeof "2024-06-15"; i < text.size; i++) {
@@ -119,7 +114,7 @@ static serac_status convert_string(arena *arena, slice text, const data_type *ty
     bool is_dated = type->kind == TYPE_DATE || type_is_timestamp(type);
     if (is_dated && (text.size < 10 || text.data[4] != '-'))
         return NOT_MINE;
-    if (type_is_timestamp(type) && (sql_text_has_offset(text) ? !has_zone(type->kind) : has_zone(type->kind) && !utc))
+    if (type_is_timestamp(type) && (sql_text_has_offset(text) ? !type_has_zone(type) : type_has_zone(type) && !utc))
         return NOT_MINE;
     bool is_plain = is_dated || type->kind == TYPE_TIME || type->kind == TYPE_UUID || type->kind == TYPE_FLOAT ||
                     type->kind == TYPE_DOUBLE;
@@ -149,7 +144,7 @@ static serac_status convert_primitive(arena *arena, const sql_literal *literal, 
     }
     bool numbers = is_number(from->kind) && is_number(type->kind) && (!is_real(from->kind) || is_real(type->kind));
     bool times = (from->kind == TYPE_DATE || type_is_timestamp(from)) && type_is_timestamp(type) &&
-                 (utc || has_zone(from->kind) == has_zone(type->kind));
+                 (utc || type_has_zone(from) == type_has_zone(type));
     bool bytes = from->kind == TYPE_BINARY &&
                  (type->kind == TYPE_FIXED || type->kind == TYPE_GEOMETRY || type->kind == TYPE_GEOGRAPHY);
     if (from->kind != type->kind && !numbers && !times && !bytes)

@@ -35,7 +35,7 @@ typedef enum unit {
 
 static unit unit_of(const data_type *source)
 {
-    if (source->kind == TYPE_TIMESTAMP_NS || source->kind == TYPE_TIMESTAMPTZ_NS)
+    if (type_is_nano_timestamp(source))
         return UNIT_NANOS;
     return type_is_timestamp(source) ? UNIT_MICROS : UNIT_PLAIN;
 }

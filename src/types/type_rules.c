@@ -59,7 +59,7 @@ static bool has_no_defaults(type_kind kind)
 
 static bool is_from_version_3(type_kind kind)
 {
-    return has_no_defaults(kind) || kind == TYPE_TIMESTAMP_NS || kind == TYPE_TIMESTAMPTZ_NS;
+    return has_no_defaults(kind) || type_is_nano_timestamp(type_of(kind));
 }
 
 int32_t type_format_version(const data_type *type)

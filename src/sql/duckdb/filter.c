@@ -179,7 +179,7 @@ static int32_t whole_digits(const data_type *type)
 static bool widens(const data_type *from, const data_type *to, bool utc)
 {
     bool is_whole = from->kind == TYPE_INT || from->kind == TYPE_LONG;
-    bool is_micros = from->kind == TYPE_TIMESTAMP || from->kind == TYPE_TIMESTAMPTZ;
+    bool is_micros = type_is_micro_timestamp(from);
     switch (to->kind) {
     case TYPE_LONG:
         return is_whole;

@@ -119,7 +119,7 @@ static serac_status read_type(type_reader *in, const data_type **type, serac_err
         *type = type_of(kind);
         return SERAC_OK;
     }
-    if (precision < 1 || precision > DECIMAL_MAX_PRECISION || scale < 0 || scale > precision)
+    if (!decimal_parameters_are_valid(precision, scale))
         return refuse(in, error);
     TRY_ALLOC(*type = type_decimal(in->arena, (int32_t)precision, (int32_t)scale), error);
     return SERAC_OK;

@@ -17,23 +17,13 @@ static bool has_any_id(const data_type *type)
     return false;
 }
 
-static bool is_nanoseconds(const data_type *type)
-{
-    return type->kind == TYPE_TIMESTAMP_NS || type->kind == TYPE_TIMESTAMPTZ_NS;
-}
-
-static bool has_zone(const data_type *type)
-{
-    return type->kind == TYPE_TIMESTAMPTZ || type->kind == TYPE_TIMESTAMPTZ_NS;
-}
-
 /* Writers disagree on whether a timestamp has a zone and on whether bytes are text; the stored values are the same.
  * ORC has one timestamp for all precisions, but there Java Iceberg insists on the zone. */
 static bool can_read_as(const fitting *state, const data_type *stored, const data_type *wanted)
 {
     if (type_is_timestamp(stored) && type_is_timestamp(wanted))
-        return state->format == FORMAT_ORC ? has_zone(stored) == has_zone(wanted)
-                                           : is_nanoseconds(stored) == is_nanoseconds(wanted);
+        return state->format == FORMAT_ORC ? type_has_zone(stored) == type_has_zone(wanted)
+                                           : type_is_nano_timestamp(stored) == type_is_nano_timestamp(wanted);
     if (stored->kind == TYPE_STRING || stored->kind == TYPE_BINARY)
         return wanted->kind == TYPE_STRING || wanted->kind == TYPE_BINARY;
     if (stored->kind == TYPE_FIXED && wanted->kind == TYPE_UUID)
