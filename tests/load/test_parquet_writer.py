@@ -127,3 +127,12 @@ def test_page_checksums_catch_a_flipped_bit(serac):
 def test_a_bad_property_is_named(serac, key, value):
     assert key in serac.fails("load", "db.t", serac.parquet("in.parquet", ROWS), *properties({key: value}))
     assert not serac.files()
+
+
+@pytest.mark.parametrize(("settings", "page_type"), [({}, 0), ({"write.parquet.page-version": "v2"}, 3)])
+def test_pages_are_of_version_1_unless_asked(serac, settings, page_type):
+    serac.load("db.t", pa.table({"n": range(100)}), *properties(settings))
+    (path,) = data_files(serac)
+    start = chunks(only_file(serac))["n"].data_page_offset
+    # A page header starts with its type: Thrift's mark for field 1 as an i32, then the number in zigzag form.
+    assert path.read_bytes()[start : start + 2] == bytes([0x15, 2 * page_type])
