@@ -1,6 +1,9 @@
 /* Runs many streams on the thread pool. A step takes one batch from one part. Workers take steps while the batches
  * that wait for the consumer fit the budget, and then return to the pool: none ever blocks. The consumer takes steps
- * too whenever it has nothing to give, so the stream also works with no workers at all. */
+ * too whenever it has nothing to give, so the stream also works with no workers at all.
+ *
+ * Steps that wait on the network, of which opening a remote part is one, go to workers of their own on the waiting
+ * threads. So the others only compute, and no more parts hold decoded pages than there are processors. */
 #include "arrow/parallel_stream.h"
 
 #include <pthread.h>
@@ -12,7 +15,6 @@
 /* In order, all that later parts give must wait for the first, so threads stay busy only with room for whole parts. */
 #define ORDERED_BYTES ((uint64_t)128 << 20)
 #define UNORDERED_BYTES_FOR_EACH_THREAD ((uint64_t)4 << 20)
-#define MEMORY_FOR_EACH_WAITING_PART ((uint64_t)256 << 20)
 
 typedef struct queued_batch {
     struct queued_batch *next;
@@ -35,8 +37,9 @@ typedef struct stream_part {
 typedef struct stream_worker {
     pool_task task;
     struct parallel_stream *stream;
-    bool is_active;   /* under the lock */
+    bool waits;
     bool was_started; /* the consumer's own */
+    bool is_active;   /* under the lock */
 } stream_worker;
 
 typedef struct parallel_stream {
@@ -44,6 +47,7 @@ typedef struct parallel_stream {
     serac_context *context;
     stream_parts source;
     uint64_t budget;
+    size_t most_open;
     stream_worker *workers;
     size_t worker_count;
     uint64_t rows_given;
@@ -53,6 +57,9 @@ typedef struct parallel_stream {
     stream_part *parts;
     size_t head;    /* the first part that is not both finished and drained */
     size_t started; /* parts from this one on have had no step */
+    size_t open_count;
+    size_t busy_count;
+    size_t woken[2]; /* workers that are yet to look for a step, by whether they wait */
     batch_queue unordered;
     uint64_t queued_bytes;
     bool is_stopping;
@@ -65,29 +72,48 @@ static batch_queue *queue_of(parallel_stream *stream, size_t index)
     return stream->source.unordered ? &stream->unordered : &stream->parts[index].ready;
 }
 
-/* The earliest part that may take a step, or SIZE_MAX. The head may always give the batch that the consumer needs. */
-static size_t find_work(parallel_stream *stream)
+/* Whether the next step of a part that is not busy waits on the network. */
+static bool step_waits(const parallel_stream *stream, size_t index)
 {
-    size_t end = MIN(MIN(stream->started + 1, stream->source.count), stream->failed_part);
+    const batch_stream *part = stream->parts[index].stream;
+    return stream->source.ahead > 0 && (!part || part->waits);
+}
+
+/* The earliest part, after `skipped` others, that may take a step that `waits` or not; else SIZE_MAX. The head may
+ * always give the batch that the consumer needs. */
+static size_t find_work(parallel_stream *stream, bool waits, size_t skipped)
+{
+    size_t end = stream->started + stream->most_open - stream->open_count;
+    end = MIN(MIN(end, stream->source.count), stream->failed_part);
     if (stream->is_stopping)
         return SIZE_MAX;
     if (stream->queued_bytes >= stream->budget)
         end = stream->head < end && !queue_of(stream, stream->head)->first ? stream->head + 1 : 0;
-    for (size_t index = stream->head; index < end; index++)
-        if (!stream->parts[index].is_busy && !stream->parts[index].is_finished)
+    for (size_t index = stream->head; index < end; index++) {
+        const stream_part *part = &stream->parts[index];
+        if (!part->is_busy && !part->is_finished && step_waits(stream, index) == waits && skipped-- == 0)
             return index;
+        /* Parts that have had no step are all alike. */
+        if (index >= stream->started && step_waits(stream, index) != waits)
+            break;
+    }
     return SIZE_MAX;
 }
 
-/* Leaves `*queued` NULL at the end of the part. */
-static serac_status produce(parallel_stream *stream, size_t index, queued_batch **queued, serac_error *error)
+/* Gives a batch, or only opens a remote part, or finds that the part has `ended`. */
+static serac_status produce(parallel_stream *stream, size_t index, queued_batch **queued, bool *ended,
+                            serac_error *error)
 {
     stream_part *part = &stream->parts[index];
     vector *batch = NULL;
     TRY(context_check(stream->context, error));
-    if (!part->stream)
+    if (!part->stream) {
         TRY(stream->source.open(stream->source.argument, index, &part->stream, error));
+        if (stream->source.ahead > 0)
+            return SERAC_OK;
+    }
     TRY(stream_next(part->stream, &batch, error));
+    *ended = !batch;
     if (!batch)
         return SERAC_OK;
     if (!(*queued = memory_alloc(sizeof **queued))) {
@@ -103,18 +129,24 @@ static void take_step(parallel_stream *stream, size_t index)
 {
     stream_part *part = &stream->parts[index];
     queued_batch *queued = NULL;
+    bool ended = false;
     serac_error error;
     part->is_busy = true;
-    stream->started = MAX(stream->started, index + 1);
+    stream->busy_count++;
+    stream->open_count += index == stream->started;
+    stream->started += index == stream->started;
     pthread_mutex_unlock(&stream->lock);
-    serac_status status = produce(stream, index, &queued, &error);
-    if (!queued) {
+    serac_status status = produce(stream, index, &queued, &ended, &error);
+    ended |= status != SERAC_OK;
+    if (ended) {
         stream_close(part->stream);
         part->stream = NULL;
     }
     pthread_mutex_lock(&stream->lock);
     part->is_busy = false;
-    part->is_finished = !queued;
+    part->is_finished = ended;
+    stream->busy_count--;
+    stream->open_count -= ended;
     if (queued) {
         batch_queue *queue = queue_of(stream, index);
         *(queue->first ? &queue->last->next : &queue->first) = queued;
@@ -132,11 +164,12 @@ static void run_worker(void *argument)
     stream_worker *worker = argument;
     parallel_stream *stream = worker->stream;
     pthread_mutex_lock(&stream->lock);
+    stream->woken[worker->waits]--;
     for (size_t index = SIZE_MAX;;) {
         /* Staying with a part keeps its pages and dictionaries in this processor's cache. */
         bool can_stay = index < stream->failed_part && !stream->parts[index].is_finished && !stream->is_stopping &&
-                        stream->queued_bytes < stream->budget;
-        if (!can_stay && (index = find_work(stream)) == SIZE_MAX)
+                        stream->queued_bytes < stream->budget && step_waits(stream, index) == worker->waits;
+        if (!can_stay && (index = find_work(stream, worker->waits, 0)) == SIZE_MAX)
             break;
         take_step(stream, index);
     }
@@ -149,20 +182,16 @@ static void wake_workers(parallel_stream *stream)
 {
     for (size_t i = 0; i < stream->worker_count; i++) {
         stream_worker *worker = &stream->workers[i];
-        if (worker->is_active)
+        if (worker->is_active || find_work(stream, worker->waits, stream->woken[worker->waits]) == SIZE_MAX)
             continue;
-        if (find_work(stream) == SIZE_MAX)
-            return;
         worker->is_active = true;
+        stream->woken[worker->waits]++;
         pthread_mutex_unlock(&stream->lock);
         if (worker->was_started)
             pool_wait(&worker->task);
         worker->task = (pool_task){.run = run_worker, .argument = worker};
         worker->was_started = true;
-        if (i + 1 < context_threads(stream->context))
-            pool_submit(stream->context, &worker->task);
-        else
-            pool_submit_waiting(stream->context, &worker->task);
+        (worker->waits ? pool_submit_waiting : pool_submit)(stream->context, &worker->task);
         pthread_mutex_lock(&stream->lock);
     }
 }
@@ -195,7 +224,10 @@ static serac_status await_batch(parallel_stream *stream, vector **batch, serac_e
         /* Under a limit, the first batch may well be the only one. */
         if (!stream->source.has_limit || stream->started)
             wake_workers(stream);
-        size_t index = find_work(stream);
+        size_t index = find_work(stream, false, 0);
+        /* Nothing says that a woken worker will get a thread. */
+        if (index == SIZE_MAX && stream->busy_count == 0)
+            index = find_work(stream, true, 0);
         if (queue->first)
             continue;
         if (index != SIZE_MAX)
@@ -266,8 +298,8 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
                                  serac_error *error)
 {
     size_t threads = context_threads(context);
-    if (parts->is_remote && threads > 1 && !parts->has_limit)
-        threads += (size_t)MIN(POOL_WAITING_THREADS, context_memory(context) / MEMORY_FOR_EACH_WAITING_PART);
+    size_t computing = MIN(threads - 1, parts->count);
+    size_t waiting = parts->ahead > 0 ? MIN(threads + parts->ahead, parts->count) : 0;
     uint64_t budget = parts->unordered || parts->count == 1 ? threads * UNORDERED_BYTES_FOR_EACH_THREAD : ORDERED_BYTES;
     parallel_stream *made = memory_new(parallel_stream, 1);
     if (!made) {
@@ -279,7 +311,8 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
                               .context = context,
                               .source = *parts,
                               .budget = MIN(budget, context_memory(context) / 8 + 1),
-                              .workers = memory_new(stream_worker, threads),
+                              .most_open = parts->ahead > 0 ? waiting : parts->count,
+.workers = memory_new(stream_worker, computing + waiting),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .stepped = PTHREAD_COND_INITIALIZER,
                               .parts = memory_new(stream_part, parts->count),
@@ -288,9 +321,9 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
         close_stream(&made->base);
         return fail_no_memory(error);
     }
-    made->worker_count = MIN(threads - 1, parts->count);
+    made->worker_count = computing + waiting;
     for (size_t i = 0; i < made->worker_count; i++)
-        made->workers[i].stream = made;
+        made->workers[i] = (stream_worker){.stream = made, .waits = i >= computing};
     *stream = &made->base;
     return SERAC_OK;
 }

@@ -8,14 +8,15 @@
 typedef struct stream_parts {
     const data_type *type;
     size_t count;
-    /* Opens one part, on any thread. */
+    /* Opens one part, on any thread. A part that is set is closed even after a failure. */
     serac_status (*open)(void *argument, size_t index, batch_stream **part, serac_error *error);
     /* Called once, after the last part was closed. May be NULL. */
     void (*close)(void *argument);
     void *argument;
     /* Batches come as they are ready, which is quicker and holds less. Otherwise the parts follow one another. */
     bool unordered;
-    bool is_remote; /* parts wait on the network, so more of them run at once than there are threads */
+    /* When opening a part waits on the network: how many are opened ahead of those that the threads work on. */
+    size_t ahead;
     bool has_limit;
     uint64_t limit;       /* rows, after which the stream ends */
     const char *activity; /* for progress, counted in parts; NULL for none */

@@ -8,6 +8,7 @@ typedef struct batch_stream {
     const data_type *type; /* of the rows; valid until the stream is closed */
     serac_status (*next)(struct batch_stream *stream, vector **batch, serac_error *error);
     void (*close)(struct batch_stream *stream);
+    bool waits; /* a hint that next() may spend most of its time waiting on the network */
 } batch_stream;
 
 /* Gives a batch, which the caller releases and which may outlive the stream, or NULL at the end. */

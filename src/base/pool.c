@@ -8,6 +8,7 @@
 
 /* Deep enough for recursion over LIMIT_NESTING levels, whatever the system's default. */
 #define WORKER_STACK_BYTES ((size_t)8 << 20)
+#define WAITING_THREADS 32
 
 enum {
     TASK_IDLE,
@@ -15,14 +16,21 @@ enum {
     TASK_RUNNING
 };
 
+typedef struct pool_worker {
+    struct thread_pool *pool;
+    pthread_t thread;
+    pthread_cond_t woken;
+    bool is_idle;
+} pool_worker;
+
 typedef struct thread_pool {
-    pthread_mutex_t lock; /* guards the queue and every task's state */
-    pthread_cond_t queued;
+    pthread_mutex_t lock; /* guards the queue, the workers and every task's state */
     pthread_cond_t finished;
     pool_task queue; /* the head of a circular list */
     bool stopping;
+    size_t most_workers;
     size_t worker_count;
-    pthread_t workers[];
+    pool_worker workers[];
 } thread_pool;
 
 static void unlink_task(pool_task *task)
@@ -45,11 +53,13 @@ static void run_queued(thread_pool *pool, pool_task *task)
 
 static void *work(void *argument)
 {
-    thread_pool *pool = argument;
+    pool_worker *worker = argument;
+    thread_pool *pool = worker->pool;
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopping) {
-        if (pool->queue.next == &pool->queue)
-            pthread_cond_wait(&pool->queued, &pool->lock);
+        worker->is_idle = pool->queue.next == &pool->queue;
+        if (worker->is_idle)
+            pthread_cond_wait(&worker->woken, &pool->lock);
         else
             run_queued(pool, pool->queue.next);
     }
@@ -58,33 +68,47 @@ static void *work(void *argument)
 }
 
 /* A worker that cannot start only makes the pool smaller. Signals are left to the program's own threads. */
-static void start_workers(thread_pool *pool, size_t wanted)
+static void start_worker(thread_pool *pool)
 {
+    pool_worker *worker = &pool->workers[pool->worker_count];
     pthread_attr_t attributes;
     sigset_t all;
     sigset_t previous;
+    *worker = (pool_worker){.pool = pool, .woken = PTHREAD_COND_INITIALIZER};
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
     sigfillset(&all);
     sigdelset(&all, SIGSEGV);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
-    while (pool->worker_count < wanted &&
-           pthread_create(&pool->workers[pool->worker_count], &attributes, work, pool) == 0)
-        pool->worker_count++;
+    pool->worker_count += pthread_create(&worker->thread, &attributes, work, worker) == 0;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
 }
 
-static serac_status new_pool(size_t wanted, void **state, serac_error *error)
+/* Finds a thread for a new task, and gives it if it must be woken. The first idle one is chosen, so that work keeps to
+ * few threads, whose memory is warm. Called with the lock held. */
+static pool_worker *find_worker(thread_pool *pool)
 {
-    thread_pool *pool = memory_zeroed(1, sizeof *pool + wanted * sizeof(pthread_t));
+    for (pool_worker *worker = pool->workers; worker < pool->workers + pool->worker_count; worker++) {
+        if (worker->is_idle) {
+            worker->is_idle = false;
+            return worker;
+        }
+    }
+    if (pool->worker_count < pool->most_workers)
+        start_worker(pool);
+    return NULL;
+}
+
+static serac_status new_pool(size_t most_workers, void **state, serac_error *error)
+{
+    thread_pool *pool = memory_zeroed(1, sizeof *pool + most_workers * sizeof(pool_worker));
     TRY_ALLOC(pool, error);
     pthread_mutex_init(&pool->lock, NULL);
-    pthread_cond_init(&pool->queued, NULL);
     pthread_cond_init(&pool->finished, NULL);
     pool->queue.next = &pool->queue;
     pool->queue.previous = &pool->queue;
-    start_workers(pool, wanted);
+    pool->most_workers = most_workers;
     *state = pool;
     return SERAC_OK;
 }
@@ -94,12 +118,14 @@ static void destroy_pool(void *state)
     thread_pool *pool = state;
     pthread_mutex_lock(&pool->lock);
     pool->stopping = true;
-    pthread_cond_broadcast(&pool->queued);
     pthread_mutex_unlock(&pool->lock);
     for (size_t i = 0; i < pool->worker_count; i++)
-        pthread_join(pool->workers[i], NULL);
+        pthread_cond_signal(&pool->workers[i].woken);
+    for (size_t i = 0; i < pool->worker_count; i++) {
+        pthread_join(pool->workers[i].thread, NULL);
+        pthread_cond_destroy(&pool->workers[i].woken);
+    }
     pthread_cond_destroy(&pool->finished);
-    pthread_cond_destroy(&pool->queued);
     pthread_mutex_destroy(&pool->lock);
     memory_free(pool);
 }
@@ -111,8 +137,7 @@ static serac_status create_pool(serac_context *context, void **state, serac_erro
 
 static serac_status create_waiting_pool(serac_context *context, void **state, serac_error *error)
 {
-    (void)context;
-    return new_pool(POOL_WAITING_THREADS, state, error);
+    return new_pool(pool_workers(context), state, error);
 }
 
 static const context_service pool_service = {create_pool, destroy_pool};
@@ -132,8 +157,10 @@ static void submit(serac_context *context, const context_service *service, pool_
     task->previous = pool->queue.previous;
     task->previous->next = task;
     pool->queue.previous = task;
+    pool_worker *idle = find_worker(pool);
     pthread_mutex_unlock(&pool->lock);
-    pthread_cond_signal(&pool->queued);
+    if (idle)
+        pthread_cond_signal(&idle->woken);
 }
 
 void pool_submit(serac_context *context, pool_task *task)
@@ -232,7 +259,8 @@ static void run_loop(void *argument)
     }
 }
 
-serac_status pool_for(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error)
+static serac_status run_in_parallel(serac_context *context, const context_service *service, size_t threads,
+                                    size_t count, pool_body *body, void *argument, serac_error *error)
 {
     parallel_loop loop = {.context = context,
                           .body = body,
@@ -240,17 +268,32 @@ serac_status pool_for(serac_context *context, size_t count, pool_body *body, voi
                           .count = count,
                           .failure_lock = PTHREAD_MUTEX_INITIALIZER,
                           .error = error};
-    size_t task_count = count > 1 ? MIN(count, context_threads(context)) - 1 : 0;
+    size_t task_count = count > 1 ? MIN(count, threads) - 1 : 0;
     pool_task *tasks = NULL;
     if (task_count > 0)
         TRY_ALLOC(tasks = memory_new(pool_task, task_count), error);
     for (size_t i = 0; i < task_count; i++) {
         tasks[i] = (pool_task){.run = run_loop, .argument = &loop};
-        pool_submit(context, &tasks[i]);
+        submit(context, service, &tasks[i]);
     }
     run_loop(&loop);
     for (size_t i = task_count; i > 0; i--)
         pool_withdraw(&tasks[i - 1]);
     memory_free(tasks);
     return loop.status;
+}
+
+serac_status pool_for(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error)
+{
+    return run_in_parallel(context, &pool_service, context_threads(context), count, body, argument, error);
+}
+
+size_t pool_workers(const serac_context *context)
+{
+    return MAX(context_threads(context), WAITING_THREADS);
+}
+
+serac_status pool_for_waiting(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error)
+{
+    return run_in_parallel(context, &waiting_pool_service, pool_workers(context), count, body, argument, error);
 }

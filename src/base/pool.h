@@ -1,5 +1,8 @@
 /* The context's thread pool. It has one worker fewer than the context has threads, since whoever waits for work does
- * that work too. A wait blocks only on work that is already running, so calls may nest without deadlock. */
+ * that work too. A wait blocks only on work that is already running, so calls may nest without deadlock.
+ *
+ * Work that mostly waits, on a disk or on the network, has further threads, however few the processors are. Every thread
+ * starts when it is first needed. */
 #ifndef SERAC_BASE_POOL_H
 #define SERAC_BASE_POOL_H
 
@@ -11,6 +14,10 @@ typedef serac_status pool_body(void *argument, size_t index, size_t worker, sera
 /* Calls `body` for each index below `count`, starting them in order. After a failure or a cancellation no more are
  * started, and the failure of the lowest index is returned. Nothing is running when it returns. */
 serac_status pool_for(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error);
+
+/* The same for work that waits. Here `worker` is below pool_workers(), which is at least context_threads(). */
+serac_status pool_for_waiting(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error);
+size_t pool_workers(const serac_context *context);
 
 /* One piece of background work. Zero it, set `run` and `argument`, submit it, and then call pool_wait() or
  * pool_withdraw() before freeing it or submitting it again. */
@@ -26,8 +33,6 @@ typedef struct pool_task {
 
 /* Tasks start in order of submission. Without workers a task runs in pool_wait(). */
 void pool_submit(serac_context *context, pool_task *task);
-/* For a task that mostly waits on the network: it runs on a few further threads, which leave the workers free. */
-#define POOL_WAITING_THREADS 10
 void pool_submit_waiting(serac_context *context, pool_task *task);
 /* Returns when the task has run, running it here if no worker has started it. */
 void pool_wait(pool_task *task);

@@ -37,12 +37,16 @@ static serac_status expect_survivors(file_reader *reader, serac_error *error)
     return status;
 }
 
+static bool looks_ahead(const file_reader *reader)
+{
+    return reader->sieve.group->expect && !expression_is_true(reader->sieve.group->residual);
+}
+
 /* Sifts until there are batches to complete, or the group ends. */
 static serac_status sift_ahead(file_reader *reader, serac_error *error)
 {
-    bool looks_ahead = reader->sieve.group->expect && !expression_is_true(reader->sieve.group->residual);
     reader->sifted.count = reader->completed = 0;
-    for (size_t bytes = 0; !reader->sifted.count || (looks_ahead && bytes < SIFTED_BYTES);) {
+    for (size_t bytes = 0; !reader->sifted.count || (looks_ahead(reader) && bytes < SIFTED_BYTES);) {
         row_range rows;
         TRY(context_check(io_context(reader->read.io), error));
         TRY(reader->sieve.group->next(reader->sieve.group, &rows, error));
@@ -58,18 +62,26 @@ static serac_status sift_ahead(file_reader *reader, serac_error *error)
             reader->sifted.count--;
         }
     }
-    return looks_ahead && reader->sifted.count ? expect_survivors(reader, error) : SERAC_OK;
+    return looks_ahead(reader) && reader->sifted.count ? expect_survivors(reader, error) : SERAC_OK;
+}
+
+/* Passes over the groups of other splits. */
+static bool has_next_group(file_reader *reader)
+{
+    for (; reader->next_group < reader->format->group_count; reader->next_group++) {
+        int64_t offset = reader->format->group_offsets[reader->next_group];
+        if (offset >= reader->read.start && offset < reader->read.end)
+            return true;
+    }
+    return false;
 }
 
 /* Leaves the sieve's group NULL at the end of the split. */
 static serac_status open_next_group(file_reader *reader, serac_error *error)
 {
     sieve_free(&reader->sieve);
-    while (!reader->sieve.group && reader->next_group < reader->format->group_count) {
+    while (!reader->sieve.group && has_next_group(reader)) {
         size_t index = reader->next_group++;
-        int64_t offset = reader->format->group_offsets[index];
-        if (offset < reader->read.start || offset >= reader->read.end)
-            continue;
         TRY(reader->format->open_group(reader->format, index, &reader->columns.request, &reader->sieve.group, error));
         reader->read.counters->row_groups++;
         reader->read.counters->row_groups_skipped += !reader->sieve.group;
@@ -82,7 +94,8 @@ static serac_status open_next_group(file_reader *reader, serac_error *error)
     return reader->sieve.group->expect(reader->sieve.group, reader->columns.probed_positions, NULL, error);
 }
 
-static serac_status read_next(file_reader *reader, vector **batch, serac_error *error)
+/* Leaves a sifted batch to complete, or no group at the end. */
+static serac_status find_rows(file_reader *reader, serac_error *error)
 {
     while (reader->completed == reader->sifted.count) {
         if (!reader->sieve.group || reader->group_is_sifted)
@@ -91,6 +104,32 @@ static serac_status read_next(file_reader *reader, vector **batch, serac_error *
             return SERAC_OK;
         TRY(sift_ahead(reader, error));
     }
+    return SERAC_OK;
+}
+
+static serac_status fetch_first_rows(file_reader *reader, serac_error *error)
+{
+    bool is_whole = false;
+    TRY(find_rows(reader, error));
+    if (reader->sieve.group && reader->sieve.group->expect) {
+        TRY(reader->sieve.group->await(reader->sieve.group, &is_whole, error));
+        is_whole &= !has_next_group(reader) && (reader->group_is_sifted || !looks_ahead(reader));
+    }
+    reader->base.waits = !is_whole;
+    return SERAC_OK;
+}
+
+serac_status file_reader_fetch(batch_stream *stream, serac_error *error)
+{
+    file_reader *reader = (file_reader *)stream;
+    return error_prefix(error, fetch_first_rows(reader, error), "%s", reader->read.entry->file.file_path);
+}
+
+static serac_status read_next(file_reader *reader, vector **batch, serac_error *error)
+{
+    TRY(find_rows(reader, error));
+    if (!reader->sieve.group)
+        return SERAC_OK;
     sifted_batch *sifted = &reader->sifted.items[reader->completed++];
     serac_status status = sieve_complete(&reader->sieve, sifted, batch, error);
     sifted_batch_release(sifted);

@@ -25,5 +25,7 @@ typedef struct file_read {
 } file_read;
 
 serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error);
+/* Does now the waiting that the first batches of a remote file need, and sets the stream's `waits` if there is more. */
+serac_status file_reader_fetch(batch_stream *stream, serac_error *error);
 
 #endif

@@ -55,6 +55,8 @@ typedef struct group_reader {
     serac_status (*expect)(struct group_reader *reader, const bool *positions, const row_range_list *rows,
                            serac_error *error);
     void (*close)(struct group_reader *reader);
+    /* Set with `expect`. Waits for what was fetched ahead, and says whether that is all that was expected. */
+    serac_status (*await)(struct group_reader *reader, bool *is_whole, serac_error *error);
 } group_reader;
 
 /* An open file, whose groups several threads may read at once. An implementation has this as its first member. */

@@ -48,6 +48,11 @@ static serac_status expect_fields(group_reader *base, const bool *positions, con
     return parquet_reader_fetch(pruned->reader, error);
 }
 
+static serac_status await_fields(group_reader *base, bool *is_whole, serac_error *error)
+{
+    return parquet_reader_await(((parquet_group *)base)->pruned.reader, is_whole, error);
+}
+
 static void close_group(group_reader *base)
 {
     parquet_group *group = (parquet_group *)base;
@@ -70,7 +75,7 @@ static serac_status open_group(format_reader *base, size_t index, const group_re
         return status;
     }
     group->base = (group_reader){group->pruned.residual, next_rows, read_field,
-                                 input_is_remote(file->input) ? expect_fields : NULL, close_group};
+                                 input_is_remote(file->input) ? expect_fields : NULL, close_group, await_fields};
     group->batch_rows = parquet_reader_batch_rows(group->pruned.reader);
     *reader = &group->base;
     return SERAC_OK;

@@ -84,7 +84,7 @@ void position_writer_free(position_writer *writer)
         return;
     for (size_t i = 0; i < writer->groups.count; i++)
         file_series_abort(&writer->groups.items[i].series);
-    for (size_t i = 0; writer->encoders && i < context_threads(io_context(writer->factory.io)); i++)
+    for (size_t i = 0; writer->encoders && i < pool_workers(io_context(writer->factory.io)); i++)
         segment_encoder_free(&writer->encoders[i]);
     for (size_t i = 0; i < writer->targets.entries.count; i++)
         deletion_vector_free(((target_file *)writer->targets.entries.items[i].pointer)->deleted);
@@ -283,8 +283,8 @@ static serac_status write_position_files(position_writer *writer, data_file_list
         TRY_ALLOC(list_push(&writer->arena, &writer->groups, (target_group){targets + start, end - start, series}),
                   error);
     }
-    TRY_ALLOC(writer->encoders = arena_new(&writer->arena, segment_encoder, context_threads(context)), error);
-    TRY(pool_for(context, writer->groups.count, write_group, writer, error));
+    TRY_ALLOC(writer->encoders = arena_new(&writer->arena, segment_encoder, pool_workers(context)), error);
+    TRY(io_for(writer->factory.io, writer->factory.table->location, writer->groups.count, write_group, writer, error));
     for (const target_group *group = writer->groups.items; group < writer->groups.items + writer->groups.count;
          group++) {
         for (size_t i = 0; i < group->series.files.count; i++) {

@@ -5,7 +5,6 @@
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "data/file_reader.h"
-#include "io/location.h"
 #include "types/metadata_columns.h"
 
 /* Each split reads the footer again, so small row groups stay together. */
@@ -13,6 +12,8 @@
 /* For a file whose entry does not say where its row groups start. */
 #define BLIND_SPLIT_BYTES ((int64_t)64 << 20)
 #define MOST_BLIND_SPLITS 1024
+/* How much of remote files is fetched ahead of each thread: about what it decodes in the time of a few requests. */
+#define AHEAD_BYTES ((uint64_t)32 << 20)
 
 /* The row groups of a task that start from `start` and before `end`. Any cuts give each group to exactly one. */
 typedef struct task_split {
@@ -155,12 +156,14 @@ serac_status data_reader_open_split(data_reader *reader, size_t index, batch_str
 typedef struct split_source {
     data_reader *reader;
     split_list splits;
+    bool is_remote;
 } split_source;
 
 static serac_status open_part(void *argument, size_t index, batch_stream **part, serac_error *error)
 {
     const split_source *source = argument;
-    return open_split(source->reader, source->splits.items[index], part, error);
+    TRY(open_split(source->reader, source->splits.items[index], part, error));
+    return source->is_remote ? file_reader_fetch(*part, error) : SERAC_OK;
 }
 
 static void free_source(void *argument)
@@ -170,15 +173,17 @@ static void free_source(void *argument)
     memory_free(source);
 }
 
-/* Opening a remote file makes no request. */
-static bool is_remote(file_io *io, const char *location)
+/* How many remote splits to fetch while others are decoded. Columns are taken to be of one size. */
+static size_t splits_ahead(const data_reader *reader, const scan_task *tasks, size_t count, size_t split_count)
 {
-    input_file *input = NULL;
-    if (location_local_path(location) || io_open(io, location, &input, NULL) != SERAC_OK)
-        return false;
-    bool remote = input_is_remote(input);
-    input_close(input);
-    return remote;
+    serac_context *context = io_context(reader->io);
+    double bytes = 0;
+    for (size_t i = 0; i < count; i++)
+        bytes += (double)MAX(tasks[i].entry.file.file_size_in_bytes, 1);
+    double columns = (double)MAX(reader->metadata->schema->type->field_count, 1);
+    double share = MIN((double)(reader->options.row_type->field_count + 1) / columns, 1);
+    uint64_t room = MIN(AHEAD_BYTES * context_threads(context), context_memory(context) / 8);
+    return (size_t)MIN((double)room * (double)split_count / (bytes * share) + 1, (double)pool_workers(context));
 }
 
 serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, size_t count, batch_stream **stream,
@@ -187,6 +192,7 @@ serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, siz
     split_source *source = memory_new(split_source, 1);
     TRY_ALLOC(source, error);
     source->reader = reader;
+    source->is_remote = count && !reader->options.has_limit && io_is_remote(reader->io, tasks[0].entry.file.file_path);
     if (!add_splits(tasks, count, &source->splits)) {
         free_source(source);
         return fail_no_memory(error);
@@ -197,7 +203,7 @@ serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, siz
                           .close = free_source,
                           .argument = source,
                           .unordered = reader->options.unordered,
-                          .is_remote = count && is_remote(reader->io, tasks[0].entry.file.file_path),
+                          .ahead = source->is_remote ? splits_ahead(reader, tasks, count, source->splits.count) : 0,
                           .has_limit = reader->options.has_limit,
                           .limit = reader->options.limit,
                           .activity = "reading"};

@@ -110,7 +110,7 @@ static serac_status check_location(const file_io *io, const char *location, bool
 }
 
 /* The longest prefix wins. */
-static char *relocate(const file_io *io, const char *location)
+static const property *find_relocation(const file_io *io, const char *location)
 {
     const property *best = NULL;
     for (size_t i = 0; i < io->relocations.count; i++) {
@@ -118,6 +118,25 @@ static char *relocate(const file_io *io, const char *location)
         if (text_starts_with(location, relocation->key) && (!best || strlen(relocation->key) > strlen(best->key)))
             best = relocation;
     }
+    return best;
+}
+
+bool io_is_remote(const file_io *io, const char *location)
+{
+    const property *relocation = find_relocation(io, location);
+    const store_type *type = store_for_scheme(location_split(relocation ? relocation->value : location).scheme);
+    return type && type->is_remote;
+}
+
+serac_status io_for(file_io *io, const char *location, size_t count, pool_body *body, void *argument,
+                    serac_error *error)
+{
+    return (io_is_remote(io, location) ? pool_for_waiting : pool_for)(io->context, count, body, argument, error);
+}
+
+static char *relocate(const file_io *io, const char *location)
+{
+    const property *best = find_relocation(io, location);
     if (!best)
         return memory_strdup(location);
     bool lost_slash = text_ends_with(best->key, "/") && !text_ends_with(best->value, "/");

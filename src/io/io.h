@@ -4,7 +4,7 @@
 #define SERAC_IO_IO_H
 
 #include "base/buffer.h"
-#include "base/context.h"
+#include "base/pool.h"
 #include "base/properties.h"
 
 /* The stores as one table or catalog sees them. Cheap to make, reference-counted, and safe to share between threads. */
@@ -27,6 +27,13 @@ serac_status io_relocate(file_io *io, const char *from, const char *to, serac_er
 typedef serac_status location_check(void *argument, const char *location, bool to_change, serac_error *error);
 void io_guard(file_io *io, location_check *check, void *argument);
 
+/* Whether requests for a location are slow enough that wasted bytes are cheaper than more of them. */
+bool io_is_remote(const file_io *io, const char *location);
+/* A parallel loop in which each call reads or writes files that lie where `location` does. If that is remote, many
+ * calls wait at once. `worker` is below pool_workers(). */
+serac_status io_for(file_io *io, const char *location, size_t count, pool_body *body, void *argument,
+                    serac_error *error);
+
 /* ---- Reading. Any number of threads may read one input at once. */
 
 typedef struct input_file input_file;
@@ -37,7 +44,6 @@ typedef struct input_file input_file;
 serac_status io_open(file_io *io, const char *location, input_file **file, serac_error *error);
 void input_close(input_file *file);
 const char *input_location(const input_file *file);
-/* Whether requests are slow enough that wasted bytes are cheaper than more of them. */
 bool input_is_remote(const input_file *file);
 
 /* Appends the last `count` bytes, or the whole file if it is shorter, in one request, and gives the file's true size.

@@ -10,7 +10,6 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "io/descriptor.h"
-#include "io/disk_pool.h"
 #include "io/local_sync.h"
 #include "io/location.h"
 #include "io/store.h"
@@ -293,11 +292,11 @@ static serac_status remove_file(void *locations, size_t index, size_t worker, se
     return SERAC_OK;
 }
 
-/* The threads stop at a failure. Going through the files again deletes all the others, and finds the first. */
+/* A device serves many unlinks with one journal commit. The threads stop at a failure or a cancellation: going through the files again deletes all the others, and finds the first. */
 static serac_status local_remove(void *store, const char *const *locations, size_t count, serac_error *error)
 {
     if (count >= PARALLEL_DELETES &&
-        disk_pool_for(sync_set_context(store), count, remove_file, (void *)locations, NULL) == SERAC_OK)
+        pool_for_waiting(sync_set_context(store), count, remove_file, (void *)locations, NULL) == SERAC_OK)
         return SERAC_OK;
     serac_status first_failure = SERAC_OK;
     for (size_t i = 0; i < count; i++) {

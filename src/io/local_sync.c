@@ -8,7 +8,7 @@
 #include "base/hash_map.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "io/disk_pool.h"
+#include "base/pool.h"
 
 /* An entry's number is one of these, or the errno of a sync that failed. After such a failure the system has dropped
  * the dirty pages, and a second sync would succeed falsely: the file keeps failing until it is deleted. */
@@ -125,7 +125,7 @@ serac_status sync_set_flush(sync_set *set, serac_error *error)
 {
     TRY(context_check(set->context, error));
     pthread_mutex_lock(&set->lock);
-    serac_status status = disk_pool_for(set->context, set->paths.entries.count, sync_entry, set, error);
+    serac_status status = pool_for_waiting(set->context, set->paths.entries.count, sync_entry, set, error);
     if (status == SERAC_OK)
         hash_map_free(&set->paths);
     pthread_mutex_unlock(&set->lock);

@@ -48,7 +48,7 @@ static serac_status read_list(void *argument, size_t index, size_t worker, serac
 serac_status manifest_lists_read_distinct(arena *arena, file_io *io, const snapshot *const *snapshots, size_t count,
                                           bool ignore_missing, manifest_list *manifests, serac_error *error)
 {
-    size_t workers = context_threads(io_context(io));
+    size_t workers = pool_workers(io_context(io));
     distinct_job job = {.io = io,
                         .snapshots = snapshots,
                         .ignore_missing = ignore_missing,
@@ -57,7 +57,8 @@ serac_status manifest_lists_read_distinct(arena *arena, file_io *io, const snaps
                         .arena = arena,
                         .manifests = manifests};
     TRY_ALLOC(job.readers, error);
-    serac_status status = pool_for(io_context(io), count, read_list, &job, error);
+    const char *first = count && snapshots[0]->manifest_list ? snapshots[0]->manifest_list : "";
+    serac_status status = io_for(io, first, count, read_list, &job, error);
     for (size_t i = 0; i < workers; i++)
         manifest_list_reader_free(job.readers[i]);
     memory_free((void *)job.readers);

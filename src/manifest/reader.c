@@ -230,7 +230,7 @@ serac_status manifests_visit(file_io *io, const table_metadata *metadata, const 
                              const manifest_read_options *options, entry_visitor *visit, void *argument,
                              serac_error *error)
 {
-    size_t workers = context_threads(io_context(io));
+    size_t workers = pool_workers(io_context(io));
     visit_job job = {.io = io,
                      .metadata = metadata,
                      .manifests = manifests,
@@ -240,7 +240,7 @@ serac_status manifests_visit(file_io *io, const table_metadata *metadata, const 
                      .readers = memory_new(manifest_reader *, workers),
                      .lock = PTHREAD_MUTEX_INITIALIZER};
     TRY_ALLOC(job.readers, error);
-    serac_status status = pool_for(io_context(io), count, visit_manifest, &job, error);
+    serac_status status = io_for(io, count ? manifests->manifest_path : "", count, visit_manifest, &job, error);
     for (size_t i = 0; i < workers; i++)
         manifest_reader_free(job.readers[i]);
     memory_free((void *)job.readers);

@@ -38,7 +38,7 @@ const data_type *manifest_reader_partition_type(const manifest_reader *reader);
 serac_status manifest_read(arena *arena, file_io *io, const table_metadata *metadata, const manifest_file *manifest,
                            const manifest_read_options *options, manifest_entry_list *entries, serac_error *error);
 
-/* `index` is the manifest's position, and `worker` is as in pool_for(). The entry is valid during the call. */
+/* `index` is the manifest's position, and `worker` is as in io_for(). The entry is valid during the call. */
 typedef serac_status entry_visitor(void *argument, size_t index, size_t worker, const manifest_entry *entry,
                                    serac_error *error);
 

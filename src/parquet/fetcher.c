@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/spare_blocks.h"
 
 /* Ranges this close are joined: the bytes between them cost less than a request. */
 #define COALESCED_GAP ((int64_t)64 << 10)
@@ -53,15 +54,18 @@ static serac_status submit_range(fetcher *source, parquet_extent range, serac_er
 {
     size_t count = (size_t)((range.size + REQUEST_BYTES - 1) / REQUEST_BYTES);
     TRY_ALLOC(list_reserve(NULL, &source->fetched, 1), error);
-    if (!context_reserve(source->file->context, (uint64_t)range.size))
+    serac_context *context = source->file->context;
+    if (!context_reserve(context, (uint64_t)range.size)) {
+        source->was_refused = true;
         return SERAC_OK;
+    }
     fetched_range *fetched = memory_zeroed(1, sizeof *fetched + count * sizeof(read_range));
-    uint8_t *data = fetched ? buffer_extend(&fetched->window.bytes, (size_t)range.size) : NULL;
-    if (!data) {
-        context_unreserve(source->file->context, (uint64_t)range.size);
+    if (!fetched || spare_block_borrow(context, (size_t)range.size, &fetched->window.bytes, error) != SERAC_OK) {
+        context_unreserve(context, (uint64_t)range.size);
         memory_free(fetched);
         return fail_no_memory(error);
     }
+    uint8_t *data = fetched->window.bytes.data;
     source->fetched.items[source->fetched.count++] = fetched;
     fetched->window.offset = range.offset;
     for (size_t i = 0; i < count; i++) {
@@ -108,6 +112,14 @@ static serac_status await_range(fetched_range *fetched, serac_error *error)
     return status;
 }
 
+serac_status fetcher_await(fetcher *source, serac_error *error)
+{
+    for (size_t i = 0; i < source->fetched.count; i++)
+        if (source->fetched.items[i]->pending)
+            TRY(await_range(source->fetched.items[i], error));
+    return SERAC_OK;
+}
+
 /* Bytes at the start of the range that the window already has are moved, not read again. */
 static serac_status fill_window(const parquet_file *file, read_window *window, parquet_extent range, serac_error *error)
 {
@@ -148,7 +160,7 @@ void fetcher_free(fetcher *source)
         fetched_range *fetched = source->fetched.items[i];
         await_range(fetched, NULL);
         context_unreserve(source->file->context, fetched->window.bytes.size);
-        buffer_free(&fetched->window.bytes);
+        spare_block_return(source->file->context, &fetched->window.bytes);
         memory_free(fetched);
     }
     memory_free(source->fetched.items);

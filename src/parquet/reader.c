@@ -163,6 +163,12 @@ serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error)
     return fetcher_submit(&reader->source.bytes, error);
 }
 
+serac_status parquet_reader_await(parquet_reader *reader, bool *is_whole, serac_error *error)
+{
+    *is_whole = !reader->source.bytes.was_refused;
+    return fetcher_await(&reader->source.bytes, error);
+}
+
 /* Whether the selection is many short runs. */
 static bool is_dense(const row_selection *rows)
 {

@@ -253,7 +253,7 @@ static serac_status count_tasks(planner *state, serac_error *error)
 
 static serac_status run_passes(planner *state, serac_error *error)
 {
-    size_t threads = context_threads(io_context(state->io));
+    size_t threads = pool_workers(io_context(state->io));
     TRY_ALLOC(state->workers = arena_new(&state->scratch, plan_worker, threads), error);
     state->worker_count = threads;
     TRY(spec_types_init(&state->scratch, state->metadata, &state->specs, error));

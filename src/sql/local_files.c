@@ -134,7 +134,7 @@ static serac_status copy_matches(sql_statement *statement, const char *source, c
         copies[i].file = &files.items[i];
         TRY(choose_path(statement, copies[i].file, &copies[i].path, error));
     }
-    TRY(pool_for(statement->context, files.count, copy_file, &(copy_job){catalog_io(catalog), copies}, error));
+    TRY(io_for(catalog_io(catalog), source, files.count, copy_file, &(copy_job){catalog_io(catalog), copies}, error));
     buffer text = {0};
     for (size_t i = 0; i < files.count; i++) {
         buffer_append_string(&text, i ? ", " : "");

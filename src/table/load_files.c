@@ -129,7 +129,7 @@ static serac_status find_inputs(file_load *state, const char *const *sources, si
         for (size_t k = 0; k < files.count; k++)
             TRY_ALLOC(list_push(&state->arena, &state->inputs, (input){&files.items[k], folder_type}), error);
     }
-    return pool_for(io_context(state->io), state->inputs.count, read_footer, state, error);
+    return io_for(state->io, sources[0], state->inputs.count, read_footer, state, error);
 }
 
 /* Lists the row groups, and the shapes in the order of their first files. */

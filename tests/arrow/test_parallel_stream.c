@@ -11,6 +11,7 @@
 typedef struct numbers {
     size_t failing_part;
     atomic_int open_parts;
+    atomic_int most_open;
     atomic_int produced;
     bool is_closed;
 } numbers;
@@ -48,8 +49,10 @@ static serac_status open_part(void *argument, size_t index, batch_stream **strea
 {
     counting_part *part = memory_new(counting_part, 1);
     TRY_ALLOC(part, error);
-    *part = (counting_part){{type_of(TYPE_LONG), next_numbers, close_part}, argument, index};
-    part->source->open_parts++;
+    *part = (counting_part){{type_of(TYPE_LONG), next_numbers, close_part, .waits = index % 3 == 2}, argument, index};
+    int open = ++part->source->open_parts;
+    for (int most = 0; open > most && !atomic_compare_exchange_weak(&part->source->most_open, &most, open);)
+        continue;
     *stream = &part->base;
     return SERAC_OK;
 }
@@ -64,6 +67,7 @@ typedef struct outcome {
     int batches;
     uint64_t rows;
     int most_waiting;
+    int most_open;
     serac_error error;
 } outcome;
 
@@ -89,6 +93,7 @@ static outcome consume(size_t threads, stream_parts parts, size_t failing_part)
     stream_close(stream);
     serac_context_free(context);
     assert_true(source.is_closed && source.open_parts == 0);
+    result.most_open = source.most_open;
     return result;
 }
 
@@ -125,6 +130,21 @@ static void the_first_failure_comes_after_the_rows_before_it(void **state)
     }
 }
 
+static void remote_parts_keep_their_order_and_only_a_few_are_open(void **state)
+{
+    for (size_t round = 0; round < 120; round++) {
+        size_t threads = 1 + round % 3;
+        size_t ahead = 1 + round % 4;
+        outcome result = consume(threads, (stream_parts){.ahead = ahead}, SIZE_MAX);
+        assert_int_equal(result.batches, PARTS * (PARTS - 1) / 2);
+        for (int i = 1; i < result.batches; i++)
+            assert_true(result.firsts[i - 1] < result.firsts[i]);
+        assert_in_range(result.most_open, 1, threads + ahead);
+        result = consume(threads, (stream_parts){.ahead = ahead, .unordered = round % 5 == 0}, 4);
+        assert_string_equal(result.error.message, "part 4 failed");
+    }
+}
+
 static void a_limit_ends_the_stream_before_a_later_failure(void **state)
 {
     outcome result = consume(4, (stream_parts){.has_limit = true, .limit = 2 * BATCH + 5}, 3);
@@ -138,6 +158,7 @@ int main(void)
         cmocka_unit_test(parts_follow_one_another_within_the_budget),
         cmocka_unit_test(unordered_parts_give_every_batch),
         cmocka_unit_test(the_first_failure_comes_after_the_rows_before_it),
+        cmocka_unit_test(remote_parts_keep_their_order_and_only_a_few_are_open),
         cmocka_unit_test(a_limit_ends_the_stream_before_a_later_failure),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,6 @@
 /* Reading objects: near ranges share a request, long ones are split, and all of a batch are in flight at once. */
 #include <stdlib.h>
 
-#include "base/large_pages.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "io/remote/object_store.h"
@@ -176,8 +175,6 @@ static serac_status start_spans(object_input *input, object_batch *batch, const 
     TRY_ALLOC(sorted, error);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        /* Otherwise the one thread that receives every reply spends most of its time on page faults. */
-        large_pages_advise(ranges[i].into, ranges[i].size);
         if (ranges[i].size)
             sorted[kept++] = ranges[i];
     }

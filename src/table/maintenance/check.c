@@ -256,14 +256,14 @@ static serac_status check(arena *arena, table_checker *state, serac_table *table
                           serac_error *error)
 {
     const table_metadata *metadata = state->shared.metadata;
-    TRY_ALLOC(state->readers = memory_new(manifest_reader *, context_threads(table->context)), error);
+    TRY_ALLOC(state->readers = memory_new(manifest_reader *, pool_workers(table->context)), error);
     TRY_ALLOC(state->snapshots = arena_new(&state->shared.memory, checked_snapshot, metadata->snapshots.count), error);
     for (size_t i = metadata->snapshots.count; i-- > 0;) {
         TRY(context_check(table->context, error));
         state->snapshots[i].snapshot = metadata->snapshots.items[i];
         TRY(check_list(state, &state->snapshots[i], error));
     }
-    TRY(pool_for(table->context, state->manifests.count, check_one_manifest, state, error));
+    TRY(io_for(table->io, metadata->location, state->manifests.count, check_one_manifest, state, error));
     return judge_all(arena, state, table, report, error);
 }
 
@@ -275,7 +275,7 @@ static serac_status check_version(arena *arena, serac_table *table, bool deep, c
                                       .deep = deep,
                                       .lock = PTHREAD_MUTEX_INITIALIZER}};
     serac_status status = check(arena, &state, table, report, error);
-    for (size_t i = 0; state.readers && i < context_threads(table->context); i++)
+    for (size_t i = 0; state.readers && i < pool_workers(table->context); i++)
         manifest_reader_free(state.readers[i]);
     memory_free((void *)state.readers);
     manifest_list_reader_free(state.list_reader);

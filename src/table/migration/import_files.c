@@ -322,8 +322,8 @@ static serac_status run(import *state, migration_result *result, serac_error *er
 
     serac_context *context = state->table->context;
     TRY_ALLOC(state->files = arena_new(&state->arena, data_file, state->listed->files.count), error);
-    TRY_ALLOC(state->workers = arena_new(&state->arena, import_worker, context_threads(context)), error);
-    TRY(pool_for(context, state->listed->files.count, describe_file, state, error));
+    TRY_ALLOC(state->workers = arena_new(&state->arena, import_worker, pool_workers(context)), error);
+    TRY(io_for(state->table->io, state->listed->location, state->listed->files.count, describe_file, state, error));
     TRY(store_mapping(state, error));
     return append_files(state, result, error);
 }
@@ -334,7 +334,7 @@ serac_status import_files(serac_table *table, const inventory *listed, const mig
 import state = {table, table_metadata_retain(table->metadata), listed, options, .lock = PTHREAD_MUTEX_INITIALIZER };
     state.fit = (schema_fit){&state.arena, state.metadata, .refuse_extra_columns = refuse_extra_columns};
     serac_status status = run(&state, result, error);
-    for (size_t i = 0; state.workers && i < context_threads(table->context); i++) {
+    for (size_t i = 0; state.workers && i < pool_workers(table->context); i++) {
         arena_free(&state.workers[i].kept);
         arena_free(&state.workers[i].scratch);
     }
