@@ -3,7 +3,7 @@
  * too whenever it has nothing to give, so the stream also works with no workers at all.
  *
  * Steps that wait on the network, of which opening a remote part is one, go to workers of their own on the waiting
- * threads. So the others only compute, and no more parts hold decoded pages than there are processors. */
+ * threads. So the others only compute, and always on the earliest part that has its bytes. */
 #include "arrow/parallel_stream.h"
 
 #include <pthread.h>
@@ -15,6 +15,10 @@
 /* In order, all that later parts give must wait for the first, so threads stay busy only with room for whole parts. */
 #define ORDERED_BYTES ((uint64_t)128 << 20)
 #define UNORDERED_BYTES_FOR_EACH_THREAD ((uint64_t)4 << 20)
+
+/* Of remote files: about what a thread decodes in the time of a few requests. */
+#define FETCHED_BYTES_FOR_EACH_THREAD ((uint64_t)32 << 20)
+#define MEMORY_FOR_EACH_OPEN_PART ((uint64_t)32 << 20)
 
 typedef struct queued_batch {
     struct queued_batch *next;
@@ -30,6 +34,7 @@ typedef struct batch_queue {
 typedef struct stream_part {
     batch_stream *stream; /* NULL before its first step and after its last */
     batch_queue ready;
+    uint64_t held_bytes;
     bool is_busy;
     bool is_finished;
 } stream_part;
@@ -38,8 +43,7 @@ typedef struct stream_worker {
     pool_task task;
     struct parallel_stream *stream;
     bool waits;
-    bool was_started; /* the consumer's own */
-    bool is_active;   /* under the lock */
+    bool is_active; /* under the lock */
 } stream_worker;
 
 typedef struct parallel_stream {
@@ -47,6 +51,7 @@ typedef struct parallel_stream {
     serac_context *context;
     stream_parts source;
     uint64_t budget;
+    uint64_t held_budget;
     size_t most_open;
     stream_worker *workers;
     size_t worker_count;
@@ -62,6 +67,7 @@ typedef struct parallel_stream {
     size_t woken[2]; /* workers that are yet to look for a step, by whether they wait */
     batch_queue unordered;
     uint64_t queued_bytes;
+    uint64_t held_bytes;
     bool is_stopping;
     size_t failed_part; /* the lowest, or SIZE_MAX */
     serac_error failure;
@@ -72,15 +78,20 @@ static batch_queue *queue_of(parallel_stream *stream, size_t index)
     return stream->source.unordered ? &stream->unordered : &stream->parts[index].ready;
 }
 
-/* Whether the next step of a part that is not busy waits on the network. */
-static bool step_waits(const parallel_stream *stream, size_t index)
+/* ---- Choosing steps. All of these are called with the lock held, and of parts that are not busy. */
+
+static bool step_waits(const parallel_stream *stream, const stream_part *part)
 {
-    const batch_stream *part = stream->parts[index].stream;
-    return stream->source.ahead > 0 && (!part || part->waits);
+    return stream->source.is_remote && (!part->stream || part->stream->waits);
+}
+
+static uint64_t held_after_step(const parallel_stream *stream, const stream_part *part)
+{
+    return stream->held_bytes - part->held_bytes + (part->stream ? part->stream->held_bytes : 0);
 }
 
 /* The earliest part, after `skipped` others, that may take a step that `waits` or not; else SIZE_MAX. The head may
- * always give the batch that the consumer needs. */
+ * always give the batch that the consumer needs, and the first few parts may hold what they must. */
 static size_t find_work(parallel_stream *stream, bool waits, size_t skipped)
 {
     size_t end = stream->started + stream->most_open - stream->open_count;
@@ -89,16 +100,41 @@ static size_t find_work(parallel_stream *stream, bool waits, size_t skipped)
         return SIZE_MAX;
     if (stream->queued_bytes >= stream->budget)
         end = stream->head < end && !queue_of(stream, stream->head)->first ? stream->head + 1 : 0;
-    for (size_t index = stream->head; index < end; index++) {
+    for (size_t index = stream->head, earlier = 0; index < end; earlier += !stream->parts[index++].is_finished) {
         const stream_part *part = &stream->parts[index];
-        if (!part->is_busy && !part->is_finished && step_waits(stream, index) == waits && skipped-- == 0)
-            return index;
-        /* Parts that have had no step are all alike. */
-        if (index >= stream->started && step_waits(stream, index) != waits)
-            break;
+        if (part->is_busy || part->is_finished)
+            continue;
+        bool fits = earlier <= context_threads(stream->context) || held_after_step(stream, part) <= stream->held_budget;
+        if (fits && step_waits(stream, part) == waits) {
+            if (skipped-- == 0)
+                return index;
+        } else if (index >= stream->started) {
+            break; /* parts that have had no step are all alike */
+        }
     }
     return SIZE_MAX;
 }
+
+static void run_worker(void *argument);
+
+static void wake_workers(parallel_stream *stream)
+{
+    bool has_work[2] = {true, true};
+    for (stream_worker *worker = stream->workers; worker < stream->workers + stream->worker_count; worker++) {
+        bool waits = worker->waits;
+        if (worker->is_active || !has_work[waits])
+            continue;
+        if (!(has_work[waits] = find_work(stream, waits, stream->woken[waits]) != SIZE_MAX))
+            continue;
+        worker->is_active = true;
+        stream->woken[waits]++;
+        pool_wait(&worker->task); /* its last run has only to return */
+        worker->task = (pool_task){.run = run_worker, .argument = worker};
+        (waits ? pool_submit_waiting : pool_submit)(stream->context, &worker->task);
+    }
+}
+
+/* ---- Steps. */
 
 /* Gives a batch, or only opens a remote part, or finds that the part has `ended`. */
 static serac_status produce(parallel_stream *stream, size_t index, queued_batch **queued, bool *ended,
@@ -109,13 +145,15 @@ static serac_status produce(parallel_stream *stream, size_t index, queued_batch 
     TRY(context_check(stream->context, error));
     if (!part->stream) {
         TRY(stream->source.open(stream->source.argument, index, &part->stream, error));
-        if (stream->source.ahead > 0)
+        if (stream->source.is_remote)
             return SERAC_OK;
     }
     TRY(stream_next(part->stream, &batch, error));
     *ended = !batch;
-    if (!batch)
+    if (!batch || batch->length == 0) {
+        vector_release(batch);
         return SERAC_OK;
+    }
     if (!(*queued = memory_alloc(sizeof **queued))) {
         vector_release(batch);
         return fail_no_memory(error);
@@ -135,6 +173,11 @@ static void take_step(parallel_stream *stream, size_t index)
     stream->busy_count++;
     stream->open_count += index == stream->started;
     stream->started += index == stream->started;
+    stream->held_bytes = held_after_step(stream, part);
+    part->held_bytes = part->stream ? part->stream->held_bytes : 0;
+    /* Under a limit, the first batch may well be the only one. */
+    if (!stream->source.has_limit || index > 0 || part->stream)
+        wake_workers(stream);
     pthread_mutex_unlock(&stream->lock);
     serac_status status = produce(stream, index, &queued, &ended, &error);
     ended |= status != SERAC_OK;
@@ -147,6 +190,7 @@ static void take_step(parallel_stream *stream, size_t index)
     part->is_finished = ended;
     stream->busy_count--;
     stream->open_count -= ended;
+    stream->held_bytes -= ended ? part->held_bytes : 0;
     if (queued) {
         batch_queue *queue = queue_of(stream, index);
         *(queue->first ? &queue->last->next : &queue->first) = queued;
@@ -168,33 +212,18 @@ static void run_worker(void *argument)
     for (size_t index = SIZE_MAX;;) {
         /* Staying with a part keeps its pages and dictionaries in this processor's cache. */
         bool can_stay = index < stream->failed_part && !stream->parts[index].is_finished && !stream->is_stopping &&
-                        stream->queued_bytes < stream->budget && step_waits(stream, index) == worker->waits;
+                        stream->queued_bytes < stream->budget && !worker->waits &&
+                        !step_waits(stream, &stream->parts[index]);
         if (!can_stay && (index = find_work(stream, worker->waits, 0)) == SIZE_MAX)
             break;
         take_step(stream, index);
     }
+    wake_workers(stream);
     worker->is_active = false;
     pthread_mutex_unlock(&stream->lock);
 }
 
-/* Called and returns with the lock held. */
-static void wake_workers(parallel_stream *stream)
-{
-    for (size_t i = 0; i < stream->worker_count; i++) {
-        stream_worker *worker = &stream->workers[i];
-        if (worker->is_active || find_work(stream, worker->waits, stream->woken[worker->waits]) == SIZE_MAX)
-            continue;
-        worker->is_active = true;
-        stream->woken[worker->waits]++;
-        pthread_mutex_unlock(&stream->lock);
-        if (worker->was_started)
-            pool_wait(&worker->task);
-        worker->task = (pool_task){.run = run_worker, .argument = worker};
-        worker->was_started = true;
-        (worker->waits ? pool_submit_waiting : pool_submit)(stream->context, &worker->task);
-        pthread_mutex_lock(&stream->lock);
-    }
-}
+/* ---- The consumer. */
 
 static vector *pop(parallel_stream *stream, batch_queue *queue)
 {
@@ -221,19 +250,16 @@ static serac_status await_batch(parallel_stream *stream, vector **batch, serac_e
             stream->head++;
             continue;
         }
-        /* Under a limit, the first batch may well be the only one. */
-        if (!stream->source.has_limit || stream->started)
-            wake_workers(stream);
         size_t index = find_work(stream, false, 0);
         /* Nothing says that a woken worker will get a thread. */
         if (index == SIZE_MAX && stream->busy_count == 0)
             index = find_work(stream, true, 0);
-        if (queue->first)
-            continue;
-        if (index != SIZE_MAX)
+        if (index != SIZE_MAX) {
             take_step(stream, index);
-        else if (!stream->parts[stream->head].is_finished)
-            pthread_cond_wait(&stream->stepped, &stream->lock);
+            continue;
+        }
+        wake_workers(stream);
+        pthread_cond_wait(&stream->stepped, &stream->lock);
     }
     return SERAC_OK;
 }
@@ -278,8 +304,7 @@ static void close_stream(batch_stream *base)
     stream->is_stopping = true;
     pthread_mutex_unlock(&stream->lock);
     for (size_t i = 0; i < stream->worker_count; i++)
-        if (stream->workers[i].was_started)
-            pool_withdraw(&stream->workers[i].task);
+        pool_withdraw(&stream->workers[i].task);
     for (size_t i = stream->head; i < stream->started; i++) {
         drain(stream, &stream->parts[i].ready);
         stream_close(stream->parts[i].stream);
@@ -299,7 +324,8 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
 {
     size_t threads = context_threads(context);
     size_t computing = MIN(threads - 1, parts->count);
-    size_t waiting = parts->ahead > 0 ? MIN(threads + parts->ahead, parts->count) : 0;
+    size_t ahead = (size_t)MIN(pool_workers(context), context_memory(context) / MEMORY_FOR_EACH_OPEN_PART + 1);
+    size_t waiting = parts->is_remote ? MIN(threads + ahead, parts->count) : 0;
     uint64_t budget = parts->unordered || parts->count == 1 ? threads * UNORDERED_BYTES_FOR_EACH_THREAD : ORDERED_BYTES;
     parallel_stream *made = memory_new(parallel_stream, 1);
     if (!made) {
@@ -311,8 +337,9 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
                               .context = context,
                               .source = *parts,
                               .budget = MIN(budget, context_memory(context) / 8 + 1),
-                              .most_open = parts->ahead > 0 ? waiting : parts->count,
-.workers = memory_new(stream_worker, computing + waiting),
+                              .held_budget = MIN(threads * FETCHED_BYTES_FOR_EACH_THREAD, context_memory(context) / 8),
+                              .most_open = parts->is_remote ? waiting : parts->count,
+                              .workers = memory_new(stream_worker, computing + waiting),
                               .lock = PTHREAD_MUTEX_INITIALIZER,
                               .stepped = PTHREAD_COND_INITIALIZER,
                               .parts = memory_new(stream_part, parts->count),

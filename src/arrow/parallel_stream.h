@@ -15,8 +15,8 @@ typedef struct stream_parts {
     void *argument;
     /* Batches come as they are ready, which is quicker and holds less. Otherwise the parts follow one another. */
     bool unordered;
-    /* When opening a part waits on the network: how many are opened ahead of those that the threads work on. */
-    size_t ahead;
+    /* Opening a part waits on the network, and the parts give hints. Their empty batches are dropped. */
+    bool is_remote;
     bool has_limit;
     uint64_t limit;       /* rows, after which the stream ends */
     const char *activity; /* for progress, counted in parts; NULL for none */

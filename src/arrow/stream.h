@@ -8,7 +8,9 @@ typedef struct batch_stream {
     const data_type *type; /* of the rows; valid until the stream is closed */
     serac_status (*next)(struct batch_stream *stream, vector **batch, serac_error *error);
     void (*close)(struct batch_stream *stream);
-    bool waits; /* a hint that next() may spend most of its time waiting on the network */
+    /* Hints about the next call, from a stream of a remote file to arrow/parallel_stream.h. */
+    bool waits;          /* it mostly waits on the network */
+    uint64_t held_bytes; /* of the file, that the stream will then hold */
 } batch_stream;
 
 /* Gives a batch, which the caller releases and which may outlive the stream, or NULL at the end. */

@@ -1,8 +1,8 @@
 /* The context's thread pool. It has one worker fewer than the context has threads, since whoever waits for work does
  * that work too. A wait blocks only on work that is already running, so calls may nest without deadlock.
  *
- * Work that mostly waits, on a disk or on the network, has further threads, however few the processors are. Every thread
- * starts when it is first needed. */
+ * Work that mostly waits, on a disk or on the network, has further threads, however few the processors are. Every
+ * thread starts when it is first needed. */
 #ifndef SERAC_BASE_POOL_H
 #define SERAC_BASE_POOL_H
 
@@ -16,7 +16,8 @@ typedef serac_status pool_body(void *argument, size_t index, size_t worker, sera
 serac_status pool_for(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error);
 
 /* The same for work that waits. Here `worker` is below pool_workers(), which is at least context_threads(). */
-serac_status pool_for_waiting(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error);
+serac_status pool_for_waiting(serac_context *context, size_t count, pool_body *body, void *argument,
+                              serac_error *error);
 size_t pool_workers(const serac_context *context);
 
 /* One piece of background work. Zero it, set `run` and `argument`, submit it, and then call pool_wait() or

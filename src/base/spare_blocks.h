@@ -1,5 +1,5 @@
-/* Large buffers that pass from thread to thread. The allocator gives a freed block back only to the thread that made it,
- * and the page faults of a new one cost more than filling it. */
+/* Large buffers that pass from thread to thread. The allocator gives a freed block back only to the thread that made
+ * it, and the page faults of a new one cost more than filling it. */
 #ifndef SERAC_BASE_SPARE_BLOCKS_H
 #define SERAC_BASE_SPARE_BLOCKS_H
 

@@ -1,5 +1,5 @@
 /* Reads one file, a group at a time. Where fetching ahead pays, many batches are sifted before any is completed, so
- * that the pages they need can be requested together. */
+ * that the pages they need can be requested together. So they are where few rows survive, to be completed as one. */
 #include "data/file_reader.h"
 
 #include "base/memory.h"
@@ -7,6 +7,8 @@
 
 /* How much the sifted batches of a remote file may hold. */
 #define SIFTED_BYTES ((size_t)32 << 20)
+/* Survivors are few when they are fewer than one row in this many, and fit one batch. */
+#define FEW_SURVIVORS 64
 
 typedef struct file_reader {
     batch_stream base;
@@ -19,7 +21,19 @@ typedef struct file_reader {
     bool group_is_sifted;
     LIST(sifted_batch) sifted;
     size_t completed; /* of those */
+    bool gives_hints;
+    bool must_fetch;
+    uint64_t expected_bytes; /* of the group */
+    size_t sifted_bytes;
 } file_reader;
+
+static serac_status expect(file_reader *reader, const bool *positions, const row_range_list *rows, serac_error *error)
+{
+    uint64_t before = reader->expected_bytes;
+    TRY(reader->sieve.group->expect(reader->sieve.group, positions, rows, &reader->expected_bytes, error));
+    reader->must_fetch |= reader->expected_bytes > before;
+    return SERAC_OK;
+}
 
 static serac_status expect_survivors(file_reader *reader, serac_error *error)
 {
@@ -31,38 +45,64 @@ static serac_status expect_survivors(file_reader *reader, serac_error *error)
         int64_t last = selection->rows ? selection->rows[selection->selected - 1] : (int64_t)selection->count - 1;
         rows.items[rows.count] = (row_range){selection->first + first, last - first + 1};
     }
-    serac_status status =
-        reader->sieve.group->expect(reader->sieve.group, reader->columns.output_positions, &rows, error);
+    serac_status status = expect(reader, reader->columns.output_positions, &rows, error);
     memory_free(rows.items);
     return status;
 }
 
-static bool looks_ahead(const file_reader *reader)
+/* What one round of sifting has seen. */
+typedef struct sifting {
+    size_t rows;
+    size_t longest_batch;
+    size_t survivors;
+} sifting;
+
+static bool has_few_survivors(const file_reader *reader, const sifting *seen)
 {
-    return reader->sieve.group->expect && !expression_is_true(reader->sieve.group->residual);
+    return reader->sieve.group->reads_may_lag &&
+           seen->survivors <= MIN(seen->rows / FEW_SURVIVORS, seen->longest_batch);
+}
+
+static serac_status sift_batch(file_reader *reader, sifting *seen, serac_error *error)
+{
+    row_range rows;
+    TRY(context_check(io_context(reader->read.io), error));
+    TRY(reader->sieve.group->next(reader->sieve.group, &rows, error));
+    if ((reader->group_is_sifted = rows.count == 0))
+        return SERAC_OK;
+    TRY_ALLOC(list_push(NULL, &reader->sifted, (sifted_batch){0}), error);
+    sifted_batch *batch = &reader->sifted.items[reader->sifted.count - 1];
+    TRY(sieve_sift(&reader->sieve, rows, batch, error));
+    seen->rows += batch->rows.count;
+    seen->longest_batch = MAX(seen->longest_batch, batch->rows.count);
+    seen->survivors += batch->rows.selected;
+    if (batch->rows.selected) {
+        reader->sifted_bytes += sifted_batch_memory(batch);
+    } else {
+        sifted_batch_release(batch);
+        reader->sifted.count--;
+    }
+    return SERAC_OK;
 }
 
 /* Sifts until there are batches to complete, or the group ends. */
 static serac_status sift_ahead(file_reader *reader, serac_error *error)
 {
-    reader->sifted.count = reader->completed = 0;
-    for (size_t bytes = 0; !reader->sifted.count || (looks_ahead(reader) && bytes < SIFTED_BYTES);) {
-        row_range rows;
-        TRY(context_check(io_context(reader->read.io), error));
-        TRY(reader->sieve.group->next(reader->sieve.group, &rows, error));
-        if ((reader->group_is_sifted = rows.count == 0))
-            break;
-        TRY_ALLOC(list_push(NULL, &reader->sifted, (sifted_batch){0}), error);
-        sifted_batch *batch = &reader->sifted.items[reader->sifted.count - 1];
-        TRY(sieve_sift(&reader->sieve, rows, batch, error));
-        if (batch->rows.selected) {
-            bytes += sifted_batch_memory(batch);
-        } else {
-            sifted_batch_release(batch);
-            reader->sifted.count--;
-        }
-    }
-    return looks_ahead(reader) && reader->sifted.count ? expect_survivors(reader, error) : SERAC_OK;
+    bool fetches_survivors = reader->sieve.group->expect && !expression_is_true(reader->sieve.group->residual);
+    sifting seen = {0};
+    reader->sifted.count = reader->completed = reader->sifted_bytes = 0;
+    do
+        TRY(sift_batch(reader, &seen, error));
+    while (!reader->group_is_sifted && reader->sifted_bytes < SIFTED_BYTES &&
+           (seen.survivors == 0 || fetches_survivors || has_few_survivors(reader, &seen)));
+    if (seen.survivors == 0)
+        return SERAC_OK;
+    if (fetches_survivors)
+        TRY(expect_survivors(reader, error));
+    if (has_few_survivors(reader, &seen))
+        TRY(sieve_merge(&reader->sieve, reader->sifted.items, &reader->sifted.count, error));
+    reader->sifted.items[reader->sifted.count - 1].rows.is_last = reader->group_is_sifted;
+    return SERAC_OK;
 }
 
 /* Passes over the groups of other splits. */
@@ -87,53 +127,66 @@ static serac_status open_next_group(file_reader *reader, serac_error *error)
         reader->read.counters->row_groups_skipped += !reader->sieve.group;
     }
     reader->group_is_sifted = false;
+    reader->expected_bytes = 0;
     if (!reader->sieve.group || !reader->sieve.group->expect)
         return SERAC_OK;
     if (expression_is_true(reader->sieve.group->residual))
-        TRY(reader->sieve.group->expect(reader->sieve.group, reader->columns.output_positions, NULL, error));
-    return reader->sieve.group->expect(reader->sieve.group, reader->columns.probed_positions, NULL, error);
+        TRY(expect(reader, reader->columns.output_positions, NULL, error));
+    return expect(reader, reader->columns.probed_positions, NULL, error);
 }
 
-/* Leaves a sifted batch to complete, or no group at the end. */
-static serac_status find_rows(file_reader *reader, serac_error *error)
+static bool needs_group(const file_reader *reader)
 {
-    while (reader->completed == reader->sifted.count) {
-        if (!reader->sieve.group || reader->group_is_sifted)
-            TRY(open_next_group(reader, error));
-        if (!reader->sieve.group)
-            return SERAC_OK;
-        TRY(sift_ahead(reader, error));
+    return reader->completed == reader->sifted.count && (!reader->sieve.group || reader->group_is_sifted);
+}
+
+/* Does the next thing: fetches, opens a group, sifts, or completes a batch. */
+static serac_status take_step(file_reader *reader, vector **batch, serac_error *error)
+{
+    if (reader->must_fetch) {
+        reader->must_fetch = false;
+        return reader->gives_hints ? reader->sieve.group->fetch(reader->sieve.group, error) : SERAC_OK;
     }
-    return SERAC_OK;
-}
-
-static serac_status fetch_first_rows(file_reader *reader, serac_error *error)
-{
-    bool is_whole = false;
-    TRY(find_rows(reader, error));
-    if (reader->sieve.group && reader->sieve.group->expect) {
-        TRY(reader->sieve.group->await(reader->sieve.group, &is_whole, error));
-        is_whole &= !has_next_group(reader) && (reader->group_is_sifted || !looks_ahead(reader));
-    }
-    reader->base.waits = !is_whole;
-    return SERAC_OK;
-}
-
-serac_status file_reader_fetch(batch_stream *stream, serac_error *error)
-{
-    file_reader *reader = (file_reader *)stream;
-    return error_prefix(error, fetch_first_rows(reader, error), "%s", reader->read.entry->file.file_path);
-}
-
-static serac_status read_next(file_reader *reader, vector **batch, serac_error *error)
-{
-    TRY(find_rows(reader, error));
-    if (!reader->sieve.group)
-        return SERAC_OK;
+    if (needs_group(reader))
+        return open_next_group(reader, error);
+    if (reader->completed == reader->sifted.count)
+        return sift_ahead(reader, error);
     sifted_batch *sifted = &reader->sifted.items[reader->completed++];
     serac_status status = sieve_complete(&reader->sieve, sifted, batch, error);
     sifted_batch_release(sifted);
     return status;
+}
+
+/* A format that does not fetch ahead may wait in any step, and hold all of the split. */
+static void update_hints(file_reader *reader)
+{
+    const file_read *read = &reader->read;
+    bool reads_on_demand = reader->sieve.group && !reader->sieve.group->expect;
+    reader->base.waits = reader->must_fetch || reads_on_demand || (needs_group(reader) && has_next_group(reader));
+    reader->base.held_bytes = reader->expected_bytes + reader->sifted_bytes;
+    if (reads_on_demand)
+        reader->base.held_bytes =
+            (uint64_t)MAX(MIN(read->end, read->entry->file.file_size_in_bytes), read->start) - (uint64_t)read->start;
+}
+
+void file_reader_give_hints(batch_stream *stream)
+{
+    ((file_reader *)stream)->gives_hints = true;
+    update_hints((file_reader *)stream);
+}
+
+static serac_status read_next(file_reader *reader, vector **batch, serac_error *error)
+{
+    while (!*batch && (!needs_group(reader) || has_next_group(reader))) {
+        bool waited = reader->base.waits;
+        TRY(take_step(reader, batch, error));
+        if (!reader->gives_hints)
+            continue;
+        update_hints(reader);
+        if (!*batch && (waited || reader->base.waits))
+            TRY_ALLOC(*batch = vector_new_batch(0, 0), error);
+    }
+    return SERAC_OK;
 }
 
 static serac_status next_batch(batch_stream *base, vector **batch, serac_error *error)

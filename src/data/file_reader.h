@@ -25,7 +25,8 @@ typedef struct file_read {
 } file_read;
 
 serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error);
-/* Does now the waiting that the first batches of a remote file need, and sets the stream's `waits` if there is more. */
-serac_status file_reader_fetch(batch_stream *stream, serac_error *error);
+/* For a remote file: from now on a call either waits or computes, and gives an empty batch when it is time for the
+ * other. The stream's hints say which is next. */
+void file_reader_give_hints(batch_stream *stream);
 
 #endif

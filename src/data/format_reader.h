@@ -50,13 +50,15 @@ typedef struct group_reader {
      * type in the file; a child none of whose leaves was asked for may be NULL. Dictionaries may be kept. */
     serac_status (*read)(struct group_reader *reader, size_t position, const row_selection *rows, vector **column,
                          serac_error *error);
-    /* NULL unless fetching ahead pays. Says that `rows` (NULL for all that are left) of the top-level fields flagged in
-     * `positions` will be read. A reader that has it lets read() lag behind next() by any number of batches. */
-    serac_status (*expect)(struct group_reader *reader, const bool *positions, const row_range_list *rows,
-                           serac_error *error);
     void (*close)(struct group_reader *reader);
-    /* Set with `expect`. Waits for what was fetched ahead, and says whether that is all that was expected. */
-    serac_status (*await)(struct group_reader *reader, bool *is_whole, serac_error *error);
+
+    bool reads_may_lag; /* behind next(), by any number of batches, and take the rows of several at once */
+    /* These two are NULL unless fetching ahead pays, and need `reads_may_lag`. The first says that `rows` (NULL for all
+     * that are left) of the top-level fields flagged in `positions` will be read, and gives all the bytes that the
+     * group holds once they are fetched. They are fetched by the second, or else by the next read(). */
+    serac_status (*expect)(struct group_reader *reader, const bool *positions, const row_range_list *rows,
+                           uint64_t *held_bytes, serac_error *error);
+    serac_status (*fetch)(struct group_reader *reader, serac_error *error);
 } group_reader;
 
 /* An open file, whose groups several threads may read at once. An implementation has this as its first member. */

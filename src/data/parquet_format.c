@@ -39,18 +39,19 @@ static serac_status read_field(group_reader *base, size_t position, const row_se
 }
 
 static serac_status expect_fields(group_reader *base, const bool *positions, const row_range_list *rows,
-                                  serac_error *error)
+                                  uint64_t *held_bytes, serac_error *error)
 {
     pruned_group *pruned = &((parquet_group *)base)->pruned;
     for (size_t i = 0; i < pruned->file->schema.root.child_count; i++)
         if (positions[i])
             TRY(parquet_reader_expect(pruned->reader, i, rows ? rows : &pruned->rows, error));
-    return parquet_reader_fetch(pruned->reader, error);
+    *held_bytes = parquet_reader_expected_bytes(pruned->reader);
+    return SERAC_OK;
 }
 
-static serac_status await_fields(group_reader *base, bool *is_whole, serac_error *error)
+static serac_status fetch_fields(group_reader *base, serac_error *error)
 {
-    return parquet_reader_await(((parquet_group *)base)->pruned.reader, is_whole, error);
+    return parquet_reader_fetch(((parquet_group *)base)->pruned.reader, error);
 }
 
 static void close_group(group_reader *base)
@@ -74,8 +75,11 @@ static serac_status open_group(format_reader *base, size_t index, const group_re
         close_group(&group->base);
         return status;
     }
-    group->base = (group_reader){group->pruned.residual, next_rows, read_field,
-                                 input_is_remote(file->input) ? expect_fields : NULL, close_group, await_fields};
+    group->base = (group_reader){group->pruned.residual, next_rows, read_field, close_group, .reads_may_lag = true};
+    if (input_is_remote(file->input)) {
+        group->base.expect = expect_fields;
+        group->base.fetch = fetch_fields;
+    }
     group->batch_rows = parquet_reader_batch_rows(group->pruned.reader);
     *reader = &group->base;
     return SERAC_OK;

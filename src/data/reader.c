@@ -12,8 +12,6 @@
 /* For a file whose entry does not say where its row groups start. */
 #define BLIND_SPLIT_BYTES ((int64_t)64 << 20)
 #define MOST_BLIND_SPLITS 1024
-/* How much of remote files is fetched ahead of each thread: about what it decodes in the time of a few requests. */
-#define AHEAD_BYTES ((uint64_t)32 << 20)
 
 /* The row groups of a task that start from `start` and before `end`. Any cuts give each group to exactly one. */
 typedef struct task_split {
@@ -163,7 +161,9 @@ static serac_status open_part(void *argument, size_t index, batch_stream **part,
 {
     const split_source *source = argument;
     TRY(open_split(source->reader, source->splits.items[index], part, error));
-    return source->is_remote ? file_reader_fetch(*part, error) : SERAC_OK;
+    if (source->is_remote)
+        file_reader_give_hints(*part);
+    return SERAC_OK;
 }
 
 static void free_source(void *argument)
@@ -171,19 +171,6 @@ static void free_source(void *argument)
     split_source *source = argument;
     memory_free(source->splits.items);
     memory_free(source);
-}
-
-/* How many remote splits to fetch while others are decoded. Columns are taken to be of one size. */
-static size_t splits_ahead(const data_reader *reader, const scan_task *tasks, size_t count, size_t split_count)
-{
-    serac_context *context = io_context(reader->io);
-    double bytes = 0;
-    for (size_t i = 0; i < count; i++)
-        bytes += (double)MAX(tasks[i].entry.file.file_size_in_bytes, 1);
-    double columns = (double)MAX(reader->metadata->schema->type->field_count, 1);
-    double share = MIN((double)(reader->options.row_type->field_count + 1) / columns, 1);
-    uint64_t room = MIN(AHEAD_BYTES * context_threads(context), context_memory(context) / 8);
-    return (size_t)MIN((double)room * (double)split_count / (bytes * share) + 1, (double)pool_workers(context));
 }
 
 serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, size_t count, batch_stream **stream,
@@ -203,7 +190,7 @@ serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, siz
                           .close = free_source,
                           .argument = source,
                           .unordered = reader->options.unordered,
-                          .ahead = source->is_remote ? splits_ahead(reader, tasks, count, source->splits.count) : 0,
+                          .is_remote = source->is_remote,
                           .has_limit = reader->options.has_limit,
                           .limit = reader->options.limit,
                           .activity = "reading"};

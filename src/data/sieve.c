@@ -1,6 +1,7 @@
 /* Turns the rows of one group into batches. */
 #include "data/sieve.h"
 
+#include "arrow/builder.h"
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "types/metadata_columns.h"
@@ -97,7 +98,8 @@ static serac_status narrow(const sifted_batch *batch, vector **column, serac_err
     return status;
 }
 
-/* Keeps the surviving rows of the decoded columns that are wanted, and lets go of the others. */
+/* Keeps the surviving rows of the tested columns that are wanted, and lets go of the others. One that this batch's test
+ * did not come to is decoded now: the test of a later batch may take the group's reader past these rows. */
 static serac_status keep_survivors(row_sieve *sieve, sifted_batch *batch, const uint8_t *keep, serac_error *error)
 {
     if (batch->rows.selected < batch->rows.count) {
@@ -110,6 +112,8 @@ static serac_status keep_survivors(row_sieve *sieve, sifted_batch *batch, const 
         if (!sieve->columns->output_positions[i]) {
             vector_release(batch->stored->children[i]);
             batch->stored->children[i] = NULL;
+        } else if (sieve->columns->probed_positions[i] && !batch->stored->children[i]) {
+            TRY(decode(sieve, batch, i, error));
         } else if (batch->survivors) {
             TRY(narrow(batch, &batch->stored->children[i], error));
         }
@@ -160,6 +164,71 @@ size_t sifted_batch_memory(const sifted_batch *batch)
         if (batch->stored->children[i])
             bytes += vector_memory(batch->stored->children[i]);
     return bytes;
+}
+
+/* ---- Merging. */
+
+/* The column at `position`, or after the last of those the column _deleted. */
+static vector **column_at(const sifted_batch *batch, size_t position)
+{
+    return position < batch->stored->child_count ? &batch->stored->children[position] : (vector **)&batch->deleted;
+}
+
+static serac_status merge_column(const data_type *type, sifted_batch *batches, size_t count, size_t position,
+                                 serac_error *error)
+{
+    builder rows;
+    serac_status status = builder_init(&rows, type, error);
+    for (size_t i = 0; i < count && status == SERAC_OK; i++) {
+        vector **part = column_at(&batches[i], position);
+        builder_append_range(&rows, *part, 0, (*part)->length);
+        vector_release(*part);
+        *part = NULL;
+    }
+    if (status == SERAC_OK)
+        status = builder_finish(&rows, column_at(batches, position), error);
+    builder_free(&rows);
+    return status;
+}
+
+static serac_status merge_rows(sifted_batch *batches, size_t count, serac_error *error)
+{
+    row_selection all = {batches->rows.first};
+    for (size_t i = 0; i < count; i++)
+        all.selected += batches[i].rows.selected;
+    uint32_t *survivors = memory_alloc(all.selected * sizeof(uint32_t) + BUFFER_PADDING);
+    TRY_ALLOC(all.rows = survivors, error);
+    for (size_t i = 0, kept = 0; i < count; i++) {
+        const row_selection *rows = &batches[i].rows;
+        size_t start = (size_t)(rows->first - all.first);
+        for (size_t k = 0; k < rows->selected; k++)
+            survivors[kept++] = (uint32_t)(start + (rows->rows ? rows->rows[k] : k));
+        all.count = start + rows->count;
+    }
+    memory_free(batches->survivors);
+    batches->survivors = survivors;
+    batches->rows = all;
+    return SERAC_OK;
+}
+
+serac_status sieve_merge(row_sieve *sieve, sifted_batch *batches, size_t *count, serac_error *error)
+{
+    const data_type *stored = sieve->columns->projection.stored;
+    const row_selection *last = &batches[*count - 1].rows;
+    bool can_merge = *count > 1 && (uint64_t)(last->first - batches->rows.first) + last->count <= UINT32_MAX;
+    for (size_t i = 0; i < stored->field_count; i++)
+        can_merge &= !batches->stored->children[i] || batches->stored->children[i]->child_count == 0;
+    if (!can_merge)
+        return SERAC_OK;
+    for (size_t i = 0; i <= stored->field_count; i++) {
+        const data_type *type = i < stored->field_count ? stored->fields[i].type : type_of(TYPE_BOOLEAN);
+        if (*column_at(batches, i))
+            TRY(merge_column(type, batches, *count, i, error));
+    }
+    TRY(merge_rows(batches, *count, error));
+    while (*count > 1)
+        sifted_batch_release(&batches[--*count]);
+    return SERAC_OK;
 }
 
 /* ---- Completing. */

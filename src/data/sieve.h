@@ -27,6 +27,8 @@ void sieve_free(row_sieve *sieve);
 
 /* Sifts the rows that the group last stepped to. Whatever the outcome, the caller releases `batch`. */
 serac_status sieve_sift(row_sieve *sieve, row_range rows, sifted_batch *batch, serac_error *error);
+/* Moves the rows of the later batches into the first, unless a nested column was decoded; `*count` is what is left. */
+serac_status sieve_merge(row_sieve *sieve, sifted_batch *batches, size_t *count, serac_error *error);
 serac_status sieve_complete(row_sieve *sieve, sifted_batch *sifted, vector **batch, serac_error *error);
 
 size_t sifted_batch_memory(const sifted_batch *batch);

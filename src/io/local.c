@@ -292,7 +292,8 @@ static serac_status remove_file(void *locations, size_t index, size_t worker, se
     return SERAC_OK;
 }
 
-/* A device serves many unlinks with one journal commit. The threads stop at a failure or a cancellation: going through the files again deletes all the others, and finds the first. */
+/* A device serves many unlinks with one journal commit. The threads stop at a failure or a cancellation: going through
+ * the files again deletes all the others, and finds the first. */
 static serac_status local_remove(void *store, const char *const *locations, size_t count, serac_error *error)
 {
     if (count >= PARALLEL_DELETES &&

@@ -7,8 +7,8 @@
 
 #include "base/hash_map.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/pool.h"
+#include "base/text.h"
 
 /* An entry's number is one of these, or the errno of a sync that failed. After such a failure the system has dropped
  * the dirty pages, and a second sync would succeed falsely: the file keeps failing until it is deleted. */

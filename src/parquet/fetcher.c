@@ -47,6 +47,7 @@ bool fetcher_want(fetcher *source, parquet_extent range)
     if (!input_is_remote(source->file->input) || range.size <= 0 || tail_holds(source->file, range, &bytes) ||
         find_fetched(source, range, &bytes))
         return true;
+    source->wanted_bytes += (uint64_t)range.size;
     return list_push(NULL, &source->wanted, range);
 }
 
@@ -55,10 +56,8 @@ static serac_status submit_range(fetcher *source, parquet_extent range, serac_er
     size_t count = (size_t)((range.size + REQUEST_BYTES - 1) / REQUEST_BYTES);
     TRY_ALLOC(list_reserve(NULL, &source->fetched, 1), error);
     serac_context *context = source->file->context;
-    if (!context_reserve(context, (uint64_t)range.size)) {
-        source->was_refused = true;
+    if (!context_reserve(context, (uint64_t)range.size))
         return SERAC_OK;
-    }
     fetched_range *fetched = memory_zeroed(1, sizeof *fetched + count * sizeof(read_range));
     if (!fetched || spare_block_borrow(context, (size_t)range.size, &fetched->window.bytes, error) != SERAC_OK) {
         context_unreserve(context, (uint64_t)range.size);
@@ -87,7 +86,7 @@ static int compare_offsets(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-serac_status fetcher_submit(fetcher *source, serac_error *error)
+static serac_status submit_wanted(fetcher *source, serac_error *error)
 {
     parquet_extent *wanted = source->wanted.items;
     size_t count = source->wanted.count;
@@ -112,8 +111,9 @@ static serac_status await_range(fetched_range *fetched, serac_error *error)
     return status;
 }
 
-serac_status fetcher_await(fetcher *source, serac_error *error)
+serac_status fetcher_fetch(fetcher *source, serac_error *error)
 {
+    TRY(submit_wanted(source, error));
     for (size_t i = 0; i < source->fetched.count; i++)
         if (source->fetched.items[i]->pending)
             TRY(await_range(source->fetched.items[i], error));
@@ -144,7 +144,7 @@ serac_status fetcher_get(fetcher *source, read_window *window, parquet_extent ra
                     range.size, range.offset);
     if (window_holds(window, range, bytes) || tail_holds(file, range, bytes))
         return SERAC_OK;
-    TRY(fetcher_submit(source, error));
+    TRY(submit_wanted(source, error));
     fetched_range *fetched = find_fetched(source, range, bytes);
     if (fetched)
         return await_range(fetched, error);

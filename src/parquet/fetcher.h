@@ -11,7 +11,7 @@ typedef struct fetcher {
     const parquet_file *file;
     LIST(parquet_extent) wanted;
     LIST(struct fetched_range *) fetched;
-    bool was_refused; /* by the budget, so some of what was named will be read when it is needed */
+    uint64_t wanted_bytes; /* of all ranges that were ever named */
 } fetcher;
 
 /* Bytes that were not fetched ahead. Zeroed is empty. */
@@ -22,10 +22,8 @@ typedef struct read_window {
 
 /* Names a range to fetch ahead, which a local file ignores; false when memory ran out. */
 bool fetcher_want(fetcher *source, parquet_extent range);
-/* Starts fetching what was named, as far as the memory budget allows. */
-serac_status fetcher_submit(fetcher *source, serac_error *error);
-/* Returns when all that was started has arrived. */
-serac_status fetcher_await(fetcher *source, serac_error *error);
+/* Fetches what was named, as far as the memory budget allows, and returns when it has arrived. */
+serac_status fetcher_fetch(fetcher *source, serac_error *error);
 
 /* Gives at least the bytes of `range`, and maybe more, followed by BUFFER_PADDING bytes. They last until `window` is
  * next used. If the file must be read, `ahead` more bytes are read too. */

@@ -158,15 +158,14 @@ serac_status parquet_reader_expect(parquet_reader *reader, size_t position, cons
     return SERAC_OK;
 }
 
-serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error)
+uint64_t parquet_reader_expected_bytes(const parquet_reader *reader)
 {
-    return fetcher_submit(&reader->source.bytes, error);
+    return reader->source.bytes.wanted_bytes;
 }
 
-serac_status parquet_reader_await(parquet_reader *reader, bool *is_whole, serac_error *error)
+serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error)
 {
-    *is_whole = !reader->source.bytes.was_refused;
-    return fetcher_await(&reader->source.bytes, error);
+    return fetcher_fetch(&reader->source.bytes, error);
 }
 
 /* Whether the selection is many short runs. */
@@ -176,11 +175,10 @@ static bool is_dense(const row_selection *rows)
     return rows->selected * SPARSE_SELECTION >= rows->count && span > rows->selected;
 }
 
-serac_status parquet_reader_read(parquet_reader *reader, size_t position, const row_selection *rows, vector **column,
-                                 serac_error *error)
+static serac_status read_field(parquet_reader *reader, const parquet_node *node, const row_selection *rows,
+                               vector **column, serac_error *error)
 {
     const parquet_schema *schema = &reader->file->schema;
-    const parquet_node *node = &schema->root.children[position];
     row_selection within = {rows->first - reader->group->first_row, rows->count, rows->rows, rows->selected};
     if (!rows->rows || node->child_count || !is_dense(rows))
         return assemble_field(schema, node, reader->columns, &within, column, error);
@@ -191,6 +189,20 @@ serac_status parquet_reader_read(parquet_reader *reader, size_t position, const 
     serac_status status = vector_take(all, rows->rows, rows->selected, column, error);
     vector_release(all);
     return status;
+}
+
+/* After its last rows a column gives up its pages and its dictionary, so that the next one uses the same memory. */
+serac_status parquet_reader_read(parquet_reader *reader, size_t position, const row_selection *rows, vector **column,
+                                 serac_error *error)
+{
+    const parquet_node *node = &reader->file->schema.root.children[position];
+    TRY(read_field(reader, node, rows, column, error));
+    for (size_t i = node->first_column; rows->is_last && i < node->first_column + node->column_count; i++) {
+        if (reader->columns[i])
+            column_reader_free(reader->columns[i]);
+        reader->columns[i] = NULL;
+    }
+    return SERAC_OK;
 }
 
 const parquet_page_index *parquet_reader_page_index(const parquet_reader *reader, size_t column)

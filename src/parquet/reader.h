@@ -28,9 +28,10 @@ serac_status parquet_reader_load_page_index(parquet_reader *reader, const bool *
  * requests, which start at parquet_reader_fetch() or the next read. */
 serac_status parquet_reader_expect(parquet_reader *reader, size_t position, const row_range_list *rows,
                                    serac_error *error);
+/* Of all the pages that were ever expected. */
+uint64_t parquet_reader_expected_bytes(const parquet_reader *reader);
+/* Returns when they have arrived. */
 serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error);
-/* Waits for those requests, and says whether the budget had room for every expected page. */
-serac_status parquet_reader_await(parquet_reader *reader, bool *is_whole, serac_error *error);
 
 /* Decodes rows of the top-level field at `position`, which lie after any that were read of it before. The vector has
  * the field's type, but NULL for each child with no chosen leaf. Dictionaries are kept. */

@@ -49,7 +49,10 @@ static serac_status open_part(void *argument, size_t index, batch_stream **strea
 {
     counting_part *part = memory_new(counting_part, 1);
     TRY_ALLOC(part, error);
-    *part = (counting_part){{type_of(TYPE_LONG), next_numbers, close_part, .waits = index % 3 == 2}, argument, index};
+    *part = (counting_part){
+        {type_of(TYPE_LONG), next_numbers, close_part, .waits = index % 3 == 2, .held_bytes = BUDGET / 3},
+        argument,
+        index};
     int open = ++part->source->open_parts;
     for (int most = 0; open > most && !atomic_compare_exchange_weak(&part->source->most_open, &most, open);)
         continue;
@@ -134,13 +137,12 @@ static void remote_parts_keep_their_order_and_only_a_few_are_open(void **state)
 {
     for (size_t round = 0; round < 120; round++) {
         size_t threads = 1 + round % 3;
-        size_t ahead = 1 + round % 4;
-        outcome result = consume(threads, (stream_parts){.ahead = ahead}, SIZE_MAX);
+        outcome result = consume(threads, (stream_parts){.is_remote = true}, SIZE_MAX);
         assert_int_equal(result.batches, PARTS * (PARTS - 1) / 2);
         for (int i = 1; i < result.batches; i++)
             assert_true(result.firsts[i - 1] < result.firsts[i]);
-        assert_in_range(result.most_open, 1, threads + ahead);
-        result = consume(threads, (stream_parts){.ahead = ahead, .unordered = round % 5 == 0}, 4);
+        assert_in_range(result.most_open, 1, threads + 1);
+        result = consume(threads, (stream_parts){.is_remote = true, .unordered = round % 5 == 0}, 4);
         assert_string_equal(result.error.message, "part 4 failed");
     }
 }

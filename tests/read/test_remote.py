@@ -78,3 +78,21 @@ def test_a_needle_fetches_the_filter_column_and_then_only_the_pages_of_its_rows(
 def test_rows_are_the_same_whether_or_not_the_budget_lets_pages_be_fetched_ahead(scan, rows, memory):
     found = scan("--where", "key < 30000", "--memory", memory)
     assert found.cast(rows.schema).equals(rows.filter(pc.field("key") < 30000))
+
+
+def test_a_column_that_only_later_batches_test_is_whole_in_the_earlier_ones(serac, pyiceberg, server):
+    """Every row of the first batches passes `late = 0`, so only the others come to test `key`."""
+    rows = pa.table({"late": [int(row >= 20_000) for row in range(ROWS)], "key": [row % 5000 for row in range(ROWS)]})
+    rows = rows.append_column("row", pa.array(range(ROWS)))
+    table = create_table(pyiceberg, rows.schema)
+    append_file(table, write_file(server.folder, with_ids(table, rows), write_statistics=False))
+    expected = rows.filter((pc.field("late") == 0) | (pc.field("key") == 0))
+    for flags in [], ["--relocate", f"{server.folder}=http://127.0.0.1:{server.server_port}"]:
+        found = serac.scan(table.metadata_location, *flags, "--ordered", "--where", "late = 0 OR key = 0")
+        assert found.cast(rows.schema).equals(expected)
+
+
+def test_a_few_rows_from_many_batches_keep_their_positions(scan, rows):
+    found = scan("--where", "key IN (1, 20, 300, 4000, 50000, 99999)", "--select", "_pos,key,items")
+    expected = rows.take(found["_pos"]).select(["key", "items"])
+    assert len(found) == 6 and found.select(["key", "items"]).cast(expected.schema).equals(expected)

@@ -119,7 +119,8 @@ static serac_status list_hive_table(arena *arena, file_io *io, const migration_s
     TRY(describe_hive_table(arena, source, listed, error));
     TRY(check_filter(listed->keys, filter, error));
     TRY(choose_partitions(arena, listed, filter, &state, error));
-    serac_status status = io_for(io, listed->location ? listed->location : "", state.folders.count, list_hive_folder, &state, error);
+    serac_status status =
+        io_for(io, listed->location ? listed->location : "", state.folders.count, list_hive_folder, &state, error);
     for (size_t i = 0; i < state.folders.count; i++) {
         arena_adopt(arena, &state.folders.items[i].arena);
         if (status == SERAC_OK)
