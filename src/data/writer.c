@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "data/emit.h"
+#include "data/feeder.h"
 #include "data/partitioner.h"
 #include "data/row_pile.h"
 #include "types/metadata_columns.h"
@@ -34,6 +35,7 @@ struct data_writer {
     partitioner partitioner;
     row_store store;
     emit_progress progress;
+    feeder *feed; /* NULL until data_writer_feed() */
     bool finished;
     pthread_mutex_t lock; /* over what follows */
     arena arena;
@@ -125,6 +127,7 @@ void data_writer_free(data_writer *writer)
 {
     if (!writer)
         return;
+    feeder_free(writer->feed);
     release_rows(writer);
     for (size_t i = 0; i < writer->partitions.count; i++) {
         partition *each = writer->partitions.items[i];
@@ -247,6 +250,21 @@ serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t posi
     return status;
 }
 
+static serac_status take_fed_batch(void *writer, vector *batch, uint64_t position, serac_error *error)
+{
+    return data_writer_write(writer, batch, position, error);
+}
+
+/* Rows with nothing else to arrange them keep exactly the order in which they came, even past the budget. */
+serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *error)
+{
+    bool in_order = writer->spec->field_count == 0 && writer->order.term_count == 0;
+    TRY(context_check(writer->store.context, error));
+    if (!writer->feed)
+        TRY(feeder_new(writer->store.context, take_fed_batch, writer, in_order, &writer->feed, error));
+    return feeder_add(writer->feed, batch, error);
+}
+
 static serac_status append_copied(void *argument, const format_segment *segment, int64_t record_count,
                                   serac_error *error)
 {
@@ -326,6 +344,8 @@ static serac_status write_partitions(data_writer *writer, serac_error *error)
 serac_status data_writer_finish(data_writer *writer, data_file_list *files, serac_error *error)
 {
     *files = (data_file_list){0};
+    if (writer->feed)
+        TRY(feeder_finish(writer->feed, error));
     TRY(gather_pieces(writer, error));
     TRY(write_partitions(writer, error));
     release_rows(writer);

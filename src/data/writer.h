@@ -39,6 +39,8 @@ serac_status data_writer_new(file_io *io, const table_metadata *table, const dat
  * Unsorted rows go into files by ascending `position`, then in order of arrival, as far as memory allows: threads that
  * read parts of one input give the number of their part, and other callers 0. */
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error);
+/* The same for an input that one thread makes: other threads take its batches, and a later call reports a failure. */
+serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *error);
 
 /* Takes all rows of a data file of the table by copying its row groups, if they are large, need no sorting and are
  * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once.

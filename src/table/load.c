@@ -241,7 +241,7 @@ static serac_status write_batch(void *argument, vector *batch, serac_error *erro
     stream_load *state = argument;
     vector *fitted;
     TRY(conform_batch(state->plan, batch, state->row_count, &fitted, error));
-    serac_status status = data_writer_write(state->writer, fitted, 0, error);
+    serac_status status = data_writer_feed(state->writer, fitted, error);
     vector_release(fitted);
     state->row_count += batch->length;
     context_progress(state->context, "Reading", state->row_count, 0);

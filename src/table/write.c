@@ -87,7 +87,6 @@ serac_status stream_for_each_conformed(batch_stream *rows, const table_metadata 
 /* ---- Writes that read nothing of the table. */
 
 typedef struct plain_write {
-    serac_context *context;
     data_writer *writer;
     write_result result;
 } plain_write;
@@ -95,9 +94,8 @@ typedef struct plain_write {
 static serac_status write_batch(void *argument, vector *batch, serac_error *error)
 {
     plain_write *state = argument;
-    TRY(context_check(state->context, error));
     state->result.rows_written += (int64_t)batch->length;
-    return data_writer_write(state->writer, batch, 0, error);
+    return data_writer_feed(state->writer, batch, error);
 }
 
 /* Rows that delete files had already deleted are counted too. */
@@ -116,7 +114,7 @@ static serac_status write_plainly(serac_table *table, batch_stream *rows, snapsh
 {
     TRY(write_target_apply(table, target, &change, error));
     const table_metadata *metadata = table_metadata_retain(table->metadata);
-    plain_write state = {table->context, .result.snapshot_id = SNAPSHOT_NONE};
+    plain_write state = {.result.snapshot_id = SNAPSHOT_NONE};
     data_writer_options options = {.progress_activity = "writing"};
     serac_status status = rows ? data_writer_new(table->io, metadata, &options, &state.writer, error) : SERAC_OK;
     if (status == SERAC_OK && rows)

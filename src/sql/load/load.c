@@ -254,7 +254,7 @@ static serac_status write_batch(void *argument, vector *batch, serac_error *erro
     if (status == SERAC_OK)
         status = conform_batch(load->plan, parsed, load->row_count, &fitted, error);
     if (status == SERAC_OK)
-        status = data_writer_write(load->writer, fitted, 0, error);
+        status = data_writer_feed(load->writer, fitted, error);
     vector_release(fitted);
     vector_release(parsed);
     load->row_count += batch->length;
