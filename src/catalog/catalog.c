@@ -148,7 +148,12 @@ serac_status catalog_drop(serac_catalog *catalog, entry_kind kind, table_name na
 serac_status catalog_drop_for_purge(serac_catalog *catalog, table_name name, bool *purged, serac_error *error)
 {
     *purged = catalog->type->purges;
-    return drop(catalog, ENTRY_TABLE, name, *purged, error);
+    serac_status status = drop(catalog, ENTRY_TABLE, name, *purged, error);
+    if (status != SERAC_UNSUPPORTED || !*purged)
+        return status;
+    /* Glue's REST endpoint leaves the files to its clients. */
+    *purged = false;
+    return drop(catalog, ENTRY_TABLE, name, false, error);
 }
 
 serac_status catalog_register(serac_catalog *catalog, entry_kind kind, table_name name, const char *metadata_location,

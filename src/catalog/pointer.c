@@ -84,8 +84,8 @@ static void append_folder_name(buffer *out, const char *name)
     }
 }
 
-static serac_status usual_location(serac_catalog *catalog, arena *arena, table_name name,
-                                   const properties *of_namespace, const char **location, serac_error *error)
+serac_status pointer_usual_location(serac_catalog *catalog, arena *arena, table_name name,
+                                    const properties *of_namespace, const char **location, serac_error *error)
 {
     const char *own = properties_get(of_namespace, "location", NULL);
     const char *parent = own ? own : properties_get(&catalog->settings, "warehouse", NULL);
@@ -124,7 +124,7 @@ static serac_status find_place(serac_catalog *catalog, arena *arena, table_name 
     TRY(check_free(catalog, arena, name, error));
     if (*location)
         return location_absolute(arena, *location, location, error);
-    TRY(usual_location(catalog, arena, name, &of_namespace, location, error));
+    TRY(pointer_usual_location(catalog, arena, name, &of_namespace, location, error));
     return catalog->type->place ? catalog->type->place(catalog, arena, name, location, error) : SERAC_OK;
 }
 

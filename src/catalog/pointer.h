@@ -11,6 +11,10 @@
 serac_status pointer_find_table(serac_catalog *catalog, arena *arena, table_name name, const loaded_table **table,
                                 catalog_pointer *found, serac_error *error);
 
+/* The folder of a new table: under its namespace's location, or else in the warehouse. */
+serac_status pointer_usual_location(serac_catalog *catalog, arena *arena, table_name name,
+                                    const properties *of_namespace, const char **location, serac_error *error);
+
 /* Appends the bytes of the metadata file of a swap, and gives the end of its name. */
 serac_status pointer_encode(const pointer_swap *swap, buffer *bytes, const char **suffix, serac_error *error);
 

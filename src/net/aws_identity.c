@@ -63,10 +63,11 @@ static serac_status from_web_identity(aws_identity *identity, const char *token_
 }
 
 static serac_status assume(aws_identity *identity, const char *role, const char *session, const char *external_id,
-                           arena *arena, aws_credentials *found, serac_error *error)
+                           const char *seconds, arena *arena, aws_credentials *found, serac_error *error)
 {
     aws_credentials caller = *found;
-    property parameters[] = {{"RoleArn", role}, {"RoleSessionName", session}, {"ExternalId", external_id}};
+    property parameters[] = {
+        {"RoleArn", role}, {"RoleSessionName", session}, {"ExternalId", external_id}, {"DurationSeconds", seconds}};
     return aws_assume_role(&identity->sts, &caller, parameters, COUNT_OF(parameters), arena, found, error);
 }
 
@@ -140,7 +141,8 @@ static serac_status from_profile(aws_identity *identity, const char *name, int d
         TRY(from_profile(identity, source, depth + 1, arena, found, error));
     if (!found->access_key_id || !found->secret_access_key)
         return fail(error, SERAC_DENIED, "the AWS profile %s has no credentials with which to assume its role", name);
-    return assume(identity, role, session, properties_get(&profile, "external_id", NULL), arena, found, error);
+    return assume(identity, role, session, properties_get(&profile, "external_id", NULL),
+                  properties_get(&profile, "duration_seconds", NULL), arena, found, error);
 }
 
 static serac_status from_chain(aws_identity *identity, arena *arena, aws_credentials *found, serac_error *error)
@@ -177,7 +179,8 @@ static serac_status find_credentials(aws_identity *identity, arena *arena, aws_c
         return SERAC_OK;
     const char *session = setting(identity, "role-session-name", "client.assume-role.session-name");
     return assume(identity, role, or_else(session, DEFAULT_SESSION_NAME),
-                  setting(identity, "assume-role.external-id", NULL), arena, found, error);
+                  setting(identity, "assume-role.external-id", NULL),
+                  setting(identity, "assume-role.timeout-sec", NULL), arena, found, error);
 }
 
 /* ---- The identity. */
@@ -212,8 +215,8 @@ static serac_status renew(aws_identity *identity, serac_error *error)
     return SERAC_OK;
 }
 
-serac_status aws_identity_credentials(aws_identity *identity, arena *arena, aws_credentials *credentials,
-                                      serac_error *error)
+static serac_status current_credentials(aws_identity *identity, arena *arena, aws_credentials *credentials,
+                                        serac_error *error)
 {
     pthread_mutex_lock(&identity->mutex);
     serac_status status = clock_now_ms() < identity->renew_at_ms ? SERAC_OK : renew(identity, error);
@@ -232,12 +235,17 @@ bool aws_identity_forget(aws_identity *identity)
     return temporary;
 }
 
+bool aws_is_region(const char *text)
+{
+    return *text && !strpbrk(text, "/.@:?# \\");
+}
+
 const char *aws_identity_region(const aws_identity *identity)
 {
     return identity->sts.region;
 }
 
-const char *aws_identity_endpoint(const aws_identity *identity, const char *service, arena *arena)
+const char *aws_endpoint(const char *service, const char *region, arena *arena)
 {
     char variable[64];
     (void)snprintf(variable, sizeof variable, "AWS_ENDPOINT_URL_%s", service);
@@ -246,10 +254,14 @@ const char *aws_identity_endpoint(const aws_identity *identity, const char *serv
             *at -= 'a' - 'A';
     }
     const char *given = environment_get(variable, environment_get("AWS_ENDPOINT_URL", NULL));
-    const char *region = identity->sts.region;
     return given ? given
                  : arena_printf(arena, "https://%s.%s.amazonaws.com%s", service, region,
                                 text_starts_with(region, "cn-") ? ".cn" : "");
+}
+
+const char *aws_identity_endpoint(const aws_identity *identity, const char *service, arena *arena)
+{
+    return aws_endpoint(service, identity->sts.region, arena);
 }
 
 static serac_status set_up(aws_identity *identity, serac_context *context, serac_error *error)
@@ -262,8 +274,7 @@ static serac_status set_up(aws_identity *identity, serac_context *context, serac
         TRY(aws_profile_read(&identity->arena, profile_name(identity), &profile, error));
         region = properties_get(&profile, "region", "us-east-1");
     }
-    /* It becomes part of a host's name. */
-    if (!*region || strpbrk(region, "/.@:?# "))
+    if (!aws_is_region(region))
         return fail(error, SERAC_INVALID, "'%s' is not an AWS region", region);
     identity->sts = (sts_service){&identity->options, setting(identity, "sts.endpoint", "sts.endpoint")};
     TRY_ALLOC(identity->sts.region = arena_strdup(&identity->arena, region), error);
@@ -302,7 +313,7 @@ serac_status aws_identity_sign(aws_identity *identity, const char *service, cons
                                http_request *request, serac_error *error)
 {
     aws_credentials credentials;
-    TRY(aws_identity_credentials(identity, arena, &credentials, error));
+    TRY(current_credentials(identity, arena, &credentials, error));
     sigv4_scope scope = {or_else(region, identity->sts.region), service, clock_now_ms()};
     return sigv4_sign(identity->options.context, arena, &credentials, scope, request, error);
 }
@@ -311,6 +322,6 @@ serac_status aws_identity_assume_role(aws_identity *identity, const property *pa
                                       aws_credentials *credentials, serac_error *error)
 {
     aws_credentials caller;
-    TRY(aws_identity_credentials(identity, arena, &caller, error));
+    TRY(current_credentials(identity, arena, &caller, error));
     return aws_assume_role(&identity->sts, &caller, parameters, count, arena, credentials, error);
 }

@@ -15,15 +15,15 @@ serac_status aws_identity_new(serac_context *context, const properties *settings
 /* Accepts NULL. */
 void aws_identity_free(aws_identity *identity);
 
+/* Whether it can be a region, which becomes part of a host's name. */
+bool aws_is_region(const char *text);
 const char *aws_identity_region(const aws_identity *identity);
-/* The address of a service ("glue", "sts") in that region, or what AWS_ENDPOINT_URL[_SERVICE] says instead. NULL when
- * memory ran out. */
+/* The address of a service ("glue", "sts") in a region, or in the identity's, or what AWS_ENDPOINT_URL[_SERVICE] says
+ * instead. NULL when memory ran out. */
+const char *aws_endpoint(const char *service, const char *region, arena *arena);
 const char *aws_identity_endpoint(const aws_identity *identity, const char *service, arena *arena);
 
-/* Copies the current credentials into `arena`. */
-serac_status aws_identity_credentials(aws_identity *identity, arena *arena, aws_credentials *credentials,
-                                      serac_error *error);
-/* Makes the next call fetch them again, and says whether that can help: whether they were temporary. */
+/* Makes the next signature fetch credentials again, and says whether that can help: whether they were temporary. */
 bool aws_identity_forget(aws_identity *identity);
 
 /* Signs a request with the current credentials. A NULL `region` is the identity's own. */

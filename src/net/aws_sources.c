@@ -65,16 +65,10 @@ serac_status aws_assume_role(const sts_service *sts, const aws_credentials *call
     return error_prefix(error, status, "STS %s", action);
 }
 
-/* These services are on the machine's own link: a reply comes at once or never, and no proxy may see it. */
-static http_options link_local_options(serac_context *context)
-{
-    return (http_options){context, .proxy = "", .connect_timeout = 1, .stall_timeout = 2, .retries = 1};
-}
-
 static serac_status fetch_text(serac_context *context, const char *method, const char *url, property header,
                                arena *arena, const char **text, serac_error *error)
 {
-    http_options options = link_local_options(context);
+    http_options options = http_options_link_local(context, 1);
     http_call call = {&options, {method, url}};
     serac_status status = http_set_header(&call.arena, &call.request, header.key, header.value)
                               ? http_send(&call, error)

@@ -6,6 +6,7 @@
 #include "base/calendar.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "net/timestamp.h"
 #include "net/transfer.h"
 #include "net/url.h"
 
@@ -16,7 +17,7 @@
 #define UNREACHABLE_RETRIES 4
 #define FIRST_BACKOFF_MS 50
 #define LONGEST_BACKOFF_MS 5000
-#define LONGEST_RETRY_AFTER_SECONDS 60
+#define LONGEST_RETRY_AFTER_SECONDS INT64_C(60)
 
 typedef struct key_text {
     char text[64];
@@ -49,6 +50,11 @@ serac_status http_options_read(serac_context *context, const properties *setting
                     prefix);
     return properties_get_integer(settings, key_of(prefix, "retry.num-retries").text, DEFAULT_RETRIES,
                                   &options->retries, error);
+}
+
+http_options http_options_link_local(serac_context *context, int64_t retries)
+{
+    return (http_options){context, .proxy = "", .connect_timeout = 1, .stall_timeout = 2, .retries = retries};
 }
 
 bool http_set_header(arena *arena, http_request *request, const char *name, const char *value)
@@ -84,7 +90,7 @@ static bool deserves_another_attempt(http_call *call, transfer_outcome outcome)
     if (outcome == TRANSFER_HOPELESS || call->attempts > call->options->retries)
         return false;
     if (outcome == TRANSFER_UNSENT)
-        return call->attempts <= UNREACHABLE_RETRIES;
+        return call->unreached <= UNREACHABLE_RETRIES;
     /* The REST spec lets any request be repeated after a 503 that says when. */
     if (call->status == 503 && properties_get(&call->reply_headers, "retry-after", NULL))
         return true;
@@ -94,17 +100,24 @@ static bool deserves_another_attempt(http_call *call, transfer_outcome outcome)
            (call->should_repeat && call->should_repeat(call));
 }
 
+/* Retry-After is a number of seconds or a date. 0 when there is none. */
+static int64_t asked_wait_ms(const http_call *call)
+{
+    const char *text = properties_get(&call->reply_headers, "retry-after", "");
+    int64_t asked;
+    if (text_to_integer(slice_from_string(text), &asked))
+        return MIN(MAX(asked, 0), LONGEST_RETRY_AFTER_SECONDS) * 1000;
+    return timestamp_parse(text, &asked) ? MIN(asked - clock_now_ms(), LONGEST_RETRY_AFTER_SECONDS * 1000) : 0;
+}
+
 /* Doubles with each attempt, and half of it is random, so that clients which failed together do not return together. */
 static int64_t backoff_ms(const http_call *call)
 {
     int64_t longest = MIN((int64_t)FIRST_BACKOFF_MS << MIN(call->attempts - 1, 16), LONGEST_BACKOFF_MS);
     uint64_t seed = (uint64_t)(uintptr_t)call ^ (uint64_t)clock_steady_ms();
     int64_t wait = longest / 2 + (int64_t)(random_next(&seed) % (uint64_t)(longest / 2));
-    int64_t asked;
-    if (text_to_integer(slice_from_string(properties_get(&call->reply_headers, "retry-after", "")), &asked) &&
-        asked > 0)
-        wait = MAX(wait, MIN(asked, LONGEST_RETRY_AFTER_SECONDS) * 1000);
-    return wait;
+    int64_t asked = asked_wait_ms(call);
+    return MAX(wait, asked);
 }
 
 serac_status http_wait(http_call *call, serac_error *error)
@@ -113,6 +126,7 @@ serac_status http_wait(http_call *call, serac_error *error)
         transfer_result result;
         serac_status status = transfer_wait(call, &result, error);
         call->may_have_run |= result.outcome == TRANSFER_BROKEN || call->status >= 500;
+        call->unreached = result.outcome == TRANSFER_UNSENT ? call->unreached + 1 : 0;
         if (status == SERAC_CANCELLED || !deserves_another_attempt(call, result.outcome))
             return status;
         /* Counting from the failure lets the waits of a batch of calls overlap. */
@@ -133,6 +147,11 @@ void http_call_free(http_call *call)
     buffer_free(&call->reply);
     arena_free(&call->arena);
     *call = (http_call){0};
+}
+
+bool http_refusal_says(const http_call *call, const char *words)
+{
+    return call->status >= 400 && call->reply.size && memmem(call->reply.data, call->reply.size, words, strlen(words));
 }
 
 serac_status http_reply_json(const http_call *call, json_t **json, serac_error *error)

@@ -22,6 +22,9 @@ typedef struct http_options {
 serac_status http_options_read(serac_context *context, const properties *settings, const char *prefix,
                                http_options *options, serac_error *error);
 
+/* For a service on the machine's own link: a reply comes at once or never, and no proxy may see it. */
+http_options http_options_link_local(serac_context *context, int64_t retries);
+
 typedef struct http_request {
     const char *method;
     const char *url;
@@ -41,7 +44,7 @@ typedef struct http_call {
     bool ignores_cancel;   /* for commits, whose outcome must be learnt, and for cleaning up */
     bool follows_redirects;
     bool accepts_compression;
-    /* Optional: adds credentials to each attempt. */
+    /* Optional: adds credentials to each attempt, or sends it elsewhere. The outcome is still the last attempt's. */
     serac_status (*authorize)(struct http_call *call, http_request *attempt, serac_error *error);
     /* Optional: whether a reply that the usual rules take for final is worth another attempt. */
     bool (*should_repeat)(struct http_call *call);
@@ -56,6 +59,7 @@ typedef struct http_call {
     buffer reply;
     uint64_t received;
     int attempts;
+    int unreached;     /* how many of the latest attempts, in a row, did not reach the host */
     bool may_have_run; /* an attempt that failed, the last among them, may have taken effect */
 
     struct http_transfer *transfer;
@@ -75,6 +79,8 @@ static inline bool http_succeeded(const http_call *call)
     return call->status >= 200 && call->status < 300;
 }
 
+/* Whether the body of a refusal holds `words`: for the causes that have no status or code of their own. */
+bool http_refusal_says(const http_call *call, const char *words);
 /* Parses the reply, with an error that names the host. The caller calls json_decref(). */
 serac_status http_reply_json(const http_call *call, json_t **json, serac_error *error);
 /* A string member, or `fallback` when `object` is NULL, is no object or has none: for what a service may leave out. */

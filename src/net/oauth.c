@@ -26,9 +26,10 @@ serac_status http_set_bearer(arena *arena, http_request *request, const char *to
     return SERAC_OK;
 }
 
-serac_status http_set_form(arena *arena, http_request *request, const char *url, const property *pairs, size_t count,
-                           serac_error *error)
+serac_status http_set_form(http_call *call, const char *url, const property *pairs, size_t count, serac_error *error)
 {
+    arena *arena = &call->arena;
+    http_request *request = &call->request;
     const char *form = url_encode_form(arena, pairs, count);
     TRY_ALLOC(url && form && http_set_header(arena, request, "content-type", "application/x-www-form-urlencoded"),
               error);
@@ -36,6 +37,41 @@ serac_status http_set_form(arena *arena, http_request *request, const char *url,
     request->url = url;
     request->body = slice_from_string(form);
     return SERAC_OK;
+}
+
+/* Azure's service answers so while it is being updated. */
+static bool machine_is_updating(http_call *call)
+{
+    return call->status == 410 || (call->status == 404 && properties_get(&call->request.headers, "metadata", NULL));
+}
+
+serac_status token_ask_machine(http_call *call, buffer *url, property header, serac_error *error)
+{
+    call->request = (http_request){"GET", buffer_finish(url, &call->arena)};
+    http_options options = http_options_link_local(call->options->context, call->options->retries);
+    /* The service may have to ask for the token itself. */
+    options.stall_timeout = call->options->stall_timeout;
+    call->should_repeat = machine_is_updating;
+    TRY_ALLOC(call->options = arena_copy(&call->arena, &options, sizeof options), error);
+    TRY_ALLOC(http_set_header(&call->arena, &call->request, header.key, header.value), error);
+    return SERAC_OK;
+}
+
+/* Azure sends numbers as strings. 0 when there is none. */
+static int64_t seconds_in(const json_t *reply, const char *key)
+{
+    int64_t seconds;
+    if (!text_to_integer(slice_from_string(json_text_or(reply, key, "")), &seconds))
+        seconds = json_integer_value(json_object_get(reply, key));
+    return MAX(seconds, 0);
+}
+
+/* A managed identity's token may come from a cache, and then only expires_on says how much of it is left. */
+static int64_t lifetime_seconds(const json_t *reply)
+{
+    int64_t end = seconds_in(reply, "expires_on");
+    int64_t length = seconds_in(reply, "expires_in");
+    return end ? end - clock_now_ms() / 1000 : length ? length : DEFAULT_LIFETIME_SECONDS;
 }
 
 static serac_status keep_token(token_source *source, const http_call *call, const json_t *reply, serac_error *error)
@@ -47,14 +83,12 @@ static serac_status keep_token(token_source *source, const http_call *call, cons
                     "%.*s gave no OAuth2 token: HTTP %d %s %s", SLICE_ARGS(host), call->status,
                     json_text_or(reply, "error", ""), json_text_or(reply, "error_description", ""));
     }
-    /* Azure sends the lifetime as a string. */
-    int64_t seconds = json_integer_value(json_object_get(reply, "expires_in"));
-    if (seconds <= 0 && !text_to_integer(slice_from_string(json_text_or(reply, "expires_in", "")), &seconds))
-        seconds = DEFAULT_LIFETIME_SECONDS;
+    int64_t seconds = lifetime_seconds(reply);
     int64_t lifetime_ms = MIN(MAX(seconds, 0), INT32_MAX) * 1000;
     memory_free(source->token);
     TRY_ALLOC(source->token = memory_strdup(token), error);
-    source->renew_at_ms = clock_steady_ms() + lifetime_ms - MIN(lifetime_ms / 2, RENEWAL_MARGIN_MS);
+    source->expires_ms = clock_steady_ms() + lifetime_ms;
+    source->renew_at_ms = source->expires_ms - MIN(lifetime_ms / 2, RENEWAL_MARGIN_MS);
     return SERAC_OK;
 }
 
@@ -62,7 +96,7 @@ static serac_status renew(token_source *source, serac_error *error)
 {
     http_call call = {source->options};
     json_t *reply = NULL;
-    serac_status status = source->build(source->argument, &call.arena, &call.request, error);
+    serac_status status = source->build(source->argument, &call, error);
     if (status == SERAC_OK)
         status = http_send(&call, error);
     if (status == SERAC_OK) {
@@ -71,7 +105,12 @@ static serac_status renew(token_source *source, serac_error *error)
     }
     json_decref(reply);
     http_call_free(&call);
-    return status;
+    /* A token that has not yet expired outlasts a failure to renew it. */
+    int64_t left = source->expires_ms - clock_steady_ms();
+    if (status == SERAC_OK || !source->token || left <= 0)
+        return status;
+    source->renew_at_ms = source->expires_ms - left / 2;
+    return SERAC_OK;
 }
 
 serac_status token_source_authorize(token_source *source, arena *arena, http_request *request, serac_error *error)
@@ -88,7 +127,7 @@ bool token_source_forget(token_source *source)
 {
     pthread_mutex_lock(&source->mutex);
     bool had_one = source->token;
-    source->renew_at_ms = 0;
+    source->renew_at_ms = source->expires_ms = 0;
     pthread_mutex_unlock(&source->mutex);
     return had_one;
 }

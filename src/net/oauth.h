@@ -6,8 +6,8 @@
 
 #include "net/http.h"
 
-/* Fills the URL and the form of a request for a token, and any headers, in `arena`. */
-typedef serac_status token_request_builder(void *argument, arena *arena, http_request *request, serac_error *error);
+/* Fills the call's request for a token, with http_set_form() or token_ask_machine(). */
+typedef serac_status token_request_builder(void *argument, http_call *call, serac_error *error);
 
 /* Safe to share between threads. */
 typedef struct token_source {
@@ -17,7 +17,8 @@ typedef struct token_source {
 
     pthread_mutex_t mutex;
     char *token;
-    int64_t renew_at_ms; /* on the steady clock */
+    int64_t renew_at_ms; /* on the steady clock, as is the next */
+    int64_t expires_ms;
 } token_source;
 
 void token_source_init(token_source *source, const http_options *options, token_request_builder *build, void *argument);
@@ -31,7 +32,9 @@ bool token_source_forget(token_source *source);
 /* Sets the request's authorization to a given token. */
 serac_status http_set_bearer(arena *arena, http_request *request, const char *token, serac_error *error);
 /* Makes a POST of a form, without the pairs whose value is NULL. */
-serac_status http_set_form(arena *arena, http_request *request, const char *url, const property *pairs, size_t count,
-                           serac_error *error);
+serac_status http_set_form(http_call *call, const char *url, const property *pairs, size_t count, serac_error *error);
+/* Makes a GET for the token of the cloud machine's own identity. `url` is taken over, and `header` is the one that its
+ * service demands. */
+serac_status token_ask_machine(http_call *call, buffer *url, property header, serac_error *error);
 
 #endif

@@ -2,10 +2,11 @@
 #include "table/scan.h"
 
 #include "arrow/builder.h"
+#include "base/calendar.h"
 #include "base/memory.h"
 #include "data/projection.h"
 #include "expr/text.h"
-#include "scan/server_plan.h"
+#include "scan/report.h"
 #include "types/metadata_columns.h"
 
 static const int32_t metadata_column_ids[] = {
@@ -102,12 +103,17 @@ static serac_status refuse_sequence_numbers(table_scan *scan, serac_error *error
 static serac_status build_plan(const serac_table *table, table_scan *scan, const plan_options *options, scan_plan *plan,
                                serac_error *error)
 {
-    if (!table->version->plans_on_server || !options->snapshot ||
-        !table_metadata_snapshot(table->version->metadata, options->snapshot->id))
+    if (!options->snapshot || !table_metadata_snapshot(table->version->metadata, options->snapshot->id))
         return scan_plan_build(scan->io, scan->metadata, options, plan, error);
-    TRY(refuse_sequence_numbers(scan, error));
     planned_table planned = {table->catalog, table->name, scan->metadata, scan->version.schema};
-    return server_plan_build(&planned, options, &scan->io, plan, error);
+    if (table->version->plans_on_server) {
+        TRY(refuse_sequence_numbers(scan, error));
+        return server_plan_build(&planned, options, &scan->io, plan, error);
+    }
+    int64_t start_ms = clock_steady_ms();
+    TRY(scan_plan_build(scan->io, scan->metadata, options, plan, error));
+    scan_report(&planned, scan->io, options, scan->read_type, plan, clock_steady_ms() - start_ms);
+    return SERAC_OK;
 }
 
 static serac_status prepare(const serac_table *table, table_scan *scan, const scan_request *request, serac_error *error)

@@ -27,7 +27,7 @@ void serac_table_close(serac_table *table)
 {
     if (!table)
         return;
-    transaction_free(table->transaction);
+    table_rollback(table);
     loaded_table_release(table->version);
     io_release(table->io);
     arena_free(&table->arena);
@@ -68,11 +68,17 @@ serac_status table_begin_create(serac_catalog *catalog, table_name name, const t
     const loaded_table *version = NULL;
     serac_status status = or_replace ? catalog_load_table(catalog, name, &version, error) : SERAC_NOT_FOUND;
     bool exists = status == SERAC_OK;
-    if (status == SERAC_NOT_FOUND)
+    bool early = false;
+    if (status == SERAC_NOT_FOUND) {
         status = catalog_stage_table(catalog, name, definition, &version, error);
+        early = status == SERAC_UNSUPPORTED;
+    }
+    if (early)
+        status = catalog_create_table(catalog, name, definition, &version, error);
     TRY(status);
     serac_table *made;
     TRY(new_handle(catalog, name, version, &made, error));
+    made->created_early = early;
     status = table_begin(made, error);
     if (status == SERAC_OK && exists)
         status = table_commit_action(made, replace_definition, (void *)definition, error);
@@ -128,9 +134,25 @@ serac_status table_begin(serac_table *table, serac_error *error)
     return transaction_new(table->catalog, table->name, table->version, table->io, &table->transaction, error);
 }
 
+/* It stays once anyone has committed to it. It is never purged, since a commit could come just before the drop. */
+static void drop_if_untouched(const serac_table *table)
+{
+    const loaded_table *current;
+    if (catalog_load_table(table->catalog, table->name, &current, NULL) != SERAC_OK)
+        return;
+    const char *made = table->version->metadata->metadata_location;
+    const char *now = current->metadata->metadata_location;
+    if (made && now && strcmp(made, now) == 0)
+        (void)catalog_drop(table->catalog, ENTRY_TABLE, table->name, NULL);
+    loaded_table_release(current);
+}
+
 void table_rollback(serac_table *table)
 {
     transaction_free(table->transaction);
+    if (table->created_early)
+        drop_if_untouched(table);
+    table->created_early = false;
     table->transaction = NULL;
     table->metadata = table->version->metadata;
 }
@@ -156,6 +178,8 @@ serac_status tables_commit(serac_table *const *tables, size_t count, serac_error
     for (size_t i = 0; i < count; i++) {
         if (status == SERAC_OK)
             show_version(tables[i], loaded_table_retain(transaction_base(tables[i]->transaction)));
+        if (status == SERAC_OK || status == SERAC_COMMIT_UNKNOWN)
+            tables[i]->created_early = false;
         table_rollback(tables[i]);
     }
     return status;

@@ -21,6 +21,7 @@ struct serac_table {
 
     /* The rest belongs to table.c. */
     transaction *transaction;
+    bool created_early; /* for the open transaction, by a catalog that cannot stage a creation */
     arena arena;
 };
 
@@ -34,7 +35,8 @@ serac_status table_open_file(file_io *io, const char *location, serac_table **ta
 serac_status table_create(serac_catalog *catalog, table_name name, const table_definition *definition,
                           serac_table **table, serac_error *error);
 /* Gives a handle with an open transaction, whose commit creates the table with all that was written to it. With
- * `or_replace`, a table that exists gets the definition and loses its rows in that commit. */
+ * `or_replace`, a table that exists gets the definition and loses its rows in that commit. A catalog that cannot stage
+ * a creation gets the empty table at once, and a rollback drops it. */
 serac_status table_begin_create(serac_catalog *catalog, table_name name, const table_definition *definition,
                                 bool or_replace, serac_table **table, serac_error *error);
 

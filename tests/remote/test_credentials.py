@@ -52,12 +52,13 @@ def test_a_profile_assumes_a_role_with_its_source(serac, keyless, s3):
     )
     (serac.folder / ".aws/config").write_text(
         "# A comment\n[profile lake]\ns3 =\n  role_arn = nested\nrole_arn = arn:aws:iam::1:role/lake\nsource_profile = base\n"
+        "duration_seconds = 7200\n"
     )
     with web.serving(lambda request: requests.append(request) or web.forward(s3.endpoint, request)) as url:
         keyless(**{"s3.profile-name": "lake", "s3.endpoint": url})
         serac.environment["AWS_ENDPOINT_URL_STS"] = url
         serac.load("db.t", ROWS)
-    assert requests[0].form["RoleArn"] == "arn:aws:iam::1:role/lake"
+    assert (requests[0].form["RoleArn"], requests[0].form["DurationSeconds"]) == ("arn:aws:iam::1:role/lake", "7200")
     assert all("x-amz-security-token" in request.headers for request in requests[1:])
 
 
@@ -203,6 +204,62 @@ def test_an_azure_application_sends_its_token(serac, configure):
         )
         serac.environment["AZURE_AUTHORITY_HOST"] = url
         serac.run("sql", "CREATE TABLE t (id long)")
+
+
+@pytest.mark.sanitize
+def test_a_google_machine_is_asked_for_its_token_only_when_configured(serac, configure, gcs_store):
+    asked = []
+
+    def metadata_server(request):
+        asked.append((request.path, request.headers["metadata-flavor"]))
+        return web.json_reply({"access_token": gcs_mock.TOKEN, "expires_in": 3599})
+
+    del gcs_store["gcs.oauth2.token"]
+    configure(gcs_store, SQLITE)
+    with web.serving(metadata_server) as url:
+        serac.environment["GCE_METADATA_HOST"] = url.removeprefix("http://")
+        assert "gcs.use-metadata-server" in failure(serac)
+        serac.load("db.t", ROWS, "--set", "gcs.use-metadata-server=true")
+    assert asked == [("/computeMetadata/v1/instance/service-accounts/default/token", "Google")]
+
+
+@pytest.mark.sanitize
+@pytest.mark.parametrize(("seconds_left", "renewed"), [(3600, False), (0, True)])
+@pytest.mark.parametrize("host", ["virtual machine", "app service"])
+def test_an_azure_managed_identity_outlasts_an_update_and_a_proxy(host, seconds_left, renewed, serac, configure):
+    """The token's expires_in counts from its issue, and only expires_on from now."""
+    asked = []
+
+    def identity(request):
+        asked.append(request)
+        end = int(datetime.now(UTC).timestamp()) + seconds_left
+        token = {"access_token": "granted", "expires_in": "86399", "expires_on": str(end)}
+        return web.Reply(410) if len(asked) == 1 else web.json_reply(token)
+
+    def proxy(request):
+        return web.Reply(201 if request.headers.get("authorization") == "Bearer granted" else 401)
+
+    with web.serving(identity) as url, web.serving(proxy) as proxy_url:
+        store = {"warehouse": "abfss://lake@a.dfs.core.windows.net/w", "adls.connection-string": proxy_url}
+        managed = {"adls.use-managed-identity": "true", "adls.client-id": "mine", "adls.proxy-uri": proxy_url}
+        configure(SQLITE, store, managed)
+        serac.environment["AZURE_POD_IDENTITY_AUTHORITY_HOST"] = url
+        if host == "app service":
+            serac.environment |= {"IDENTITY_ENDPOINT": f"{url}/msi/token", "IDENTITY_HEADER": "guard"}
+        serac.run("sql", "CREATE TABLE t (id long); CREATE TABLE u (id long)")
+    path, version, header = {
+        "virtual machine": ("/metadata/identity/oauth2/token", "2018-02-01", ("metadata", "true")),
+        "app service": ("/msi/token", "2019-08-01", ("x-identity-header", "guard")),
+    }[host]
+    assert asked[1].path == path
+    assert asked[1].query == {"api-version": version, "resource": "https://storage.azure.com/", "client_id": "mine"}
+    assert header in asked[1].headers.items()
+    assert (len(asked) > 2) == renewed
+
+
+def test_a_database_that_must_use_tls_is_not_reached_without(serac, postgres_catalog, configure):
+    configure(postgres_catalog, {"jdbc.sslmode": "require"})
+    assert "SSL was required" in failure(serac)
 
 
 def test_a_wrong_database_password_is_not_repeated(serac, postgres_server):

@@ -67,20 +67,57 @@ def test_requests_are_signed_as_botocore_signs_them(serac, configure, rest_catal
     assert set(agreed) == {True}
 
 
-def test_a_catalog_that_cannot_stage_a_creation_gets_an_empty_table_and_then_its_rows(serac, configure, rest_catalog):
-    """So it is with the REST endpoints of Glue and S3 Tables."""
+@pytest.mark.sanitize
+def test_a_tables_own_token_serves_its_commits_until_it_is_refused(serac, configure, rest_catalog):
+    commits = []
 
     def catalog(request):
-        if request.method == "POST" and json.loads(request.body).get("stage-create"):
-            return web.json_reply({"error": {"message": "Stage create is not supported"}}, 400)
-        return web.forward(rest_catalog["uri"], request)
+        bearer = request.headers.pop("authorization")
+        is_table = request.path.endswith("/tables/t")
+        if is_table and request.method == "POST":
+            commits.append(bearer)
+            if len(commits) == 2:
+                return web.Reply(401)
+        reply = web.forward(rest_catalog["uri"], request)
+        if is_table and request.method == "GET" and reply.status == 200:
+            return web.json_reply(json.loads(reply.body) | {"config": {"token": "narrow"}})
+        return reply
+
+    with web.serving(catalog) as url:
+        configure({"uri": url, "token": "wide"})
+        serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t (id bigint)")
+        serac.load("db.t", ROWS)
+        serac.load("db.t", ROWS)
+        assert serac.scan("db.t")["id"].to_pylist() == [1, 1]
+    assert commits == ["Bearer narrow", "Bearer narrow", "Bearer wide"]
+
+
+@pytest.mark.parametrize(
+    "server", [pytest.param("rest", marks=pytest.mark.sanitize), pytest.param("java_rest", marks=pytest.mark.engines)]
+)
+def test_commits_and_scans_are_reported_without_the_values_of_a_filter(server, serac, configure, request):
+    uri = request.getfixturevalue(f"{server}_catalog")["uri"]
+    reports = []
+
+    def catalog(asked):
+        reply = web.forward(uri, asked)
+        if asked.path.endswith("/metrics"):
+            reports.append(json.loads(asked.body) | {"status": reply.status})
+        return reply
 
     with web.serving(catalog) as url:
         configure({"uri": url})
-        serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t (id bigint)")
-        serac.load("db.t", ROWS)
-        assert serac.scan("db.t") == ROWS
-        assert "Stage create is not supported" in serac.fails("sql", "CREATE TABLE db.copy AS SELECT * FROM db.t")
+        serac.load("reported.t", pa.table({"id": [1, 2], "name": ["Ada", "Bo"]}))
+        serac.scan("reported.t", "--where", "name = 'Ada' AND id IN (1, 3)")
+        serac.scan("reported.t", "--set", "rest-metrics-reporting-enabled=false")
+    commit, scan = reports
+    assert {commit["status"], scan["status"]} <= {200, 204}
+    assert (commit["report-type"], commit["operation"]) == ("commit-report", "append")
+    assert commit["metrics"]["added-records"] == {"unit": "count", "value": 2}
+    assert (scan["snapshot-id"], scan["table-name"]) == (commit["snapshot-id"], "default.reported.t")
+    assert scan["metrics"]["result-data-files"]["value"] == 1
+    assert scan["filter"]["left"] == {"type": "eq", "term": "name", "value": "(hidden)"}
+    assert scan["filter"]["right"]["values"] == ["(hidden)"]
 
 
 def server_on(start_server, s3_store, *options):

@@ -1,14 +1,20 @@
 """What the stores document of paging, names and errors."""
 
+import gzip
 import re
+from datetime import UTC, datetime
+from email.utils import format_datetime
 from urllib.parse import quote
 
+import pyarrow as pa
 import pytest
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
-from support import minio, web
+from remote import gcs_mock
+from support import glue, minio, web
+from support.services import free_port
 
 
 def test_an_s3_listing_goes_past_its_first_page(serac, configure, s3, s3_store, local):
@@ -82,3 +88,119 @@ def test_webhdfs_is_asked_again_when_it_says_so_and_not_every_403_is_a_denial(ex
         message = serac.fails("load", "db.t", re.sub("^http", "webhdfs", url) + "/in.csv")
     assert f"{summary} (HTTP 403, {exception}" in message
     assert asked[0] == asked[1]
+
+
+def exception(name):
+    return web.json_reply({"RemoteException": {"exception": name, "message": "no"}}, 403)
+
+
+def name_node(request):
+    """It has the files in/0.csv to in/2.csv, and lists one at a time."""
+    status = {"type": "FILE", "length": 5, "modificationTime": 1}
+    if request.query["op"] == "LISTSTATUS_BATCH":
+        number = int(request.query["startAfter"][0]) + 1 if "startAfter" in request.query else 0
+        page = {"FileStatuses": {"FileStatus": [status | {"pathSuffix": f"{number}.csv"}]}}
+        return web.json_reply({"DirectoryListing": {"partialListing": page, "remainingEntries": 2 - number}})
+    if not re.search(r"/\d.csv$", request.path):
+        return web.Reply(404)
+    if request.query["op"] == "OPEN":
+        return web.Reply(body=f"id\n{request.path[-5]}\n".encode())
+    return web.json_reply({"FileStatus": status})
+
+
+@pytest.mark.sanitize
+def test_webhdfs_finds_the_active_name_node_stays_with_it_and_lists_in_pages(serac):
+    refused = []
+    with (
+        web.serving(lambda request: refused.append(request) or exception("StandbyException")) as standby,
+        web.serving(name_node) as active,
+    ):
+        nodes = f"http://127.0.0.1:{free_port()}, {standby}/,{active}"
+        serac.load("db.t", "hdfs://nameservice/in/*.csv", "--set", f"hdfs.webhdfs-uri={nodes}")
+    assert sorted(serac.scan("db.t")["id"].to_pylist()) == [0, 1, 2]
+    assert len(refused) == 1
+
+
+@pytest.mark.sanitize
+def test_webhdfs_waits_for_a_standby_to_take_over_from_a_dead_name_node(serac):
+    asked = []
+
+    def taking_over(request):
+        asked.append(request)
+        return exception("StandbyException") if len(asked) <= 2 else name_node(request)
+
+    with web.serving(taking_over) as url:
+        nodes = f"http://127.0.0.1:{free_port()},{url}"
+        serac.load("db.t", "hdfs://nameservice/in/1.csv", "--set", f"hdfs.webhdfs-uri={nodes}")
+    assert serac.scan("db.t")["id"].to_pylist() == [1]
+
+
+def load_from_gcs(serac, respond, name, status=0):
+    with web.serving(respond) as url:
+        options = ("--set", f"gcs.service.host={url}", "--set", f"gcs.oauth2.token={gcs_mock.TOKEN}")
+        return serac.run("load", "db.t", f"gs://lake/{name}", *options, status=status)
+
+
+@pytest.mark.sanitize
+def test_gcs_is_asked_again_after_any_5xx_and_not_before_the_date_that_it_names(serac):
+    gcs = gcs_mock.Gcs()
+    gcs.store("in.csv", b"id\n1\n")
+    times = []
+
+    def busy(request):
+        times.append(int(datetime.now(UTC).timestamp()))
+        date = format_datetime(datetime.fromtimestamp(times[0] + 2, UTC), usegmt=True)
+        return web.Reply(507, headers={"retry-after": date}) if len(times) == 1 else gcs(request)
+
+    load_from_gcs(serac, busy, "in.csv")
+    assert times[1] > times[0]
+    assert serac.scan("db.t")["id"].to_pylist() == [1]
+
+
+@pytest.mark.sanitize
+def test_a_gcs_object_with_a_content_encoding_is_never_cut_to_its_stored_size(serac):
+    text = b"id\n" + b"1\n" * 1000
+    gcs = gcs_mock.Gcs()
+    for name in ("in.csv", "in.csv.gz"):
+        gcs.store(name, gzip.compress(text, mtime=0))
+
+    def transcoding(request):
+        inflates = request.query.get("alt") == "media" and "gzip" not in request.headers.get("accept-encoding", "")
+        return web.Reply(body=text) if inflates else gcs(request)
+
+    assert "in.csv" in load_from_gcs(serac, transcoding, "in.csv", status=1).stderr
+    load_from_gcs(serac, transcoding, "in.csv.gz")
+    assert len(serac.scan("db.t")) == 1000
+
+
+def test_glue_keeps_its_own_comments_and_gets_docs_within_its_limit(serac, configure, glue_catalog, moto):
+    configure(glue_catalog)
+    serac.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t (id bigint, note string COMMENT '{'ż' * 300}')")
+    client = glue.glue_client(moto)
+    table = client.get_table(DatabaseName="db", Name="t")["Table"]
+    table["StorageDescriptor"]["Columns"][0]["Comment"] = "typed in the console"
+    kept = {key: table[key] for key in ("Name", "TableType", "Parameters", "StorageDescriptor")}
+    client.update_table(DatabaseName="db", TableInput=kept)
+    serac.load("db.t", pa.table({"id": [1], "note": ["a"]}))
+    columns = client.get_table(DatabaseName="db", Name="t")["Table"]["StorageDescriptor"]["Columns"]
+    assert [column["Comment"] for column in columns] == ["typed in the console", "ż" * 255]
+    assert [column["Parameters"]["iceberg.field.id"] for column in columns] == ["1", "2"]
+
+
+def test_glue_is_asked_again_with_new_keys_when_it_finds_them_expired(serac, configure, glue_catalog, moto):
+    issued = []
+
+    def service(request):
+        if request.path == "/keys":
+            issued.append(f"token{len(issued)}")
+            keys = {"AccessKeyId": "test", "SecretAccessKey": "test", "Expiration": "2999-01-01T00:00:00Z"}
+            return web.json_reply(keys | {"Token": issued[-1]})
+        if request.headers["x-amz-security-token"] == "token0":
+            return web.json_reply({"__type": "ExpiredTokenException"}, 400)
+        return web.forward(moto, request)
+
+    with web.serving(service) as url:
+        configure({key: value for key, value in glue_catalog.items() if "key" not in key}, {"glue.endpoint": url})
+        serac.environment["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{url}/keys"
+        serac.sql("CREATE NAMESPACE db")
+    assert len(issued) == 2

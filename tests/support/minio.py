@@ -53,12 +53,12 @@ def _create_bucket(client: Any) -> None:
             time.sleep(0.2)
 
 
-@contextlib.contextmanager
-def minio(folder: Path) -> Iterator[Minio]:
-    """A server that keeps its files in `folder` and has the bucket BUCKET."""
-    program = tools.conda("minio", "minio-server=2025.01.20.14.49.07") / "bin/minio"
-    port = free_port()
-    environment = {
+def program() -> Path:
+    return tools.conda("minio", "minio-server=2025.01.20.14.49.07") / "bin/minio"
+
+
+def environment(folder: Path) -> dict[str, str]:
+    return {
         "PATH": os.environ["PATH"],
         "HOME": str(folder),
         "MINIO_ROOT_USER": ACCESS_KEY,
@@ -68,8 +68,14 @@ def minio(folder: Path) -> Iterator[Minio]:
         "MINIO_UPDATE": "off",
         "MINIO_KMS_SECRET_KEY": "test-key:" + "A" * 43 + "=",
     }
-    command = [program, "server", "--quiet", "--address", f"127.0.0.1:{port}", folder / "objects"]
-    with service(command, port, folder / "minio.log", env=environment):
+
+
+@contextlib.contextmanager
+def minio(folder: Path) -> Iterator[Minio]:
+    """A server that keeps its files in `folder` and has the bucket BUCKET."""
+    port = free_port()
+    command = [program(), "server", "--quiet", "--address", f"127.0.0.1:{port}", folder / "objects"]
+    with service(command, port, folder / "minio.log", env=environment(folder)):
         server = Minio(f"http://127.0.0.1:{port}")
         _create_bucket(server.client())
         yield server

@@ -1,9 +1,11 @@
 /* The AWS Glue Data Catalog. A commit is an update that names the version of the entry that it read. */
+#include "base/text.h"
 #include "catalog/hive/entry.h"
 #include "catalog/hive/glue_client.h"
 #include "net/http.h"
 
 #define PARTITIONS_PER_CALL 100
+#define COMMENT_CHARACTERS_MAX 255
 
 /* ---- Databases. */
 
@@ -192,6 +194,27 @@ static serac_status put_table(serac_catalog *catalog, table_name name, const glu
     return status == SERAC_CONFLICT ? fail_pointer_moved(error, name) : status;
 }
 
+/* A column without a doc keeps the comment that it was given in Glue. A comment is one short line. */
+static json_t *column_input(arena *arena, const field *column, const char *type, const json_t *stored_columns)
+{
+    const char *comment = column->doc ? column->doc : "";
+    for (size_t i = 0; !*comment && i < json_array_size(stored_columns); i++) {
+        const json_t *stored = json_array_get(stored_columns, i);
+        if (text_is_word(slice_from_string(json_text_or(stored, "Name", "")), column->name))
+            comment = json_text_or(stored, "Comment", "");
+    }
+    size_t length = 0;
+    while ((uint8_t)comment[length] >= ' ')
+        length++;
+    slice line = utf8_prefix(slice_of(comment, length), COMMENT_CHARACTERS_MAX);
+    json_t *input = json_pack("{ss ss s{ss ss ss}}", "Name", column->name, "Type", type, "Parameters",
+                              "iceberg.field.id", arena_printf(arena, "%d", column->id), "iceberg.field.optional",
+                              column->required ? "false" : "true", "iceberg.field.current", "true");
+    if (line.size)
+        json_put(&input, "Comment", json_stringn((const char *)line.data, line.size));
+    return input;
+}
+
 static serac_status move_pointer(serac_catalog *catalog, arena *arena, const pointer_swap *swap, glue_table *table,
                                  serac_error *error)
 {
@@ -206,9 +229,10 @@ static serac_status move_pointer(serac_catalog *catalog, arena *arena, const poi
     hive_column_list columns = {0};
     TRY(entry_columns(arena, swap, &columns, error));
     TRY(entry_point(arena, swap, &table->parameters, error));
+    const json_t *stored = json_object_get(json_object_get(table->json, "StorageDescriptor"), "Columns");
     json_t *list = json_array();
     for (size_t i = 0; i < columns.count; i++)
-        json_push(&list, json_pack("{ss ss}", "Name", columns.items[i].name, "Type", columns.items[i].type));
+        json_push(&list, column_input(arena, &swap->table->schema->type->fields[i], columns.items[i].type, stored));
     json_put(&table->json, "StorageDescriptor",
              json_pack("{ss so}", "Location", swap->table->location, "Columns", list));
     TRY_ALLOC(table->json, error);

@@ -35,9 +35,11 @@ static serac_status authorize(http_call *call, http_request *attempt, serac_erro
 /* Glue reports these with a 400. After a timeout a change may have run. */
 static bool is_passing_failure(http_call *call)
 {
-    const char *reply = call->status == 400 ? buffer_string(&call->reply) : NULL;
-    return reply &&
-           (strstr(reply, "ThrottlingException") || (!call->unsafe_to_repeat && strstr(reply, "OperationTimeout")));
+    if (http_refusal_says(call, "ExpiredToken"))
+        return call->attempts == 1 && aws_identity_forget(call->argument);
+    return http_refusal_says(call, "ThrottlingException") ||
+           (!call->unsafe_to_repeat &&
+            (http_refusal_says(call, "OperationTimeout") || http_refusal_says(call, "FederationSourceRetryable")));
 }
 
 static serac_status explain(http_call *call, const char *action, serac_error *error)
@@ -54,6 +56,7 @@ static serac_status explain(http_call *call, const char *action, serac_error *er
         {"UnrecognizedClient", SERAC_DENIED},
         {"InvalidSignature", SERAC_DENIED},
         {"ExpiredToken", SERAC_DENIED},
+        {"ResourceNumberLimitExceeded", SERAC_LIMIT},
         {"InvalidInput", SERAC_INVALID},
         {"ValidationException", SERAC_INVALID},
     };
@@ -65,7 +68,8 @@ static serac_status explain(http_call *call, const char *action, serac_error *er
         if (strstr(type, meanings[i].type))
             status = meanings[i].status;
     }
-    call->may_have_run |= strstr(type, "OperationTimeout") || strstr(type, "InternalService");
+    call->may_have_run |=
+        strstr(type, "OperationTimeout") || strstr(type, "InternalService") || strstr(type, "FederationSource");
     /* Later lines can quote the signed request, with its session token. */
     const char *message = json_text_or(reply, "Message", json_text_or(reply, "message", ""));
     error_set(error, status, "Glue %s: HTTP %d %s: %.*s", action, call->status, type, (int)strcspn(message, "\n"),

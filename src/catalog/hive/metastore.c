@@ -176,6 +176,24 @@ static wire_value *new_table(thrift_client *client, const pointer_swap *swap)
     return table;
 }
 
+/* What other writers record of one version. Hive would answer count(*) from it. */
+static void forget_version(properties *parameters)
+{
+    static const char *const keys[] = {"COLUMN_STATS_ACCURATE",
+                                       "numRows",
+                                       "numFiles",
+                                       "totalSize",
+                                       "snapshot-count",
+                                       "current-snapshot-id",
+                                       "current-snapshot-summary",
+                                       "current-snapshot-timestamp-ms",
+                                       "current-schema",
+                                       "default-partition-spec",
+                                       "default-sort-order"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        properties_remove(parameters, keys[i]);
+}
+
 static serac_status describe(thrift_client *client, const pointer_swap *swap, metastore_table *table,
                              serac_error *error)
 {
@@ -190,6 +208,7 @@ static serac_status describe(thrift_client *client, const pointer_swap *swap, me
     wire_set(client, storage, STORAGE_COLUMNS, list);
     wire_set(client, storage, STORAGE_LOCATION,
              wire_string(client, swap->view ? swap->view->location : swap->table->location));
+    forget_version(&table->parameters);
     TRY_ALLOC(swap->view || properties_set(client->arena, &table->parameters, "EXTERNAL", "TRUE"), error);
     return entry_point(client->arena, swap, &table->parameters, error);
 }
@@ -208,8 +227,9 @@ static serac_status move_pointer(thrift_client *client, const pointer_swap *swap
     TRY(describe(client, swap, &table, error));
     TRY_ALLOC(properties_set(client->arena, &table.parameters, "DO_NOT_UPDATE_STATS", "true"), error);
     wire_set(client, table.fields, TABLE_PARAMETERS, wire_map(client, &table.parameters));
-    serac_status status = metastore_change(client, (metastore_method){"create_table", {SERAC_EXISTS, SERAC_INVALID}},
-                                           WIRE_STRUCT_OF(client, table.fields), NULL, error);
+    /* The third, MetaException, can also come from a listener that runs after the table is stored. */
+    metastore_method create = {"create_table", {SERAC_EXISTS, SERAC_INVALID, SERAC_COMMIT_UNKNOWN}};
+    serac_status status = metastore_change(client, create, WIRE_STRUCT_OF(client, table.fields), NULL, error);
     return status == SERAC_EXISTS ? fail_entry_exists(error, swap->kind, swap->name) : status;
 }
 

@@ -1,6 +1,7 @@
 #include "catalog/hive/metastore_client.h"
 
 #include "base/calendar.h"
+#include "base/random.h"
 #include "net/secret_file.h"
 
 #define LOCK_PATIENCE_MS 180000
@@ -16,7 +17,8 @@ serac_status metastore_change(thrift_client *client, metastore_method called, wi
     const wire_value *exception = wire_count(result) ? result->items.items[0] : NULL;
     if (!exception || exception->id == RESULT)
         return SERAC_OK;
-    serac_status status = exception->id == 1 || exception->id == 2 ? called.exceptions[exception->id - 1] : SERAC_OK;
+    size_t which = (size_t)exception->id - 1;
+    serac_status status = which < COUNT_OF(called.exceptions) ? called.exceptions[which] : SERAC_OK;
     const char *message = wire_text(exception, 1, called.name);
     return fail(error, status ? status : SERAC_IO, "Hive Metastore: %.*s", (int)strcspn(message, "\n"), message);
 }
@@ -83,27 +85,65 @@ const char *metastore_user(void)
     return environment_get("HADOOP_USER_NAME", environment_get("USER", "serac"));
 }
 
-serac_status metastore_lock(serac_catalog *catalog, thrift_client *client, table_name name, int64_t *id,
-                            serac_error *error)
+static bool reconnect(serac_catalog *catalog, thrift_client *client)
 {
+    return client->socket >= 0 ||
+           thrift_connect(client, properties_get(&catalog->settings, "uri", ""), NULL) == SERAC_OK;
+}
+
+static serac_status check_lock(thrift_client *client, int64_t id, wire_value **lock, serac_error *error)
+{
+    wire_value *request = WIRE_STRUCT_OF(client, wire_number(client, WIRE_I64, id));
+    return metastore_ask(client, (metastore_method){"check_lock"}, WIRE_STRUCT_OF(client, request), lock, error);
+}
+
+/* The id of the lock that `agent` asked for, or 0. */
+static int64_t find_lock(serac_catalog *catalog, thrift_client *client, table_name name, const char *agent)
+{
+    wire_value *shown;
+    if (!reconnect(catalog, client) ||
+        metastore_ask(client, (metastore_method){"show_locks"},
+                      WIRE_STRUCT_OF(client, metastore_naming(client, name, NULL)), &shown, NULL) != SERAC_OK)
+        return 0;
+    const wire_value *locks = wire_field(shown, 1);
+    for (size_t i = 0; i < wire_count(locks); i++) {
+        if (strcmp(wire_text(locks->items.items[i], SHOWN_LOCK_AGENT, ""), agent) == 0)
+            return wire_integer(locks->items.items[i], LOCK_ID);
+    }
+    return 0;
+}
+
+/* A lock whose reply is lost would stop every writer until it expires, so each request has a name to find it by. */
+static serac_status request_lock(serac_catalog *catalog, thrift_client *client, table_name name, int64_t *id,
+                                 wire_value **lock, serac_error *error)
+{
+    char agent[UUID_TEXT_SIZE];
+    TRY(random_uuid(agent, error));
     wire_value *components = wire_list(client, WIRE_STRUCT);
     wire_push(client, components,
               WIRE_STRUCT_OF(client, wire_number(client, WIRE_I32, LOCK_EXCLUSIVE),
                              wire_number(client, WIRE_I32, LOCK_ON_TABLE), wire_string(client, name.space.levels[0]),
                              wire_string(client, name.name)));
-    wire_value *request =
-        WIRE_STRUCT_OF(client, components, NULL, wire_string(client, metastore_user()), wire_string(client, "serac"));
-    wire_value *lock;
-    TRY(metastore_ask(client, (metastore_method){"lock"}, WIRE_STRUCT_OF(client, request), &lock, error));
-    *id = wire_integer(lock, 1);
+    wire_value *request = WIRE_STRUCT_OF(client, components, NULL, wire_string(client, metastore_user()),
+                                         wire_string(client, "serac"), wire_string(client, agent));
+    serac_status status =
+        metastore_ask(client, (metastore_method){"lock"}, WIRE_STRUCT_OF(client, request), lock, error);
+    *id = status == SERAC_OK ? wire_integer(*lock, LOCK_ID) : find_lock(catalog, client, name, agent);
+    return status != SERAC_OK && *id ? check_lock(client, *id, lock, error) : status;
+}
+
+serac_status metastore_lock(serac_catalog *catalog, thrift_client *client, table_name name, int64_t *id,
+                            serac_error *error)
+{
+    wire_value *lock = NULL;
+    TRY(request_lock(catalog, client, name, id, &lock, error));
     int64_t deadline = clock_steady_ms() + LOCK_PATIENCE_MS;
-    for (int64_t wait = 10; wire_integer(lock, 2) == LOCK_WAITING && clock_steady_ms() < deadline; wait *= 2) {
+    for (int64_t wait = 10; wire_integer(lock, LOCK_STATE) == LOCK_WAITING && clock_steady_ms() < deadline; wait *= 2) {
         wait = MIN(wait, LOCK_POLL_MS_MAX);
         TRY(context_sleep(catalog->context, wait, error));
-        request = WIRE_STRUCT_OF(client, wire_number(client, WIRE_I64, *id));
-        TRY(metastore_ask(client, (metastore_method){"check_lock"}, WIRE_STRUCT_OF(client, request), &lock, error));
+        TRY(check_lock(client, *id, &lock, error));
     }
-    if (wire_integer(lock, 2) != LOCK_ACQUIRED)
+    if (wire_integer(lock, LOCK_STATE) != LOCK_ACQUIRED)
         return fail(error, SERAC_IO, "the metastore's lock on %s is held by another writer",
                     table_name_text(name).text);
     return SERAC_OK;
@@ -120,8 +160,7 @@ serac_status metastore_heartbeat(thrift_client *client, int64_t id, serac_error 
 
 serac_status metastore_unlock(serac_catalog *catalog, thrift_client *client, int64_t id, serac_status status)
 {
-    if (id && (client->socket >= 0 ||
-               thrift_connect(client, properties_get(&catalog->settings, "uri", ""), NULL) == SERAC_OK))
+    if (id && reconnect(catalog, client))
         (void)metastore_ask(client, (metastore_method){"unlock"},
                             WIRE_STRUCT_OF(client, WIRE_STRUCT_OF(client, wire_number(client, WIRE_I64, id))), NULL,
                             NULL);

@@ -31,16 +31,21 @@ enum {
     PARTITION_STORAGE = 6
 };
 enum {
+    LOCK_ID = 1,
+    LOCK_STATE,
+    SHOWN_LOCK_AGENT = 13
+};
+enum {
     LOCK_EXCLUSIVE = 3,
     LOCK_ON_TABLE = 2,
     LOCK_ACQUIRED = 1,
     LOCK_WAITING = 2
 };
 
-/* What a method's first and second exceptions mean. Any other is SERAC_IO. */
+/* What a method's first three exceptions mean. Any other is SERAC_IO. */
 typedef struct metastore_method {
     const char *name;
-    serac_status exceptions[2];
+    serac_status exceptions[3];
 } metastore_method;
 
 /* Runs `work`, an expression that uses `client`, on a new connection, and returns the outcome. */

@@ -58,18 +58,14 @@ static serac_status open_handle(postgres_connection *connection, const char *uri
     api->PQconninfoFree(parsed);
 
     /* What the URI says wins over the entries before it. */
-    const char *keys[] = {"connect_timeout",
-                          "tcp_user_timeout",
-                          "keepalives_idle",
-                          "fallback_application_name",
-                          "user",
-                          "password",
-                          "dbname",
-                          "client_encoding",
-                          NULL};
+    const char *keys[] = {
+        "connect_timeout", "tcp_user_timeout", "keepalives_idle", "fallback_application_name", "user", "password",
+        "sslmode",         "sslrootcert",      "dbname",          "client_encoding",           NULL};
     const char *user = properties_get(settings, "jdbc.user", NULL);
     const char *password = properties_get(settings, "jdbc.password", NULL);
-    const char *values[] = {"20", "60000", "30", "serac", user, password, uri, "UTF8", NULL};
+    const char *mode = properties_get(settings, "jdbc.sslmode", NULL);
+    const char *authority = properties_get(settings, "jdbc.sslrootcert", NULL);
+    const char *values[] = {"20", "60000", "30", "serac", user, password, mode, authority, uri, "UTF8", NULL};
     TRY_ALLOC(connection->handle = api->PQconnectdbParams(keys, values, 1), error);
     if (api->PQstatus(connection->handle) != CONNECTION_OK) {
         const char *message = api->PQerrorMessage(connection->handle);
@@ -103,7 +99,7 @@ static serac_status fail_postgres(const postgres_connection *connection, const P
         {"23505", SERAC_EXISTS},         {"42P07", SERAC_EXISTS},      {"42710", SERAC_EXISTS},
         {"40001", SERAC_CONFLICT},       {"40P01", SERAC_CONFLICT},    {"42501", SERAC_DENIED},
         {"22", SERAC_INVALID},           {"08", SERAC_COMMIT_UNKNOWN}, {"57", SERAC_COMMIT_UNKNOWN},
-        {"40003", SERAC_COMMIT_UNKNOWN},
+        {"40003", SERAC_COMMIT_UNKNOWN}, {"55P03", SERAC_CONFLICT},
     };
     const postgres_api *api = &connection->api;
     const char *state = api->PQresultErrorField(reply, PG_DIAG_SQLSTATE);

@@ -57,6 +57,25 @@ static serac_status take_grant(table_access *access, const json_t *reply, serac_
     return SERAC_OK;
 }
 
+static const char *token_in(const json_t *reply)
+{
+    return json_text_or(json_object_get(reply, "config"), "token", NULL);
+}
+
+static const char *current_token(table_access *access, arena *arena)
+{
+    pthread_mutex_lock(&access->mutex);
+    const char *token = token_in(access->grant);
+    token = token ? arena_strdup(arena, token) : NULL;
+    pthread_mutex_unlock(&access->mutex);
+    return token;
+}
+
+const char *rest_table_token(const file_io *io, arena *arena)
+{
+    return io_delegate(io) ? current_token((table_access *)io_delegate(io), arena) : NULL;
+}
+
 /* If this fails, the old credentials serve until the store refuses them. */
 static void renew(table_access *access, arena *arena)
 {
@@ -67,7 +86,8 @@ static void renew(table_access *access, arena *arena)
     url_append_query(&path, "planId", access->plan_id);
     const char *rest = buffer_finish(&path, arena);
     rest_request request = {"GET",
-                            rest ? rest_entry_url(access->catalog, arena, ENTRY_TABLE, access->name, rest) : NULL};
+                            rest ? rest_entry_url(access->catalog, arena, ENTRY_TABLE, access->name, rest) : NULL,
+                            .token = token_in(access->grant)};
     if (rest_send(access->catalog, arena, &request, NULL) != SERAC_OK ||
         take_grant(access, request.reply, NULL) != SERAC_OK)
         access->renew_at_ms = clock_now_ms() + RENEWAL_INTERVAL_MIN_MS;
@@ -141,7 +161,7 @@ static serac_status sign(storage_delegate *delegate, const char *region, arena *
 {
     table_access *access = (table_access *)delegate;
     rest_request asking = {"POST", access->signer_url, signing_request(access, region, request),
-                           .headers = access->signer_headers, .token = properties_get(&access->config, "token", NULL)};
+                           .headers = access->signer_headers, .token = current_token(access, arena)};
     TRY(error_prefix(error, rest_send(access->catalog, arena, &asking, error), "the catalog did not sign the request"));
     serac_status status = json_get_string(asking.reply, "uri", JSON_REQUIRED, arena, &request->url, error);
     if (status == SERAC_OK)
@@ -232,7 +252,7 @@ serac_status rest_table_io(serac_catalog *catalog, table_name name, const json_t
                            serac_error *error)
 {
     /* Tables on local disk share the catalog's file_io, so that one sync covers whatever was written for them. */
-    if (location_local_path(json_text_or(json_object_get(reply, "metadata"), "location", ""))) {
+    if (location_local_path(json_text_or(json_object_get(reply, "metadata"), "location", "")) && !token_in(reply)) {
         *io = io_retain(catalog->io);
         return SERAC_OK;
     }

@@ -10,6 +10,10 @@
 serac_status rest_table_io(serac_catalog *catalog, table_name name, const json_t *reply, file_io *earlier, file_io **io,
                            serac_error *error);
 
+/* The bearer token that the catalog last gave for requests about the table of this file_io, copied into `arena`. NULL
+ * when there is none, and then the catalog's own credentials serve. */
+const char *rest_table_token(const file_io *io, arena *arena);
+
 /* If `reply`, a completed plan, has credentials, replaces `*io`, a table's, by a file_io with those alone. `plan_id`
  * may be NULL. */
 serac_status rest_plan_io(const json_t *reply, const char *plan_id, file_io **io, serac_error *error);

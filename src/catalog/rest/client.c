@@ -9,12 +9,27 @@
 
 /* Older servers answer this to an expired token. */
 #define STATUS_AUTHENTICATION_TIMEOUT 419
+#define OPTIONAL_REQUEST_SECONDS 2
+#define DELEGATION_HEADER "x-iceberg-access-delegation"
+
+/* What is asked for, from the most to the least, with the words by which a server refuses the one before. The spec lets
+ * a server ignore what it cannot give, but Gravitino takes no list, and Polaris refuses one when it cannot vend. */
+static const struct {
+    const char *modes;
+    const char *after_refusal;
+} delegations[] = {
+    {"vended-credentials,remote-signing"},
+    {"vended-credentials", "X-Iceberg-Access-Delegation"},
+    {NULL, "access delegation mode"},
+};
 
 typedef struct rest_state {
     const char *root;      /* the URL up to the prefix, and with it once the configuration is known */
     const char *separator; /* of a namespace's levels, encoded */
     string_list endpoints;
     bool takes_idempotency_keys;
+    atomic_bool takes_reports;
+    atomic_size_t delegation; /* the first that was not refused */
     http_options options;
     token_source tokens;
     aws_identity *identity; /* when requests are signed */
@@ -24,6 +39,7 @@ typedef struct rest_call {
     http_call http;
     serac_catalog *catalog;
     const char *token;
+    size_t delegation;
     bool renewed;
 } rest_call;
 
@@ -34,8 +50,9 @@ static const char *setting(const serac_catalog *catalog, const char *key, const 
 
 /* ---- Credentials. PyIceberg spells them in two ways. */
 
-static serac_status build_token_request(void *argument, arena *arena, http_request *request, serac_error *error)
+static serac_status build_token_request(void *argument, http_call *call, serac_error *error)
 {
+    arena *arena = &call->arena;
     const serac_catalog *catalog = argument;
     const char *client = setting(catalog, "auth.oauth2.client_id", NULL);
     const char *secret = setting(catalog, "credential", setting(catalog, "auth.oauth2.client_secret", ""));
@@ -57,9 +74,9 @@ static serac_status build_token_request(void *argument, arena *arena, http_reque
     for (size_t i = 0; !url && i < catalog->settings.count; i++) {
         property header = catalog->settings.items[i];
         if (text_starts_with(header.key, "header."))
-            TRY_ALLOC(http_set_header(arena, request, header.key + strlen("header."), header.value), error);
+            TRY_ALLOC(http_set_header(arena, &call->request, header.key + strlen("header."), header.value), error);
     }
-    return http_set_form(arena, request, url ? url : arena_printf(arena, "%.*s/v1/oauth/tokens", SLICE_ARGS(uri)), form,
+    return http_set_form(call, url ? url : arena_printf(arena, "%.*s/v1/oauth/tokens", SLICE_ARGS(uri)), form,
                          COUNT_OF(form), error);
 }
 
@@ -89,7 +106,11 @@ static serac_status identify(rest_call *call, http_request *attempt, serac_error
 static serac_status authorize(http_call *http, http_request *attempt, serac_error *error)
 {
     rest_call *call = (rest_call *)http;
-    const rest_state *state = call->catalog->state;
+    rest_state *state = call->catalog->state;
+    call->delegation = atomic_load(&state->delegation);
+    const char *modes = properties_get(&attempt->headers, DELEGATION_HEADER, delegations[call->delegation].modes);
+    properties_remove(&attempt->headers, DELEGATION_HEADER);
+    TRY_ALLOC(!modes || !*modes || http_set_header(&http->arena, attempt, DELEGATION_HEADER, modes), error);
     TRY(identify(call, attempt, error));
     if (!state->identity)
         return SERAC_OK;
@@ -99,13 +120,38 @@ static serac_status authorize(http_call *http, http_request *attempt, serac_erro
                              setting(call->catalog, "rest.signing-region", NULL), &http->arena, attempt, error);
 }
 
-static bool renew_token(http_call *http)
+static bool renew_credentials(rest_call *call)
 {
-    rest_call *call = (rest_call *)http;
-    if ((http->status != 401 && http->status != STATUS_AUTHENTICATION_TIMEOUT) || call->renewed)
+    rest_state *state = call->catalog->state;
+    if (call->token) {
+        call->token = NULL;
+        return true;
+    }
+    if (call->renewed)
         return false;
     call->renewed = true;
-    return token_source_forget(&((rest_state *)call->catalog->state)->tokens);
+    return token_source_forget(&state->tokens) || (state->identity && aws_identity_forget(state->identity));
+}
+
+static bool ask_for_less(rest_call *call)
+{
+    if (call->http.status != 400 || properties_get(&call->http.request.headers, DELEGATION_HEADER, NULL))
+        return false;
+    for (size_t less = call->delegation + 1; less < COUNT_OF(delegations); less++) {
+        if (http_refusal_says(&call->http, delegations[less].after_refusal)) {
+            atomic_store(&((rest_state *)call->catalog->state)->delegation, less);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool should_repeat(http_call *http)
+{
+    bool is_stale =
+        http->status == 401 || http->status == STATUS_AUTHENTICATION_TIMEOUT ||
+        (http->status == 403 && http_refusal_says(http, "security token included in the request is expired"));
+    return is_stale ? renew_credentials((rest_call *)http) : ask_for_less((rest_call *)http);
 }
 
 /* ---- Requests. */
@@ -130,8 +176,7 @@ static serac_status prepare(const serac_catalog *catalog, const rest_request *re
                             serac_error *error)
 {
     arena *arena = &call->arena;
-    bool added =
-        http_set_header(arena, &call->request, "x-iceberg-access-delegation", "vended-credentials,remote-signing");
+    bool added = true;
     for (size_t i = 0; i < catalog->settings.count; i++) {
         property header = catalog->settings.items[i];
         if (text_starts_with(header.key, "header."))
@@ -182,18 +227,63 @@ static serac_status status_of_refusal(int status, const char *type)
     return SERAC_IO;
 }
 
+/* In the words of Glue's and S3 Tables' endpoints. */
+static rest_gap find_gap(const http_call *call)
+{
+    static const struct {
+        const char *words;
+        rest_gap gap;
+    } gaps[] = {
+        {"<UnknownOperationException", GAP_OPERATION},
+        {"Stage create is not supported", GAP_STAGING},
+        {"Stage-create is currently not supported", GAP_STAGING},
+        {"PurgeRequested cannot be true", GAP_PURGE},
+        {"does not support multipart namespace", GAP_NESTING},
+        {"Multipart namespaces are not supported", GAP_NESTING},
+        {"Location information cannot be null", GAP_DEFAULT_LOCATION},
+    };
+    for (size_t i = 0; call->status < 500 && i < COUNT_OF(gaps); i++) {
+        if (http_refusal_says(call, gaps[i].words))
+            return gaps[i].gap;
+    }
+    return GAP_NONE;
+}
+
+static serac_status fail_no_operation(const http_call *call, serac_error *error)
+{
+    url_parts url = url_split(call->request.url);
+    return fail(error, SERAC_UNSUPPORTED, "%.*s does not support %s %.*s", SLICE_ARGS(url.host), call->request.method,
+                SLICE_ARGS(url.path));
+}
+
+static serac_status read_success(const http_call *call, arena *arena, rest_request *request, serac_error *error)
+{
+    const char *tag = properties_get(&call->reply_headers, "etag", NULL);
+    request->tag = tag ? arena_strdup(arena, tag) : NULL;
+    if (call->reply.size)
+        TRY(http_reply_json(call, &request->reply, error));
+    /* Glue answers a route that it lacks with a 200, even a commit of several tables. */
+    if (!strstr(json_text_or(json_object_get(request->reply, "Output"), "__type", ""), "UnknownOperation"))
+        return SERAC_OK;
+    json_decref(request->reply);
+    request->reply = NULL;
+    request->gap = GAP_OPERATION;
+    return fail_no_operation(call, error);
+}
+
 static serac_status read_reply(const http_call *call, arena *arena, rest_request *request, serac_error *error)
 {
     request->not_modified = call->status == 304;
-    if (http_succeeded(call) || request->not_modified) {
-        const char *tag = properties_get(&call->reply_headers, "etag", NULL);
-        request->tag = tag ? arena_strdup(arena, tag) : NULL;
-        return call->reply.size ? http_reply_json(call, &request->reply, error) : SERAC_OK;
-    }
+    if (http_succeeded(call) || request->not_modified)
+        return read_success(call, arena, request, error);
+    request->gap = find_gap(call);
+    if (request->gap == GAP_OPERATION)
+        return fail_no_operation(call, error);
     json_t *reply = NULL;
     (void)http_reply_json(call, &reply, NULL);
     const json_t *refusal = json_object_get(reply, "error");
-    serac_status status = status_of_refusal(call->status, json_text_or(refusal, "type", ""));
+    serac_status status =
+        request->gap ? SERAC_UNSUPPORTED : status_of_refusal(call->status, json_text_or(refusal, "type", ""));
     slice host = url_split(call->request.url).host;
     error_set(error, status, "%s (HTTP %d from %.*s)",
               json_text_or(refusal, "message", json_text_or(reply, "message", "the catalog refused the request")),
@@ -205,11 +295,16 @@ static serac_status read_reply(const http_call *call, arena *arena, rest_request
 serac_status rest_send(serac_catalog *catalog, arena *arena, rest_request *request, serac_error *error)
 {
     rest_state *state = catalog->state;
-    rest_call call = {{&state->options,
+    http_options options = state->options;
+    if (request->is_optional) {
+        options.retries = 0;
+        options.connect_timeout = options.stall_timeout = OPTIONAL_REQUEST_SECONDS;
+    }
+    rest_call call = {{&options,
                        {request->method, request->url},
                        .accepts_compression = true,
                        .authorize = authorize,
-                       .should_repeat = renew_token},
+                       .should_repeat = should_repeat},
                       catalog,
                       request->token};
     serac_status status = prepare(catalog, request, &call.http, error);
@@ -218,7 +313,7 @@ serac_status rest_send(serac_catalog *catalog, arena *arena, rest_request *reque
         status = http_send(&call.http, error);
     if (status == SERAC_OK)
         status = read_reply(&call.http, arena, request, error);
-    request->may_have_run = call.http.may_have_run || http_succeeded(&call.http);
+    request->may_have_run = call.http.may_have_run || (http_succeeded(&call.http) && !request->gap);
     http_call_free(&call.http);
     if (status == SERAC_OK || !request->changes || !request->may_have_run)
         return status;
@@ -237,6 +332,16 @@ bool rest_serves(const serac_catalog *catalog, const char *endpoint, bool assume
             return true;
     }
     return endpoints->count == 0 && assumed;
+}
+
+bool rest_takes_reports(const serac_catalog *catalog)
+{
+    return atomic_load(&((rest_state *)catalog->state)->takes_reports);
+}
+
+void rest_stop_reports(serac_catalog *catalog)
+{
+    atomic_store(&((rest_state *)catalog->state)->takes_reports, false);
 }
 
 void rest_append_namespace(const serac_catalog *catalog, buffer *out, namespace_name space)
@@ -309,6 +414,11 @@ static serac_status take_configuration(serac_catalog *catalog, const json_t *rep
     TRY(json_get_strings(reply, "endpoints", JSON_OPTIONAL, arena, &state->endpoints, error));
     catalog->settings = merged;
     state->takes_idempotency_keys = json_text_or(reply, "idempotency-key-lifetime", NULL);
+    bool reports;
+    TRY(properties_get_boolean(&catalog->settings, "rest-metrics-reporting-enabled", true, &reports, error));
+    atomic_store(&state->takes_reports,
+                 reports &&
+                     rest_serves(catalog, "POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/metrics", true));
     state->separator = setting(catalog, "namespace-separator", "%1F");
     return set_root(catalog, setting(catalog, "prefix", ""), error);
 }

@@ -13,6 +13,10 @@ void rest_close(serac_catalog *catalog);
  * server that lists none. */
 bool rest_serves(const serac_catalog *catalog, const char *endpoint, bool assumed);
 
+/* Whether reports are to be sent, and a way to end that for as long as the catalog is open. */
+bool rest_takes_reports(const serac_catalog *catalog);
+void rest_stop_reports(serac_catalog *catalog);
+
 /* Each gives NULL when memory ran out. `rest` follows as it is, and starts with '/' or '?' unless it is empty. */
 const char *rest_url(const serac_catalog *catalog, arena *arena, const char *rest);
 const char *rest_namespace_url(const serac_catalog *catalog, arena *arena, namespace_name space, const char *rest);
@@ -24,18 +28,30 @@ void rest_append_namespace(const serac_catalog *catalog, buffer *out, namespace_
 json_t *rest_namespace_json(namespace_name space);
 json_t *rest_name_json(table_name name);
 
+/* What a server lacks, though the spec has it and gives no way to ask. */
+typedef enum rest_gap {
+    GAP_NONE,
+    GAP_OPERATION,
+    GAP_STAGING,
+    GAP_PURGE,
+    GAP_NESTING,
+    GAP_DEFAULT_LOCATION,
+} rest_gap;
+
 typedef struct rest_request {
     const char *method;
     const char *url; /* NULL is a failed allocation */
     json_t *body;    /* of a POST, where NULL is a failed allocation; it is taken over */
     bool changes;    /* it has an effect, so it is repeated only under an idempotency key */
     properties headers;
-    const char *token; /* in place of the catalog's credentials; may be NULL */
+    const char *token; /* in place of the catalog's credentials, until it is refused; may be NULL */
+    bool is_optional;  /* it is tried once, briefly */
 
     json_t *reply;     /* after success, unless there was no body; the caller calls json_decref() */
     const char *tag;   /* the reply's ETag, or NULL */
     bool not_modified; /* the reply was 304 */
     bool may_have_run; /* an attempt that failed may have taken effect */
+    rest_gap gap;      /* that the request was refused for */
 } rest_request;
 
 /* A change that failed and may have run is SERAC_COMMIT_UNKNOWN. */

@@ -2,8 +2,10 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "catalog/pointer.h"
 #include "catalog/rest/access.h"
 #include "catalog/rest/client.h"
+#include "catalog/rest/reports.h"
 #include "metadata/apply.h"
 #include "types/schema_json.h"
 
@@ -111,8 +113,8 @@ static json_t *creation_body(table_name name, const schema *columns, const char 
     return body;
 }
 
-static serac_status create_table(serac_catalog *catalog, arena *arena, table_name name, table_definition definition,
-                                 bool staged, const loaded_table **table, serac_error *error)
+static rest_request creation_request(serac_catalog *catalog, arena *arena, table_name name, table_definition definition,
+                                     bool staged)
 {
     json_t *body = creation_body(name, definition.schema, definition.location, &definition.properties);
     json_put(&body, "stage-create", json_boolean(staged));
@@ -120,8 +122,31 @@ static serac_status create_table(serac_catalog *catalog, arena *arena, table_nam
         json_put(&body, "partition-spec", partition_spec_to_json(definition.spec));
     if (definition.sort_order)
         json_put(&body, "write-order", sort_order_to_json(definition.sort_order));
-    rest_request request = {"POST", rest_namespace_url(catalog, arena, name.space, "/tables"), body, !staged};
-    TRY(rest_send(catalog, arena, &request, error));
+    return (rest_request){"POST", rest_namespace_url(catalog, arena, name.space, "/tables"), body, !staged};
+}
+
+static serac_status place_in_namespace(serac_catalog *catalog, arena *arena, table_name name, const char **location,
+                                       serac_error *error)
+{
+    properties of_namespace = {0};
+    TRY(catalog_load_namespace(catalog, name.space, arena, &of_namespace, error));
+    if (!properties_get(&of_namespace, "location", NULL))
+        return fail(error, SERAC_INVALID, "catalog %s chooses no locations: give one to %s or to its namespace",
+                    catalog->name, table_name_text(name).text);
+    return pointer_usual_location(catalog, arena, name, &of_namespace, location, error);
+}
+
+static serac_status create_table(serac_catalog *catalog, arena *arena, table_name name, table_definition definition,
+                                 bool staged, const loaded_table **table, serac_error *error)
+{
+    rest_request request = creation_request(catalog, arena, name, definition, staged);
+    serac_status status = rest_send(catalog, arena, &request, error);
+    if (status == SERAC_UNSUPPORTED && request.gap == GAP_DEFAULT_LOCATION && !definition.location) {
+        TRY(place_in_namespace(catalog, arena, name, &definition.location, error));
+        request = creation_request(catalog, arena, name, definition, staged);
+        status = rest_send(catalog, arena, &request, error);
+    }
+    TRY(status);
     /* Some servers name the file that a staged table will have. */
     if (staged)
         json_object_del(request.reply, "metadata-location");
@@ -209,7 +234,8 @@ static rest_request commit_request(serac_catalog *catalog, arena *arena, const t
 {
     if (count == 1)
         return (rest_request){"POST", rest_entry_url(catalog, arena, ENTRY_TABLE, commits->name, ""),
-                              commit_body(commits->name, &commits->changes), true};
+                              commit_body(commits->name, &commits->changes), true,
+                              .token = commits->base ? rest_table_token(commits->base->io, arena) : NULL};
     json_t *changes = json_array();
     for (size_t i = 0; i < count; i++)
         json_push(&changes, commit_body(commits[i].name, &commits[i].changes));
@@ -218,8 +244,8 @@ static rest_request commit_request(serac_catalog *catalog, arena *arena, const t
     return (rest_request){"POST", rest_url(catalog, arena, "/transactions/commit"), body, true};
 }
 
-static serac_status commit(serac_catalog *catalog, arena *arena, table_commit *commits, size_t count,
-                           serac_error *error)
+static serac_status send_commit(serac_catalog *catalog, arena *arena, table_commit *commits, size_t count,
+                                serac_error *error)
 {
     if (count > 1 && !rest_serves(catalog, "POST /v1/{prefix}/transactions/commit", true))
         return fail(error, SERAC_UNSUPPORTED, "catalog %s cannot commit several tables at once", catalog->name);
@@ -243,6 +269,15 @@ static serac_status commit(serac_catalog *catalog, arena *arena, table_commit *c
         error->status = SERAC_COMMIT_UNKNOWN;
     return error_prefix(error, status == SERAC_OK ? SERAC_OK : SERAC_COMMIT_UNKNOWN,
                         "the catalog accepted the commit, but its result cannot be read");
+}
+
+static serac_status commit(serac_catalog *catalog, arena *arena, table_commit *commits, size_t count,
+                           serac_error *error)
+{
+    TRY(send_commit(catalog, arena, commits, count, error));
+    for (size_t i = 0; i < count; i++)
+        rest_report_commit(catalog, &commits[i]);
+    return SERAC_OK;
 }
 
 /* ---- Views. */

@@ -15,6 +15,7 @@ typedef struct planning {
     table_name name;
     scan_tasks_visitor *visit;
     void *argument;
+    const char *token;
     const char *id; /* NULL unless the server holds something for this plan */
     json_t *reply;  /* the latest */
     string_list plan_tasks;
@@ -24,7 +25,7 @@ typedef struct planning {
 
 static serac_status ask(planning *state, const char *method, const char *url, json_t *body, serac_error *error)
 {
-    rest_request request = {method, url, body};
+    rest_request request = {method, url, body, .token = state->token};
     serac_status status = rest_send(state->catalog, &state->arena, &request, error);
     json_decref(state->reply);
     state->reply = request.reply;
@@ -106,12 +107,13 @@ serac_status rest_plan_scan(serac_catalog *catalog, table_name name, json_t *req
                             void *argument, file_io **io, serac_error *error)
 {
     planning state = {catalog, name, visit, argument};
+    state.token = rest_table_token(*io, &state.arena);
     serac_status status = ask(&state, "POST", table_url(&state, "/plan"), request, error);
     if (status == SERAC_OK)
         status = follow_plan(&state, io, error);
     if (status != SERAC_OK && state.id) {
         /* As a change, it is sent even after Ctrl-C. */
-        rest_request cancel = {"DELETE", plan_url(&state), .changes = true};
+        rest_request cancel = {"DELETE", plan_url(&state), .changes = true, .token = state.token};
         (void)rest_send(catalog, &state.arena, &cancel, NULL);
         json_decref(cancel.reply);
     }

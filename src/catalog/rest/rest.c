@@ -24,7 +24,9 @@ static serac_status read_pages(serac_catalog *catalog, arena *arena, const char 
         url_append_query(&page_url, "pageToken", *token || page_size ? token : NULL);
         url_append_query(&page_url, "pageSize", page_size);
         rest_request request = {"GET", buffer_finish(&page_url, arena)};
-        TRY(rest_send(catalog, arena, &request, error));
+        serac_status sent = rest_send(catalog, arena, &request, error);
+        if (sent != SERAC_OK)
+            return request.gap == GAP_NESTING && strstr(url, "?parent=") ? SERAC_OK : sent;
         const json_t *items = json_object_get(request.reply, member);
         const char *next = arena_strdup(arena, json_text_or(request.reply, "next-page-token", ""));
         serac_status status = next ? SERAC_OK : fail_no_memory(error);

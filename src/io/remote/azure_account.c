@@ -12,6 +12,7 @@
 #include "net/url.h"
 
 #define API_VERSION "2021-08-06"
+#define STORAGE_RESOURCE "https://storage.azure.com/"
 
 /* A location names its own host, and credentials must not follow it to a stranger's. */
 static const char *const known_domains[] = {"core.windows.net", "core.chinacloudapi.cn", "core.usgovcloudapi.net",
@@ -180,30 +181,53 @@ static serac_status sign_with_key(http_call *call, const azure_account *account,
 
 /* ---- Tokens. */
 
-static serac_status build_token_request(void *argument, arena *arena, http_request *request, serac_error *error)
+/* App Service and Container Apps name an endpoint of their own. A virtual machine has the instance metadata service. */
+static serac_status ask_managed_identity(http_call *call, const char *client, serac_error *error)
 {
+    const char *endpoint = environment_get("IDENTITY_ENDPOINT", NULL);
+    property header = {"x-identity-header", environment_get("IDENTITY_HEADER", NULL)};
+    buffer url = {0};
+    if (endpoint && header.value) {
+        buffer_printf(&url, "%s?api-version=2019-08-01", endpoint);
+    } else {
+        slice host = url_trimmed(environment_get("AZURE_POD_IDENTITY_AUTHORITY_HOST", "http://169.254.169.254"));
+        buffer_printf(&url, "%.*s/metadata/identity/oauth2/token?api-version=2018-02-01", SLICE_ARGS(host));
+        header = (property){"metadata", "true"};
+    }
+    url_append_query(&url, "resource", STORAGE_RESOURCE);
+    url_append_query(&url, "client_id", client);
+    return token_ask_machine(call, &url, header, error);
+}
+
+static serac_status build_token_request(void *argument, http_call *call, serac_error *error)
+{
+    arena *arena = &call->arena;
     const properties *settings = io_settings(((const object_store *)argument)->io);
     const char *tenant = properties_get(settings, "adls.tenant-id", environment_get("AZURE_TENANT_ID", NULL));
     const char *client = properties_get(settings, "adls.client-id", environment_get("AZURE_CLIENT_ID", NULL));
+    bool uses_machine;
+    TRY(properties_get_boolean(settings, "adls.use-managed-identity", false, &uses_machine, error));
+    if (uses_machine)
+        return ask_managed_identity(call, client, error);
     const char *secret = properties_get(settings, "adls.client-secret", environment_get("AZURE_CLIENT_SECRET", NULL));
     const char *token_file = secret ? NULL : environment_get("AZURE_FEDERATED_TOKEN_FILE", NULL);
     char *assertion = NULL;
     if (!tenant || !client ||
         !(secret || (token_file && secret_file_read(arena, token_file, &assertion, NULL) == SERAC_OK)))
         return fail(error, SERAC_DENIED,
-                    "no Azure credentials were found: set adls.account-key, adls.sas-token, adls.token, or "
-                    "adls.tenant-id with adls.client-id and adls.client-secret");
+                    "no Azure credentials were found: set adls.account-key, adls.sas-token, adls.token, "
+                    "adls.use-managed-identity, or adls.tenant-id with adls.client-id and adls.client-secret");
     slice authority = url_trimmed(environment_get("AZURE_AUTHORITY_HOST", "https://login.microsoftonline.com"));
     property form[] = {
         {"grant_type", "client_credentials"},
-        {"scope", "https://storage.azure.com/.default"},
+        {"scope", STORAGE_RESOURCE ".default"},
         {"client_id", client},
         {"client_secret", secret},
         {"client_assertion_type", assertion ? "urn:ietf:params:oauth:client-assertion-type:jwt-bearer" : NULL},
         {"client_assertion", assertion},
     };
     const char *url = arena_printf(arena, "%.*s/%s/oauth2/v2.0/token", SLICE_ARGS(authority), tenant);
-    return http_set_form(arena, request, url, form, COUNT_OF(form), error);
+    return http_set_form(call, url, form, COUNT_OF(form), error);
 }
 
 serac_status azure_create_tokens(object_store *store, serac_error *error)

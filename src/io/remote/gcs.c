@@ -39,9 +39,9 @@ static serac_status make_assertion(serac_context *context, const json_t *key, bu
     return status;
 }
 
-static serac_status ask_with_key(serac_context *context, const json_t *key, arena *arena, http_request *request,
-                                 serac_error *error)
+static serac_status ask_with_key(const json_t *key, http_call *call, serac_error *error)
 {
+    arena *arena = &call->arena;
     const char *type = json_text_or(key, "type", "");
     const char *url = arena_strdup(arena, json_text_or(key, "token_uri", DEFAULT_TOKEN_URI));
     if (strcmp(type, "authorized_user") == 0) {
@@ -49,35 +49,49 @@ static serac_status ask_with_key(serac_context *context, const json_t *key, aren
                            {"client_id", json_text_or(key, "client_id", NULL)},
                            {"client_secret", json_text_or(key, "client_secret", NULL)},
                            {"refresh_token", json_text_or(key, "refresh_token", NULL)}};
-        return http_set_form(arena, request, url, form, COUNT_OF(form), error);
+        return http_set_form(call, url, form, COUNT_OF(form), error);
     }
     if (strcmp(type, "service_account") != 0)
         return fail(error, SERAC_UNSUPPORTED, "Google credentials of the type '%s' are not supported", type);
     buffer jwt = {0};
-    serac_status status = make_assertion(context, key, &jwt, error);
+    serac_status status = make_assertion(call->options->context, key, &jwt, error);
     property form[] = {{"grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer"},
                        {"assertion", buffer_finish(&jwt, arena)}};
     TRY(status);
     TRY_ALLOC(form[1].value, error);
-    return http_set_form(arena, request, url, form, COUNT_OF(form), error);
+    return http_set_form(call, url, form, COUNT_OF(form), error);
 }
 
-static serac_status build_token_request(void *argument, arena *arena, http_request *request, serac_error *error)
+static serac_status ask_metadata_server(http_call *call, serac_error *error)
 {
-    const object_store *store = argument;
+    buffer url = {0};
+    buffer_printf(&url, "http://%s/computeMetadata/v1/instance/service-accounts/default/token",
+                  environment_get("GCE_METADATA_HOST", "metadata.google.internal"));
+    return token_ask_machine(call, &url, (property){"metadata-flavor", "Google"}, error);
+}
+
+static serac_status build_token_request(void *argument, http_call *call, serac_error *error)
+{
+    const properties *settings = io_settings(((const object_store *)argument)->io);
+    bool uses_machine;
+    TRY(properties_get_boolean(settings, "gcs.use-metadata-server", false, &uses_machine, error));
+    if (uses_machine)
+        return ask_metadata_server(call, error);
+    arena *arena = &call->arena;
     const char *usual =
         arena_printf(arena, "%s/.config/gcloud/application_default_credentials.json", environment_get("HOME", ""));
     TRY_ALLOC(usual, error);
-    const char *path = properties_get(io_settings(store->io), "gcs.credentials-file",
-                                      environment_get("GOOGLE_APPLICATION_CREDENTIALS", usual));
+    const char *path =
+        properties_get(settings, "gcs.credentials-file", environment_get("GOOGLE_APPLICATION_CREDENTIALS", usual));
     char *text;
     json_t *key;
     if (secret_file_read(arena, path, &text, NULL) != SERAC_OK ||
         json_parse(slice_from_string(text), &key, NULL) != SERAC_OK)
         return fail(error, SERAC_DENIED,
-                    "no Google credentials were found in %s: set gcs.credentials-file, gcs.oauth2.token or gcs.no-auth",
+                    "no Google credentials were found in %s: set gcs.credentials-file, gcs.oauth2.token, "
+                    "gcs.use-metadata-server or gcs.no-auth",
                     path);
-    serac_status status = ask_with_key(store->options.context, key, arena, request, error);
+    serac_status status = ask_with_key(key, call, error);
     json_decref(key);
     return status;
 }
@@ -94,6 +108,12 @@ static serac_status authorize(http_call *http, http_request *attempt, serac_erro
     if (object_setting_is_on(call, "gcs.no-auth", false))
         return SERAC_OK;
     return token_source_authorize(call->store->state, &http->arena, attempt, error);
+}
+
+/* Google counts every 5xx as passing. */
+static bool should_repeat(http_call *call)
+{
+    return call->status >= 500 || object_renew_token(call);
 }
 
 static void explain(object_call *call, buffer *reason, serac_status *status)
@@ -140,6 +160,8 @@ static serac_status send_for_json(object_call *call, json_t **reply, serac_error
 static serac_status prepare_read(object_call *call, int64_t offset, size_t size, serac_error *error)
 {
     TRY(address_object(call, "GET", "media", error));
+    /* Without this, an object stored with Content-Encoding: gzip comes inflated, and longer than its size says. */
+    TRY(object_header(call, "accept-encoding", "gzip", error));
     return object_range_header(call, offset, size, error);
 }
 
@@ -220,7 +242,7 @@ static bool chunk_is_stored(const http_call *call)
 /* The service may keep only the start of a chunk. It skips the bytes that it has when the chunk comes again. */
 static bool should_repeat_chunk(http_call *call)
 {
-    return call->status == STATUS_RESUME ? !chunk_is_stored(call) : object_renew_token(call);
+    return call->status == STATUS_RESUME ? !chunk_is_stored(call) : should_repeat(call);
 }
 
 static serac_status prepare_part(object_call *call, object_upload *upload, object_part part, serac_error *error)
@@ -267,7 +289,7 @@ static const object_service gcs_service = {
     .create = create_tokens,
     .destroy = object_destroy_tokens,
     .authorize = authorize,
-    .should_repeat = object_renew_token,
+    .should_repeat = should_repeat,
     .explain = explain,
     .prepare_read = prepare_read,
     .stat = stat_object,

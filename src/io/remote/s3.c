@@ -1,54 +1,19 @@
 /* Amazon S3, and the stores that speak its protocol. */
 #include "base/base64.h"
-#include "base/calendar.h"
 #include "base/text.h"
-#include "io/delegate.h"
 #include "io/location.h"
-#include "io/remote/object_store.h"
-#include "net/aws_identity.h"
+#include "io/remote/s3_bucket.h"
 #include "net/crypto.h"
 #include "net/url.h"
 #include "net/xml.h"
 
 #define DELETE_BATCH_KEYS 1000
 
-/* ---- Addresses and credentials. */
-
-static const char *region_of(const object_call *call)
+/* The start of the call's URL, to which s3_authorize() adds the bucket's address. */
+static buffer path_of(const char *key)
 {
-    const char *vended =
-        properties_get(&call->vended, "s3.region", properties_get(&call->vended, "client.region", NULL));
-    return vended ? vended : aws_identity_region(call->store->state);
-}
-
-/* A bucket with a dot in its name would not match Amazon's certificate as a host. */
-static bool uses_path_style(const object_call *call, slice host)
-{
-    bool is_amazon = memmem(host.data, host.size, ".amazonaws.com", strlen(".amazonaws.com"));
-    bool fits_host = !call->authority[strspn(call->authority, "abcdefghijklmnopqrstuvwxyz0123456789-")];
-    bool virtual = object_setting_is_on(call, "s3.force-virtual-addressing", is_amazon);
-    return !fits_host || object_setting_is_on(call, "s3.path-style-access", !virtual);
-}
-
-/* The URL of a key in the call's bucket. */
-static buffer url_of(object_call *call, const char *key)
-{
-    const char *endpoint = object_setting(call, "s3.endpoint", NULL);
-    if (!endpoint)
-        endpoint = aws_identity_endpoint(call->store->state, "s3", &call->http.arena);
-    if (!endpoint)
-        return (buffer){.failed = true};
     buffer url = {0};
-    const char *separator = strstr(endpoint, "://");
-    slice scheme = separator ? slice_of(endpoint, (size_t)(separator - endpoint)) : slice_from_string("https");
-    slice rest = url_trimmed(separator ? separator + strlen("://") : endpoint);
-    if (uses_path_style(call, rest)) {
-        buffer_printf(&url, "%.*s://%.*s/", SLICE_ARGS(scheme), SLICE_ARGS(rest));
-        url_append_encoded(&url, slice_from_string(call->authority));
-        buffer_append_string(&url, *key ? "/" : "");
-    } else {
-        buffer_printf(&url, "%.*s://%s.%.*s/", SLICE_ARGS(scheme), call->authority, SLICE_ARGS(rest));
-    }
+    buffer_append_byte(&url, '/');
     url_append_path(&url, key);
     return url;
 }
@@ -58,26 +23,9 @@ static serac_status address_object(object_call *call, const char *method, const 
 {
     if (!*call->authority || !*call->key)
         return fail(error, SERAC_INVALID, "%s names no bucket or no file", call->location);
-    buffer url = url_of(call, call->key);
+    buffer url = path_of(call->key);
     url_append_query(&url, parameter, value);
     return object_address(call, method, &url, error);
-}
-
-static serac_status authorize(http_call *http, http_request *attempt, serac_error *error)
-{
-    object_call *call = (object_call *)http;
-    storage_delegate *delegate = io_delegate(call->store->io);
-    if (delegate && delegate->sign)
-        return delegate->sign(delegate, region_of(call), &http->arena, attempt, error);
-    aws_credentials vended = {properties_get(&call->vended, "s3.access-key-id", NULL),
-                              properties_get(&call->vended, "s3.secret-access-key", NULL),
-                              properties_get(&call->vended, "s3.session-token", NULL)};
-    if (vended.access_key_id && vended.secret_access_key)
-        return sigv4_sign(http->options->context, &http->arena, &vended,
-                          (sigv4_scope){region_of(call), "s3", clock_now_ms()}, attempt, error);
-    if (object_setting_is_on(call, "s3.anonymous", false))
-        return SERAC_OK;
-    return aws_identity_sign(call->store->state, "s3", region_of(call), &http->arena, attempt, error);
 }
 
 /* ---- Failures. */
@@ -96,10 +44,11 @@ static bool should_repeat(http_call *http)
     if (http_succeeded(http))
         return strcmp(http->request.method, "POST") == 0 &&
                (has_code(call, "InternalError") || has_code(call, "SlowDown"));
-    if (has_code(call, "ExpiredToken") && !call->renewed) {
-        call->renewed = true;
-        return aws_identity_forget(call->store->state);
-    }
+    if (s3_follow_region(call))
+        return true;
+    /* The reply to a HEAD has no body, and so no code. */
+    if (has_code(call, "ExpiredToken") || (http->status == 400 && strcmp(http->request.method, "HEAD") == 0))
+        return s3_renew_credentials(call);
     return has_code(call, "RequestTimeout") || has_code(call, "ConditionalRequestConflict") ||
            has_code(call, "IncompleteBody") || has_code(call, "OperationAborted");
 }
@@ -110,8 +59,8 @@ static void explain(object_call *call, buffer *reason, serac_status *status)
     const char *message = xml_text(&call->http.arena, buffer_slice(&call->http.reply), "Message");
     if (code && message && *code)
         buffer_printf(reason, "%s: %s", code, message);
-    const char *region = properties_get(&call->http.reply_headers, "x-amz-bucket-region", NULL);
-    if (region && strcmp(region, region_of(call)) != 0)
+    const char *region = s3_other_region(call);
+    if (region)
         buffer_printf(reason, "%sthe bucket is in region %s: set s3.region", reason->size ? "; " : "", region);
     if (has_code(call, "NoSuchBucket"))
         *status = SERAC_INVALID;
@@ -181,7 +130,7 @@ static serac_status stat_object(object_call *call, file_info *info, serac_error 
 static serac_status list_page(object_call *call, const char *token, file_visitor *visit, void *argument,
                               const char **next, serac_error *error)
 {
-    buffer url = url_of(call, "");
+    buffer url = path_of("");
     url_append_query(&url, "list-type", "2");
     url_append_query(&url, "prefix", call->key);
     url_append_query(&url, "continuation-token", token);
@@ -204,11 +153,27 @@ static serac_status list_page(object_call *call, const char *token, file_visitor
 
 /* ---- Writing. */
 
+static serac_status add_checksum(object_call *call, slice bytes, serac_error *error)
+{
+    uint8_t digest[MD5_BYTES];
+    TRY(crypto_md5(call->store->options.context, bytes, digest, error));
+    const char *checksum = base64_text(&call->http.arena, slice_of(digest, sizeof digest));
+    TRY_ALLOC(checksum, error);
+    return object_header(call, "content-md5", checksum, error);
+}
+
+/* A bucket with Object Lock takes no bytes without a checksum. */
+static serac_status add_upload_checksum(object_call *call, slice bytes, serac_error *error)
+{
+    return object_setting_is_on(call, "s3.checksum-enabled", false) ? add_checksum(call, bytes, error) : SERAC_OK;
+}
+
 static serac_status put(object_call *call, write_mode mode, slice bytes, serac_error *error)
 {
     TRY(address_object(call, "PUT", NULL, NULL, error));
     TRY(add_creation_headers(call, error));
     TRY(object_header(call, "if-none-match", mode == WRITE_EXCLUSIVE ? "*" : NULL, error));
+    TRY(add_upload_checksum(call, bytes, error));
     call->http.request.body = bytes;
     return object_send(call, error);
 }
@@ -224,10 +189,11 @@ static serac_status begin_upload(object_call *call, object_upload *upload, serac
 
 static serac_status prepare_part(object_call *call, object_upload *upload, object_part part, serac_error *error)
 {
-    buffer url = url_of(call, call->key);
+    buffer url = path_of(call->key);
     buffer_printf(&url, "?partNumber=%zu", part.number);
     url_append_query(&url, "uploadId", upload->id);
     TRY(object_address(call, "PUT", &url, error));
+    TRY(add_upload_checksum(call, part.bytes, error));
     return add_customer_key(call, error);
 }
 
@@ -297,12 +263,8 @@ static serac_status send_batch(object_call *call, const char *const *locations, 
     }
     buffer_append_string(&body, "</Delete>");
     TRY(take_xml_body(call, &body, error));
-    uint8_t digest[MD5_BYTES];
-    TRY(crypto_md5(call->store->options.context, call->http.request.body, digest, error));
-    const char *checksum = base64_text(&call->http.arena, slice_of(digest, sizeof digest));
-    TRY_ALLOC(checksum, error);
-    TRY(object_header(call, "content-md5", checksum, error));
-    buffer url = url_of(call, "");
+    TRY(add_checksum(call, call->http.request.body, error));
+    buffer url = path_of("");
     url_append_query(&url, "delete", "");
     TRY(object_address(call, "POST", &url, error));
     TRY(object_send(call, error));
@@ -347,26 +309,13 @@ static serac_status remove_objects(void *state, const char *const *locations, si
 
 /* ---- The store. */
 
-static serac_status create_identity(object_store *store, serac_error *error)
-{
-    aws_identity *identity;
-    TRY(aws_identity_new(store->options.context, io_settings(store->io), "s3.", &identity, error));
-    store->state = identity;
-    return SERAC_OK;
-}
-
-static void destroy_identity(object_store *store)
-{
-    aws_identity_free(store->state);
-}
-
 static const object_service s3_service = {
     .prefix = "s3.",
     .ranges = RANGE_FROM_EITHER_END,
     .parts_in_flight = 4,
-    .create = create_identity,
-    .destroy = destroy_identity,
-    .authorize = authorize,
+    .create = s3_create_buckets,
+    .destroy = s3_destroy_buckets,
+    .authorize = s3_authorize,
     .should_repeat = should_repeat,
     .explain = explain,
     .prepare_read = prepare_read,

@@ -1,5 +1,8 @@
 /* HDFS, through the WebHDFS API of its name node, which redirects reads and writes to a data node. A file that must
  * appear whole is written under a temporary name and renamed. */
+#include <stdatomic.h>
+
+#include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "io/location.h"
@@ -8,6 +11,70 @@
 #include "net/url.h"
 
 #define DEFAULT_HTTP_PORT 9870
+#define API_ROOT "/webhdfs/v1/"
+
+/* ---- Name nodes. */
+
+/* Those of hdfs.webhdfs-uri. In a cluster with high availability one is active, and the others refuse. */
+typedef struct name_nodes {
+    string_list urls;
+    atomic_size_t active;
+    arena arena;
+} name_nodes;
+
+static serac_status read_name_nodes(object_store *store, serac_error *error)
+{
+    name_nodes *nodes = memory_new(name_nodes, 1);
+    TRY_ALLOC(store->state = nodes, error);
+    char *list = arena_strdup(&nodes->arena, properties_get(io_settings(store->io), "hdfs.webhdfs-uri", ""));
+    TRY_ALLOC(list, error);
+    char *rest;
+    for (char *node = strtok_r(list, ", ", &rest); node; node = strtok_r(NULL, ", ", &rest)) {
+        const char *url = arena_printf(&nodes->arena, "%.*s" API_ROOT, SLICE_ARGS(url_trimmed(node)));
+        TRY_ALLOC(url && list_push(&nodes->arena, &nodes->urls, url), error);
+    }
+    return SERAC_OK;
+}
+
+static void free_name_nodes(object_store *store)
+{
+    arena_free(&((name_nodes *)store->state)->arena);
+    memory_free(store->state);
+}
+
+/* Which of several name nodes the call is addressed to, or -1. */
+static ptrdiff_t name_node_of(const object_call *call)
+{
+    const string_list *urls = &((const name_nodes *)call->store->state)->urls;
+    for (size_t i = 0; urls->count > 1 && i < urls->count; i++) {
+        if (text_starts_with(call->http.request.url, urls->items[i]))
+            return (ptrdiff_t)i;
+    }
+    return -1;
+}
+
+/* With a delegation token, it comes wrapped in a SecurityException. */
+static bool is_on_standby(const http_call *call)
+{
+    return http_refusal_says(call, "StandbyException");
+}
+
+/* Sends an attempt to the next name node when the last one was on standby or did not answer. */
+static serac_status fail_over(http_call *http, http_request *attempt, serac_error *error)
+{
+    name_nodes *nodes = ((object_call *)http)->store->state;
+    ptrdiff_t tried = name_node_of((object_call *)http);
+    if (tried < 0 || http->attempts == 0 || (http->status != 0 && !is_on_standby(http)))
+        return SERAC_OK;
+    size_t next = ((size_t)tried + 1) % nodes->urls.count;
+    atomic_store(&nodes->active, next);
+    const char *operation = http->request.url + strlen(nodes->urls.items[tried]);
+    TRY_ALLOC(attempt->url = arena_printf(&http->arena, "%s%s", nodes->urls.items[next], operation), error);
+    http->request.url = attempt->url;
+    return SERAC_OK;
+}
+
+/* ---- Requests. */
 
 static bool denies_access(const char *exception)
 {
@@ -21,13 +88,8 @@ static bool denies_access(const char *exception)
 /* A name node that is starting up asks to be tried again. */
 static bool should_repeat(http_call *call)
 {
-    json_t *reply = NULL;
-    if (call->status == 403)
-        (void)http_reply_json(call, &reply, NULL);
-    bool asked =
-        strcmp(json_text_or(json_object_get(reply, "RemoteException"), "exception", ""), "RetriableException") == 0;
-    json_decref(reply);
-    return asked;
+    return http_refusal_says(call, "RetriableException") ||
+           (is_on_standby(call) && name_node_of((object_call *)call) >= 0);
 }
 
 static void explain(object_call *call, buffer *reason, serac_status *status)
@@ -46,6 +108,10 @@ static void explain(object_call *call, buffer *reason, serac_status *status)
     /* Every IOException is a 403, be it a full quota or a name node on standby. */
     if (remote && call->http.status == 403 && !denies_access(json_text_or(remote, "exception", "")))
         *status = SERAC_IO;
+    if (is_on_standby(&call->http)) {
+        buffer_append_string(reason, "; list every name node in hdfs.webhdfs-uri");
+        *status = SERAC_IO;
+    }
     if (strstr(message, "out of the range"))
         *status = SERAC_CORRUPT;
     json_decref(reply);
@@ -59,15 +125,14 @@ static buffer operation_url(object_call *call, const char *key, const char *oper
     call->http.attempts = 0;
     call->http.may_have_run = false;
     buffer url = {0};
-    const char *endpoint = object_setting(call, "hdfs.webhdfs-uri", NULL);
+    name_nodes *nodes = call->store->state;
     const char *host = *call->authority ? call->authority : object_setting(call, "hdfs.host", "");
     if (!text_starts_with(call->location, "hdfs"))
-        buffer_printf(&url, "%s://%s", *call->location == 's' ? "https" : "http", host);
-    else if (endpoint)
-        buffer_append(&url, endpoint, url_trimmed(endpoint).size);
+        buffer_printf(&url, "%s://%s" API_ROOT, *call->location == 's' ? "https" : "http", host);
+    else if (nodes->urls.count)
+        buffer_append_string(&url, nodes->urls.items[atomic_load(&nodes->active)]);
     else
-        buffer_printf(&url, "http://%.*s:%d", (int)strcspn(host, ":"), host, DEFAULT_HTTP_PORT);
-    buffer_append_string(&url, "/webhdfs/v1/");
+        buffer_printf(&url, "http://%.*s:%d" API_ROOT, (int)strcspn(host, ":"), host, DEFAULT_HTTP_PORT);
     url_append_path(&url, key);
     url_append_query(&url, "op", operation);
     const char *token = object_setting(call, "hdfs.delegation-token", NULL);
@@ -118,43 +183,63 @@ static serac_status stat_file(object_call *call, file_info *info, serac_error *e
     return stat_key(call, call->key, info, error);
 }
 
-/* Visits the files directly inside a folder, and adds its folders to `folders`. */
-static serac_status list_folder(object_call *call, arena *arena, string_list *folders, file_visitor *visit,
-                                void *argument, serac_error *error)
+typedef struct tree_listing {
+    file_visitor *visit;
+    void *argument;
+    string_list folders; /* still to be listed */
+    const char *after;   /* the last name so far of a folder that has more, or NULL */
+    arena arena;
+} tree_listing;
+
+/* Visits the files of a folder's next page, and adds its folders to the listing's. */
+static serac_status list_page(object_call *call, tree_listing *listing, serac_error *error)
 {
-    buffer url = operation_url(call, call->key, "LISTSTATUS");
+    buffer url = operation_url(call, call->key, "LISTSTATUS_BATCH");
+    const char *after = listing->after;
+    url_append_query(&url, "startAfter", after);
+    listing->after = NULL;
     json_t *reply;
     serac_status status = send_for_json(call, "GET", &url, &reply, error);
     if (status != SERAC_OK)
         return status == SERAC_NOT_FOUND ? SERAC_OK : status;
-    const json_t *entries = json_object_get(json_object_get(reply, "FileStatuses"), "FileStatus");
+    const json_t *page = json_object_get(reply, "DirectoryListing");
+    const json_t *entries =
+        json_object_get(json_object_get(json_object_get(page, "partialListing"), "FileStatuses"), "FileStatus");
+    arena *arena = &listing->arena;
+    const char *name = "";
     for (size_t i = 0; i < json_array_size(entries) && status == SERAC_OK; i++) {
         const json_t *entry = json_array_get(entries, i);
-        const char *name = json_text_or(entry, "pathSuffix", "");
+        name = json_text_or(entry, "pathSuffix", "");
         bool is_folder = strcmp(json_text_or(entry, "type", ""), "DIRECTORY") == 0;
         file_info info = describe(entry, location_join(is_folder ? arena : &call->http.arena, call->location, name));
-        if (!info.location || (is_folder && *name && !list_push(arena, folders, info.location)))
+        if (!info.location || (is_folder && *name && !list_push(arena, &listing->folders, info.location)))
             status = fail_no_memory(error);
         else if (*name && strcmp(json_text_or(entry, "type", ""), "FILE") == 0)
-            status = visit(argument, &info, error);
+            status = listing->visit(listing->argument, &info, error);
     }
+    bool has_more = status == SERAC_OK && json_integer_value(json_object_get(page, "remainingEntries")) > 0;
+    if (!page || (has_more && (!*name || (after && strcmp(name, after) == 0))))
+        status = fail(error, SERAC_IO, "%s: the reply is not the next page of a listing", call->location);
+    else if (has_more && !(listing->after = arena_strdup(arena, name)))
+        status = fail_no_memory(error);
     json_decref(reply);
     return status;
 }
 
 static serac_status list_tree(void *store, const char *folder, file_visitor *visit, void *argument, serac_error *error)
 {
-    arena scratch = {0};
-    string_list folders = {0};
-    serac_status status = list_push(&scratch, &folders, folder) ? SERAC_OK : fail_no_memory(error);
-    while (status == SERAC_OK && folders.count) {
+    tree_listing listing = {visit, argument};
+    serac_status status = list_push(&listing.arena, &listing.folders, folder) ? SERAC_OK : fail_no_memory(error);
+    while (status == SERAC_OK && (listing.after || listing.folders.count)) {
+        if (!listing.after)
+            folder = listing.folders.items[--listing.folders.count];
         object_call call;
-        status = object_call_init(store, folders.items[--folders.count], &call, error);
+        status = object_call_init(store, folder, &call, error);
         if (status == SERAC_OK)
-            status = list_folder(&call, &scratch, &folders, visit, argument, error);
+            status = list_page(&call, &listing, error);
         object_call_free(&call);
     }
-    arena_free(&scratch);
+    arena_free(&listing.arena);
     return status;
 }
 
@@ -263,6 +348,9 @@ static const object_service webhdfs_service = {
     .prefix = "hdfs.",
     .ranges = RANGE_IN_URL,
     .parts_in_flight = 1,
+    .create = read_name_nodes,
+    .destroy = free_name_nodes,
+    .authorize = fail_over,
     .should_repeat = should_repeat,
     .explain = explain,
     .prepare_read = prepare_read,
