@@ -20,6 +20,10 @@ serac_status sql_parse_default(sql_statement *statement, const data_type *type, 
     value *item;
     TRY_ALLOC(item = arena_new(statement->arena, value, 1), error);
     TRY(error_prefix(error, sql_evaluate(statement, span, type, item, error), "DEFAULT"));
+    if (!item->is_null && type_is_nested(type))
+        return sql_fail_at(in, span.first, error, SERAC_UNSUPPORTED,
+                           "a %s cannot have a default, since Java Iceberg would not open the table",
+                           type_kind_name(type->kind));
     *constant = item->is_null ? NULL : item;
     return SERAC_OK;
 }
