@@ -118,6 +118,12 @@ def test_broken_arrow_stream_loads_nothing(serac, table, stream):
     assert_one_error(serac.fails("load", table, stdin=stream), "standard input")
 
 
+@pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view(), pa.list_(pa.string_view())], ids=str)
+def test_view_types_are_refused_with_the_way_around(serac, kind):
+    stream = to_ipc(pa.table({"name": pa.nulls(1, kind)}))
+    assert_one_error(serac.fails("load", "t", stdin=stream), "view types", "CompatLevel.oldest")
+
+
 @pytest.mark.parametrize(
     ("name", "limit", "rows"),
     [(".parquet", 100_000, MANY), (".metadata.json", 50_000, ROWS), ("catalog.db", 2_000, ROWS)],
