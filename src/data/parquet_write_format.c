@@ -7,8 +7,6 @@
 #include "metadata/table_properties.h"
 #include "parquet/group_copy.h"
 
-#define DICTIONARY_COLUMN_PREFIX "write.parquet.dict-encoding-enabled.column."
-
 /* Plain "lz4" is written as LZ4_RAW: Hadoop's framing is deprecated, and readers disagree on it. */
 static const struct {
     const char *name;

@@ -4,8 +4,8 @@
 #include "metadata/table_properties.h"
 
 static const char *const column_prefixes[] = {
-    METRICS_COLUMN_PREFIX,          BLOOM_FILTER_COLUMN_PREFIX,  BLOOM_FILTER_FPP_COLUMN_PREFIX,
-    BLOOM_FILTER_NDV_COLUMN_PREFIX, PARQUET_STATS_COLUMN_PREFIX,
+    METRICS_COLUMN_PREFIX,          BLOOM_FILTER_COLUMN_PREFIX, BLOOM_FILTER_FPP_COLUMN_PREFIX,
+    BLOOM_FILTER_NDV_COLUMN_PREFIX, DICTIONARY_COLUMN_PREFIX,   PARQUET_STATS_COLUMN_PREFIX,
 };
 
 static serac_status follow_name_mapping(const evolution *steps, const schema *next, properties *set, serac_error *error)

@@ -63,6 +63,7 @@ typedef enum table_property {
 #define BLOOM_FILTER_COLUMN_PREFIX "write.parquet.bloom-filter-enabled.column."
 #define BLOOM_FILTER_FPP_COLUMN_PREFIX "write.parquet.bloom-filter-fpp.column."
 #define BLOOM_FILTER_NDV_COLUMN_PREFIX "write.parquet.bloom-filter-ndv.column."
+#define DICTIONARY_COLUMN_PREFIX "write.parquet.dict-encoding-enabled.column."
 #define PARQUET_STATS_COLUMN_PREFIX "write.parquet.stats-enabled.column."
 
 /* Given with the properties of a new or changed table, but never stored among them. */

@@ -108,8 +108,9 @@ static void properties_follow_a_renamed_column(void **state)
 {
     subject test = subject_create(2, "");
     property settings[] = {{"schema.name-mapping.default", "[{\"field-id\":2,\"names\":[\"day\"]}]"},
-                           {"write.metadata.metrics.column.day", "full"}};
-    assert_ok(evolve_properties(&test.arena, test.table, &(properties){settings, 2}, NULL, &test.changes, error));
+                           {"write.metadata.metrics.column.day", "full"},
+                           {"write.parquet.dict-encoding-enabled.column.day", "false"}};
+    assert_ok(evolve_properties(&test.arena, test.table, &(properties){settings, 3}, NULL, &test.changes, error));
     assert_ok(subject_commit(&test, error));
     assert_ok(alter(&test, (column_change){COLUMN_RENAME, "day", .text = "sold"}, error));
     const name_mapping *mapping;
@@ -118,6 +119,7 @@ static void properties_follow_a_renamed_column(void **state)
     assert_int_equal(name_mapping_find(mapping, "sold")->field_id, 2);
     assert_null(properties_get(&test.table->properties, "write.metadata.metrics.column.day", NULL));
     assert_non_null(properties_get(&test.table->properties, "write.metadata.metrics.column.sold", NULL));
+    assert_non_null(properties_get(&test.table->properties, "write.parquet.dict-encoding-enabled.column.sold", NULL));
     subject_free(&test);
 }
 
