@@ -19,15 +19,6 @@ static uint32_t decode_code_point(const uint8_t *bytes, size_t size)
     return point;
 }
 
-static void append_code_point(buffer *out, uint32_t point)
-{
-    static const uint8_t first_byte_marks[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);
-    buffer_append_byte(out, (uint8_t)(first_byte_marks[more] | point >> (6 * more)));
-    while (more-- > 0)
-        buffer_append_byte(out, (uint8_t)(0x80 | (point >> (6 * more) & 0x3f)));
-}
-
 static bool append_raised_text(buffer *out, slice prefix)
 {
     for (size_t end = prefix.size; end > 0;) {
@@ -37,7 +28,7 @@ static bool append_raised_text(buffer *out, slice prefix)
         uint32_t point = decode_code_point(prefix.data + start, end - start);
         if (point < LAST_CODE_POINT) {
             buffer_append(out, prefix.data, start);
-            append_code_point(out, point + 1 == FIRST_SURROGATE ? AFTER_SURROGATES : point + 1);
+            utf8_append(out, point + 1 == FIRST_SURROGATE ? AFTER_SURROGATES : point + 1);
             return true;
         }
         end = start;

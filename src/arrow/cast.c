@@ -16,16 +16,11 @@ typedef enum family {
 
 static family family_of(const data_type *type)
 {
-    if (type->kind >= TYPE_INT && type->kind <= TYPE_DECIMAL)
+    if (type_is_number(type))
         return FAMILY_NUMBER;
-    if (type->kind == TYPE_DATE || type_is_timestamp(type))
+    if (type_is_dated(type))
         return FAMILY_INSTANT;
     return type->kind >= TYPE_STRING && type->kind <= TYPE_GEOGRAPHY ? FAMILY_BYTES : FAMILY_OTHER;
-}
-
-static bool is_real(const data_type *type)
-{
-    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
 }
 
 bool cast_is_possible(const data_type *from, const data_type *to)
@@ -66,14 +61,14 @@ static bool cast_exact(const data_type *to, int128 unscaled, int32_t scale, valu
 /* Every pair but a decimal with a float or double. */
 static bool cast_number(const data_type *from, const data_type *to, value item, value *result)
 {
-    if (!is_real(from) && !is_real(to))
+    if (!type_is_real(from) && !type_is_real(to))
         return cast_exact(to, from->kind == TYPE_DECIMAL ? item.decimal : item.integer, from->scale, result);
-    if (!is_real(to))
+    if (!type_is_real(to))
         return fabs(item.real) <= 0x1p63 && trunc(item.real) == item.real &&
                store_integer(to, (int128)item.real, result);
-    double number = is_real(from) ? item.real : (double)item.integer;
+    double number = type_is_real(from) ? item.real : (double)item.integer;
     *result = VALUE_REAL(to->kind == TYPE_FLOAT ? (float)number : number);
-    return is_real(from) ? !isfinite(number) || isfinite(result->real) : (int128)result->real == item.integer;
+    return type_is_real(from) ? !isfinite(number) || isfinite(result->real) : (int128)result->real == item.integer;
 }
 
 static bool cast_instant(const data_type *from, const data_type *to, value item, value *result)
@@ -94,8 +89,8 @@ static bool goes_through_text(const data_type *from, const data_type *to)
 {
     if (from->kind == TYPE_STRING)
         return to->kind == TYPE_UUID || family_of(to) != FAMILY_BYTES;
-    return (from->kind == TYPE_UUID && to->kind == TYPE_STRING) || (from->kind == TYPE_DECIMAL && is_real(to)) ||
-           (is_real(from) && to->kind == TYPE_DECIMAL);
+    return (from->kind == TYPE_UUID && to->kind == TYPE_STRING) || (from->kind == TYPE_DECIMAL && type_is_real(to)) ||
+           (type_is_real(from) && to->kind == TYPE_DECIMAL);
 }
 
 static serac_status cast_through_text(arena *arena, const data_type *from, const data_type *to, value item,

@@ -32,7 +32,7 @@ serac_status column_summary_add(column_summary *summary, const data_type *type, 
                                 serac_error *error)
 {
     column_summary found = {.value_count = (int64_t)(column->length - column->null_count)};
-    bool is_real = type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
+    bool is_real = type_is_real(type);
     for (size_t row = 0; type->kind < TYPE_GEOMETRY && row < column->length; row++) {
         value item = vector_primitive(column, row);
         if (item.is_null)

@@ -120,22 +120,17 @@ int32_t type_width(const data_type *type)
     return type->kind == TYPE_FIXED ? type->length : kinds[type->kind].width;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 bool type_equal(const data_type *a, const data_type *b)
 {
     if (a == b)
         return true;
     if (a->kind != b->kind || a->precision != b->precision || a->scale != b->scale || type_width(a) != type_width(b) ||
-        a->field_count != b->field_count || !same_text(a->crs, b->crs) || !same_text(a->algorithm, b->algorithm))
+        a->field_count != b->field_count || !text_equal(a->crs, b->crs) || !text_equal(a->algorithm, b->algorithm))
         return false;
     for (size_t i = 0; i < a->field_count; i++) {
         const field *left = &a->fields[i];
         const field *right = &b->fields[i];
-        if (left->id != right->id || left->required != right->required || !same_text(left->name, right->name) ||
+        if (left->id != right->id || left->required != right->required || !text_equal(left->name, right->name) ||
             !type_equal(left->type, right->type))
             return false;
     }

@@ -95,9 +95,25 @@ static inline bool type_is_nested(const data_type *type)
     return type->kind >= TYPE_STRUCT;
 }
 
+static inline bool type_is_number(const data_type *type)
+{
+    return type->kind >= TYPE_INT && type->kind <= TYPE_DECIMAL;
+}
+
+static inline bool type_is_real(const data_type *type)
+{
+    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
+}
+
 static inline bool type_is_timestamp(const data_type *type)
 {
     return type->kind >= TYPE_TIMESTAMP && type->kind <= TYPE_TIMESTAMPTZ_NS;
+}
+
+/* A date or a timestamp. */
+static inline bool type_is_dated(const data_type *type)
+{
+    return type->kind == TYPE_DATE || type_is_timestamp(type);
 }
 
 static inline bool type_is_micro_timestamp(const data_type *type)

@@ -16,6 +16,21 @@ serac_status stream_for_each(batch_stream *stream, batch_visitor *visit, void *a
     }
 }
 
+static serac_status ignore_batch(void *argument, vector *batch, serac_error *error)
+{
+    (void)argument;
+    (void)batch;
+    (void)error;
+    return SERAC_OK;
+}
+
+serac_status stream_consume(batch_stream *stream, batch_visitor *visit, void *argument, serac_error *error)
+{
+    serac_status status = stream_for_each(stream, visit ? visit : ignore_batch, argument, error);
+    stream_close(stream);
+    return status;
+}
+
 typedef struct memory_stream {
     batch_stream base;
     arena arena;

@@ -30,6 +30,8 @@ static inline void stream_close(batch_stream *stream)
 /* Calls `visit` on each batch that is left, and releases it. */
 typedef serac_status batch_visitor(void *argument, vector *batch, serac_error *error);
 serac_status stream_for_each(batch_stream *stream, batch_visitor *visit, void *argument, serac_error *error);
+/* The same, and closes the stream even on failure. Without `visit`, the rows are read and dropped. */
+serac_status stream_consume(batch_stream *stream, batch_visitor *visit, void *argument, serac_error *error);
 
 /* A stream of batches that are already in memory. It copies `type` and retains each batch. */
 serac_status stream_of_batches(const data_type *type, vector *const *batches, size_t count, batch_stream **stream,

@@ -1,5 +1,7 @@
 #include "base/properties.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 
 static property *find(const properties *settings, const char *key)
@@ -75,4 +77,15 @@ void properties_remove(properties *settings, const char *key)
         return;
     settings->count--;
     memmove(found, found + 1, (size_t)(settings->items + settings->count - found) * sizeof *found);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const property *)a)->key, ((const property *)b)->key);
+}
+
+void properties_sort(properties *settings)
+{
+    if (settings->count)
+        qsort(settings->items, settings->count, sizeof(property), compare_keys);
 }

@@ -28,5 +28,7 @@ bool properties_set(arena *arena, properties *settings, const char *key, const c
 bool properties_merge(arena *arena, properties *settings, const properties *from);
 
 void properties_remove(properties *settings, const char *key);
+/* By key. */
+void properties_sort(properties *settings);
 
 #endif

@@ -14,6 +14,25 @@ static int lower(int letter)
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
+bool text_equal(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool text_is_among(const char *text, const char *const *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(text, texts[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+int text_compare_items(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -111,6 +130,17 @@ void text_append_real(buffer *out, double number, bool single_precision)
 
 static const char hex_digits[16] = "0123456789abcdef";
 
+void text_append_quoted(buffer *out, slice text, char quote)
+{
+    buffer_append_byte(out, (uint8_t)quote);
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] == (uint8_t)quote)
+            buffer_append_byte(out, text.data[i]);
+        buffer_append_byte(out, text.data[i]);
+    }
+    buffer_append_byte(out, (uint8_t)quote);
+}
+
 void text_append_hex(buffer *out, slice bytes)
 {
     char *text = buffer_extend(out, bytes.size * 2);
@@ -203,6 +233,15 @@ bool utf8_is_valid(slice bytes)
         }
     }
     return true;
+}
+
+void utf8_append(buffer *out, uint32_t code_point)
+{
+    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int following = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+    buffer_append_byte(out, (uint8_t)(leads[following] | code_point >> (6 * following)));
+    while (following-- > 0)
+        buffer_append_byte(out, (uint8_t)(0x80 | (code_point >> (6 * following) & 0x3f)));
 }
 
 slice utf8_prefix(slice bytes, size_t count)

@@ -4,6 +4,22 @@
 
 #include "base/buffer.h"
 
+static inline bool text_is_digit(int byte)
+{
+    return byte >= '0' && byte <= '9';
+}
+
+/* Whether a name without quotes can hold `byte`: a letter, a digit, an underscore, or any byte beyond ASCII. */
+static inline bool text_is_word_byte(uint8_t byte)
+{
+    return text_is_digit(byte) || byte == '_' || byte >= 0x80 || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
+
+/* Either may be NULL, which equals only itself. */
+bool text_equal(const char *a, const char *b);
+bool text_is_among(const char *text, const char *const *texts, size_t count);
+/* For qsort() over an array of strings. */
+int text_compare_items(const void *a, const void *b);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 /* Whether `bytes` spells `word`, ignoring the case of ASCII letters. */
@@ -17,6 +33,8 @@ bool text_to_float(slice text, double *number);
 
 /* The shortest digits that read back as the same float or double; NaN, Infinity and -Infinity by those names. */
 void text_append_real(buffer *out, double number, bool single_precision);
+/* Between two quotes, with each quote inside doubled. */
+void text_append_quoted(buffer *out, slice text, char quote);
 /* Lower-case hexadecimal digits. */
 void text_append_hex(buffer *out, slice bytes);
 /* Appends the bytes that hexadecimal digits of either case spell; false when malformed. */
@@ -26,6 +44,7 @@ bool text_decode_hex(buffer *out, slice digits);
 const char *text_nearest(const char *name, const char *const *names, size_t count);
 
 bool utf8_is_valid(slice bytes);
+void utf8_append(buffer *out, uint32_t code_point);
 /* The first `count` code points. */
 slice utf8_prefix(slice bytes, size_t count);
 

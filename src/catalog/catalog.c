@@ -37,11 +37,6 @@ static int compare_namespaces(const void *a, const void *b)
     return namespace_name_compare(*(const namespace_name *)a, *(const namespace_name *)b);
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Sorts, drops repeats, and gives the number left. */
 static size_t sort_distinct(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
 {
@@ -115,7 +110,7 @@ serac_status catalog_list(serac_catalog *catalog, entry_kind kind, namespace_nam
     *names = (string_list){0};
     TRY(check_namespace(space, error));
     TRY(catalog->type->list(catalog, arena, kind, space, names, error));
-    names->count = sort_distinct((void *)names->items, names->count, sizeof(const char *), compare_strings);
+    names->count = sort_distinct((void *)names->items, names->count, sizeof(const char *), text_compare_items);
     return SERAC_OK;
 }
 

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/text.h"
+
 /* Reads one part, and leaves `*text` on the dot or the end that follows it. False when it is malformed. */
 static bool read_part(const char **text, buffer *part)
 {
@@ -87,14 +89,10 @@ bool table_name_equal(table_name a, table_name b)
 
 static void append_part(buffer *out, const char *part)
 {
-    if (*part && !strpbrk(part, ".`\"")) {
+    if (*part && !strpbrk(part, ".`\""))
         buffer_append_string(out, part);
-        return;
-    }
-    buffer_append_byte(out, '`');
-    for (; *part; part++)
-        buffer_append(out, *part == '`' ? "``" : part, *part == '`' ? 2 : 1);
-    buffer_append_byte(out, '`');
+    else
+        text_append_quoted(out, slice_from_string(part), '`');
 }
 
 void namespace_name_append(buffer *out, namespace_name space)

@@ -241,9 +241,7 @@ static serac_status print_page(cli *cli, const description *facts, serac_error *
         human_append_text(&page, fact[FACT_VALUE].bytes, VALUE_WIDTH);
         buffer_append_byte(&page, '\n');
     }
-    const char *text = buffer_finish(&page, &cli->arena);
-    TRY_ALLOC(text, error);
-    return cli_print_text(cli, slice_from_string(text), error);
+    return cli_print_buffer(cli, &page, error);
 }
 
 static serac_status print_facts(cli *cli, const description *facts, serac_error *error)

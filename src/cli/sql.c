@@ -22,9 +22,7 @@ static serac_status print_lines(void *argument, vector *batch, serac_error *erro
         length += end != NULL;
         rest = slice_of(rest.data + length, rest.size - length);
     }
-    serac_status status = out.failed ? fail_no_memory(error) : cli_print_text(argument, buffer_slice(&out), error);
-    buffer_free(&out);
-    return status;
+    return cli_print_buffer(argument, &out, error);
 }
 
 /* A format that holds one result gets the last, which is known only at the end: until then the newest is `*held`. */

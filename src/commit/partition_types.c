@@ -16,3 +16,12 @@ serac_status partition_types_get(partition_types *known, int32_t spec_id, const 
     }
     return fail(error, SERAC_INVALID, "the table has no partition spec %" PRId32, spec_id);
 }
+
+serac_status partition_types_key(partition_types *known, const data_file *file, buffer *key, serac_error *error)
+{
+    const data_type *type;
+    TRY(partition_types_get(known, file->spec_id, &type, error));
+    key->size = 0;
+    data_file_append_partition_key(key, type, file);
+    return buffer_check(key, error);
+}

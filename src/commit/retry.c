@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "commit/steps.h"
 #include "metadata/table_properties.h"
 
@@ -25,11 +26,6 @@ static bool is_staged(const transaction *work)
     return !work->base->metadata->metadata_location;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
-
 static serac_status refresh(transaction *work, serac_error *error)
 {
     if (is_staged(work))
@@ -37,11 +33,11 @@ static serac_status refresh(transaction *work, serac_error *error)
     const table_metadata *known = work->base->metadata;
     const loaded_table *current;
     TRY(catalog_load_table(work->catalog, work->name, &current, error));
-    if (known->uuid && !same_text(known->uuid, current->metadata->uuid)) {
+    if (known->uuid && !text_equal(known->uuid, current->metadata->uuid)) {
         loaded_table_release(current);
         return fail(error, SERAC_CONFLICT, "the table was dropped, and another now has its name");
     }
-    if (same_text(known->metadata_location, current->metadata->metadata_location))
+    if (known->metadata_location && text_equal(known->metadata_location, current->metadata->metadata_location))
         loaded_table_release(current);
     else
         transaction_rebase(work, current);

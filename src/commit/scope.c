@@ -19,15 +19,6 @@ void scope_free(row_scope *scope)
     buffer_free(&scope->key);
 }
 
-static serac_status make_key(row_scope *scope, const data_file *file, serac_error *error)
-{
-    const data_type *partition_type;
-    TRY(partition_types_get(&scope->types, file->spec_id, &partition_type, error));
-    scope->key.size = 0;
-    data_file_append_partition_key(&scope->key, partition_type, file);
-    return buffer_check(&scope->key, error);
-}
-
 serac_status scope_of_partitions(arena *arena, const table_metadata *metadata, const data_file_list *files,
                                  row_scope *scope, serac_error *error)
 {
@@ -35,7 +26,7 @@ serac_status scope_of_partitions(arena *arena, const table_metadata *metadata, c
     for (size_t i = 0; i < files->count; i++) {
         if (files->items[i].content != CONTENT_DATA)
             continue;
-        TRY(make_key(scope, &files->items[i], error));
+        TRY(partition_types_key(&scope->types, &files->items[i], &scope->key, error));
         TRY_ALLOC(hash_map_insert(&scope->partitions, buffer_slice(&scope->key), NULL), error);
     }
     return SERAC_OK;
@@ -88,7 +79,7 @@ static field_statistics statistics_of_keys(void *argument, const expression *pre
 serac_status scope_test_file(row_scope *scope, const data_file *file, verdict *outcome, serac_error *error)
 {
     if (!scope->filter) {
-        TRY(make_key(scope, file, error));
+        TRY(partition_types_key(&scope->types, file, &scope->key, error));
         bool global = file->content == CONTENT_EQUALITY_DELETES && is_unpartitioned(scope, file);
         bool member = hash_map_find(&scope->partitions, buffer_slice(&scope->key));
         *outcome = member ? MATCHES_ALL : MATCHES_NONE;

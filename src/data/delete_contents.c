@@ -12,9 +12,7 @@ static serac_status visit_rows(file_io *io, const table_metadata *metadata, cons
 {
     batch_stream *rows = NULL;
     TRY(data_file_read(io, metadata, entry, type, true, &rows, error));
-    serac_status status = stream_for_each(rows, visit, argument, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, visit, argument, error);
 }
 
 /* ---- Positions. */

@@ -17,7 +17,7 @@ static serac_status describe_column(arena *arena, const orc_file *file, size_t i
     if (type_is_nested(type) || identified->id == FIELD_NO_ID || stored.value_count < 0 ||
         stored.value_count > file->row_count)
         return SERAC_OK;
-    bool is_real = type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
+    bool is_real = type_is_real(type);
     column_summary summary = {stored.value_count, MANIFEST_NULL, .lower = stored.lower, .upper = stored.upper};
     summary.has_bounds = stored.value_count > 0 && !stored.lower.is_null && !stored.upper.is_null &&
                          !(is_real && (isnan(stored.lower.real) || isnan(stored.upper.real)));

@@ -32,7 +32,7 @@ static field_statistics describe(const pruning *work, const tested_leaf *leaf, c
 {
     const parquet_column *column =
         &work->group->file->schema.columns[work->columns[leaf - work->group->request.tested]];
-    bool is_real = column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE;
+    bool is_real = type_is_real(column->type);
     field_statistics statistics =
         statistics_of_counts(value_count, stored->null_count, is_real ? stored->nan_count : 0);
     if (!column->node->definition_level)

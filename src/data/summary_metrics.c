@@ -14,7 +14,7 @@ static bool encode_bound(arena *arena, const data_type *type, const value *bound
 serac_status metrics_add_summary(arena *arena, column_metrics_list *metrics, const field *column,
                                  const column_summary *summary, int64_t row_count, int64_t size, serac_error *error)
 {
-    bool is_real = column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE;
+    bool is_real = type_is_real(column->type);
     column_metrics added = {.field_id = column->id,
                             .size = size,
                             .value_count = row_count,

@@ -26,8 +26,4 @@ typedef serac_status column_source(void *argument, const expression *predicate, 
 serac_status expression_evaluate(evaluator *scratch, const expression *bound, column_source *source, void *argument,
                                  size_t row_count, uint8_t *matches, serac_error *error);
 
-/* The same on a batch of `row_type`, which holds every field that the filter tests. */
-serac_status expression_evaluate_batch(evaluator *scratch, const expression *bound, const data_type *row_type,
-                                       vector *batch, uint8_t *matches, serac_error *error);
-
 #endif

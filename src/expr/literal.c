@@ -7,21 +7,6 @@
 #include "base/text.h"
 #include "expr/order.h"
 
-static bool is_real(const data_type *type)
-{
-    return type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
-}
-
-static bool is_number(const data_type *type)
-{
-    return type->kind >= TYPE_INT && type->kind <= TYPE_DECIMAL;
-}
-
-static bool is_instant(const data_type *type)
-{
-    return type->kind == TYPE_DATE || type_is_timestamp(type);
-}
-
 static bool is_byte_string(const data_type *type)
 {
     return type->kind >= TYPE_STRING && type->kind <= TYPE_BINARY;
@@ -84,8 +69,8 @@ static placed_literal place_real_among_exact(double number, const data_type *typ
 static placed_literal place_real(double number, const data_type *type)
 {
     if (isnan(number))
-        return (placed_literal){is_real(type) ? LITERAL_NAN : LITERAL_ABOVE_ALL};
-    if (!is_real(type))
+        return (placed_literal){type_is_real(type) ? LITERAL_NAN : LITERAL_ABOVE_ALL};
+    if (!type_is_real(type))
         return place_real_among_exact(number, type);
     float nearest = (float)number;
     if (type->kind == TYPE_DOUBLE || nearest == number)
@@ -97,8 +82,9 @@ static placed_literal place_real(double number, const data_type *type)
 static placed_literal place_digits_among_reals(literal given, const data_type *type)
 {
     double number = 0;
-    text_to_real(slice_from_string(value_text(given.type, &given.item).text), &number);
-    return (placed_literal){LITERAL_EXACT, VALUE_REAL(type->kind == TYPE_FLOAT ? (float)number : number)};
+    short_text digits = value_text(given.type, &given.item);
+    (type->kind == TYPE_FLOAT ? text_to_float : text_to_real)(slice_from_string(digits.text), &number);
+    return (placed_literal){LITERAL_EXACT, VALUE_REAL(number)};
 }
 
 /* A date or a timestamp may be spelled more finely than its field holds it. */
@@ -106,7 +92,7 @@ static serac_status parse_string(arena *arena, slice text, const data_type *type
 {
     const data_type *attempts[] = {type, type_of(TYPE_TIMESTAMPTZ), type_of(TYPE_TIMESTAMPTZ_NS)};
     serac_status status = SERAC_INVALID;
-    for (size_t i = 0; status == SERAC_INVALID && i < (is_instant(type) ? COUNT_OF(attempts) : 1); i++) {
+    for (size_t i = 0; status == SERAC_INVALID && i < (type_is_dated(type) ? COUNT_OF(attempts) : 1); i++) {
         parsed->type = attempts[i];
         status = value_parse(arena, attempts[i], text, &parsed->item, i == 0 ? error : NULL);
     }
@@ -128,11 +114,11 @@ serac_status literal_convert(arena *arena, literal given, const data_type *type,
     if (comparable && given.type->kind == TYPE_STRING && (type->kind == TYPE_UUID || !is_byte_string(type)))
         TRY(parse_string(arena, given.item.bytes, type, &given, error));
 
-    if (is_number(type) && is_real(given.type)) {
+    if (type_is_number(type) && type_is_real(given.type)) {
         *placed = place_real(given.item.real, type);
-    } else if (is_number(type) && is_number(given.type)) {
-        *placed = is_real(type) ? place_digits_among_reals(given, type) : place_exact_number(given, type);
-    } else if (is_instant(type) && is_instant(given.type)) {
+    } else if (type_is_number(type) && type_is_number(given.type)) {
+        *placed = type_is_real(type) ? place_digits_among_reals(given, type) : place_exact_number(given, type);
+    } else if (type_is_dated(type) && type_is_dated(given.type)) {
         int128 nanoseconds = (int128)given.item.integer * type_nanos_per_tick(given.type);
         *placed = place_fraction(nanoseconds, type_nanos_per_tick(type), type);
     } else if (comparable && (type->kind == given.type->kind || (is_byte_string(type) && is_byte_string(given.type)))) {

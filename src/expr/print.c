@@ -74,14 +74,3 @@ void expression_append_text(buffer *out, const expression *filter)
         buffer_append_string(out, enclosed ? ")" : "");
     }
 }
-
-short_text expression_text(const expression *filter)
-{
-    buffer out = {0};
-    expression_append_text(&out, filter);
-    short_text shown = {"the filter"};
-    if (!out.failed)
-        snprintf(shown.text, sizeof shown.text, "%.*s", SLICE_ARGS(buffer_slice(&out)));
-    buffer_free(&out);
-    return shown;
-}

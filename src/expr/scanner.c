@@ -4,16 +4,6 @@
 
 #define SHOWN_CHARACTERS 40
 
-static bool is_digit(uint8_t byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static bool is_word_byte(uint8_t byte)
-{
-    return is_digit(byte) || byte == '_' || byte >= 0x80 || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
-}
-
 /* The length of the quoted token at the start of `rest`, or 0 when it never ends. A doubled quote stands for one. */
 static size_t quoted_length(slice rest)
 {
@@ -34,7 +24,7 @@ static size_t number_length(slice rest)
     for (; at < rest.size; at++) {
         uint8_t byte = rest.data[at];
         bool exponent_sign = (byte == '-' || byte == '+') && (rest.data[at - 1] | 0x20) == 'e';
-        if (!is_word_byte(byte) && byte != '.' && !exponent_sign)
+        if (!text_is_word_byte(byte) && byte != '.' && !exponent_sign)
             break;
     }
     return at;
@@ -59,11 +49,11 @@ static size_t scan_token(scanner *in, slice rest)
         in->kind = string ? LEXEME_STRING : LEXEME_QUOTED_NAME;
         return length;
     }
-    if (is_digit(first) || (first == '.' && rest.size > 1 && is_digit(rest.data[1]))) {
+    if (text_is_digit(first) || (first == '.' && rest.size > 1 && text_is_digit(rest.data[1]))) {
         in->kind = LEXEME_NUMBER;
         return number_length(rest);
     }
-    while (length < rest.size && is_word_byte(rest.data[length]))
+    while (length < rest.size && text_is_word_byte(rest.data[length]))
         length++;
     in->kind = length ? LEXEME_WORD : LEXEME_SYMBOL;
     return length ? length : symbol_length(rest);

@@ -20,7 +20,5 @@ serac_status expression_parse(arena *arena, slice text, double_quotes quotes, co
 
 /* Appends a filter, bound or not, for people to read. Long IN lists are cut short. */
 void expression_append_text(buffer *out, const expression *filter);
-/* The same, cut to fit, for messages. */
-short_text expression_text(const expression *filter);
 
 #endif

@@ -180,7 +180,7 @@ static bool set_bound(const data_type *type, const value *item, value *bound, bu
 
 static bool widen_range(value_range *range, const data_type *type, const value *item)
 {
-    bool is_nan = !item->is_null && (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE) && isnan(item->real);
+    bool is_nan = !item->is_null && type_is_real(type) && isnan(item->real);
     range->contains_null |= item->is_null;
     range->contains_nan |= is_nan;
     if (item->is_null || is_nan)

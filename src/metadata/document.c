@@ -57,14 +57,6 @@ serac_status document_blame(serac_status status, const char *metadata_location, 
     return error_prefix(error, status, "%s", metadata_location ? metadata_location : "metadata");
 }
 
-static bool is_among(const char *key, const char *const *keys, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
-}
-
 static const char *text_without(arena *arena, const json_t *object, const char *const *omitted, size_t omitted_count)
 {
     json_t *kept = json_object();
@@ -72,7 +64,7 @@ static const char *text_without(arena *arena, const json_t *object, const char *
     json_t *member;
     json_object_foreach((json_t *)object, key, member)
     {
-        if (!json_is_null(member) && !is_among(key, omitted, omitted_count))
+        if (!json_is_null(member) && !text_is_among(key, omitted, omitted_count))
             json_put(&kept, key, json_incref(member));
     }
     buffer text = {0};

@@ -39,6 +39,21 @@ const snapshot *table_metadata_snapshot(const table_metadata *metadata, int64_t 
     return found->id == id ? found : NULL;
 }
 
+serac_status table_metadata_find_snapshot(const table_metadata *metadata, int64_t id, const snapshot **found,
+                                          serac_error *error)
+{
+    *found = table_metadata_snapshot(metadata, id);
+    return *found ? SERAC_OK : fail(error, SERAC_NOT_FOUND, "the table has no snapshot %" PRId64, id);
+}
+
+bool table_metadata_has_ref_to(const table_metadata *metadata, int64_t snapshot_id)
+{
+    for (size_t i = 0; i < metadata->refs.count; i++)
+        if (metadata->refs.items[i].snapshot_id == snapshot_id)
+            return true;
+    return false;
+}
+
 const snapshot_ref *table_metadata_ref(const table_metadata *metadata, const char *name)
 {
     for (size_t i = 0; i < metadata->refs.count; i++)

@@ -93,12 +93,16 @@ const partition_spec *table_metadata_spec(const table_metadata *metadata, int32_
 const sort_order *table_metadata_sort_order(const table_metadata *metadata, int32_t id);
 const snapshot *table_metadata_snapshot(const table_metadata *metadata, int64_t id);
 const snapshot_ref *table_metadata_ref(const table_metadata *metadata, const char *name);
+bool table_metadata_has_ref_to(const table_metadata *metadata, int64_t snapshot_id);
 /* The snapshot that a branch or tag names. */
 const snapshot *table_metadata_head(const table_metadata *metadata, const char *ref_name);
 /* The snapshot that was current at a time, by the snapshot log. */
 const snapshot *table_metadata_snapshot_at(const table_metadata *metadata, int64_t timestamp_ms);
 /* A column of the current schema or, if it was dropped, of the newest schema that has it. */
 const schema_column *table_metadata_find_column(const table_metadata *metadata, int32_t field_id);
+/* For an id that a user gave: SERAC_NOT_FOUND when there is no such snapshot. */
+serac_status table_metadata_find_snapshot(const table_metadata *metadata, int64_t id, const snapshot **found,
+                                          serac_error *error);
 
 /* The parent, or NULL when there is none or it has expired. Parsing refuses cycles, so a walk of parents ends. */
 const snapshot *table_metadata_parent(const table_metadata *metadata, const snapshot *child);

@@ -70,21 +70,13 @@ static void append_refs(buffer *out, const table_metadata *table)
     document_put_json(out, "refs", refs);
 }
 
-static bool has_ref(const table_metadata *table, int64_t snapshot_id)
-{
-    for (size_t i = 0; i < table->refs.count; i++)
-        if (table->refs.items[i].snapshot_id == snapshot_id)
-            return true;
-    return false;
-}
-
 static void append_snapshots(buffer *out, const table_metadata *table, bool only_refs)
 {
     buffer_append_string(out, ",\"snapshots\":[");
     size_t written = 0;
     for (size_t i = 0; i < table->snapshots.count; i++) {
         const snapshot *item = table->snapshots.items[i];
-        if (only_refs && !has_ref(table, item->id))
+        if (only_refs && !table_metadata_has_ref_to(table, item->id))
             continue;
         buffer_append(out, ",", written++ > 0);
         buffer_append(out, item->json.data, item->json.size);

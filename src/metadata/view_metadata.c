@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "metadata/document.h"
 #include "types/schema_json.h"
 
@@ -58,22 +59,17 @@ const char *view_version_sql(const view_version *version, const char *dialect)
     return NULL;
 }
 
-static bool same_text(const char *a, const char *b)
-{
-    return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 bool view_version_equivalent(const view_version *a, const view_version *b)
 {
-    bool same = a->schema_id == b->schema_id && same_text(a->default_catalog, b->default_catalog) &&
+    bool same = a->schema_id == b->schema_id && text_equal(a->default_catalog, b->default_catalog) &&
                 a->summary.count == b->summary.count && a->representations.count == b->representations.count &&
                 a->default_namespace.count == b->default_namespace.count;
     for (size_t i = 0; same && i < a->summary.count; i++)
-        same = same_text(a->summary.items[i].value, properties_get(&b->summary, a->summary.items[i].key, NULL));
+        same = text_equal(a->summary.items[i].value, properties_get(&b->summary, a->summary.items[i].key, NULL));
     for (size_t i = 0; same && i < a->representations.count; i++)
-        same = same_text(a->representations.items[i].sql, view_version_sql(b, a->representations.items[i].dialect));
+        same = text_equal(a->representations.items[i].sql, view_version_sql(b, a->representations.items[i].dialect));
     for (size_t i = 0; same && i < a->default_namespace.count; i++)
-        same = same_text(a->default_namespace.items[i], b->default_namespace.items[i]);
+        same = text_equal(a->default_namespace.items[i], b->default_namespace.items[i]);
     return same;
 }
 

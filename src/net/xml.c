@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/cursor.h"
+#include "base/text.h"
 
 static const struct {
     const char *entity;
@@ -43,15 +44,6 @@ bool xml_next(slice *rest, const char *name, slice *content)
     return true;
 }
 
-static void append_utf8(buffer *out, uint32_t code_point)
-{
-    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int following = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    buffer_append_byte(out, (uint8_t)(leads[following] | code_point >> (6 * following)));
-    while (following-- > 0)
-        buffer_append_byte(out, (uint8_t)(0x80 | (code_point >> (6 * following) & 0x3f)));
-}
-
 /* Appends the character that `text` starts with, and gives the rest. */
 static const char *append_unescaped(buffer *out, const char *text)
 {
@@ -59,7 +51,7 @@ static const char *append_unescaped(buffer *out, const char *text)
         char *end;
         unsigned long code_point = text[2] == 'x' ? strtoul(text + 3, &end, 16) : strtoul(text + 2, &end, 10);
         if (*end == ';' && code_point > 0 && code_point <= 0x10ffff) {
-            append_utf8(out, (uint32_t)code_point);
+            utf8_append(out, (uint32_t)code_point);
             return end + 1;
         }
     }

@@ -17,7 +17,7 @@ static bool stored_alike(const leaf_plan *leaf, const parquet_column *column)
 static bool has_statistics(const parquet_column *column, const parquet_column_chunk *chunk)
 {
     const parquet_statistics *statistics = &chunk->statistics;
-    bool is_real = column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE;
+    bool is_real = type_is_real(column->type);
     if (statistics->null_count == PARQUET_UNKNOWN_COUNT || (is_real && statistics->nan_count == PARQUET_UNKNOWN_COUNT))
         return false;
     value lower;

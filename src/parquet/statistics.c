@@ -46,7 +46,7 @@ bool parquet_bounds(const parquet_column *column, const parquet_statistics *stat
         return false;
     if (!decode_bound(column, statistics->min, lower) || !decode_bound(column, statistics->max, upper))
         return false;
-    if (column->type->kind == TYPE_FLOAT || column->type->kind == TYPE_DOUBLE) {
+    if (type_is_real(column->type)) {
         if (isnan(lower->real) || isnan(upper->real))
             return false;
         lower->real = lower->real == 0 ? -0.0 : lower->real;

@@ -85,7 +85,7 @@ static serac_status plan_assignment(arena *arena, const data_type *from, const d
     if (to->kind == TYPE_FIXED)
         plan->digits = plan->wire = plan->named = type_of(TYPE_BINARY);
     plan->casts = !type_equal(from, plan->wire);
-    plan->uses_digits = from->kind == TYPE_DECIMAL && (to->kind == TYPE_FLOAT || to->kind == TYPE_DOUBLE);
+    plan->uses_digits = from->kind == TYPE_DECIMAL && type_is_real(to);
     if (plan->uses_digits)
         plan->digits = type_of(TYPE_STRING);
     return SERAC_OK;

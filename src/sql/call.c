@@ -1,6 +1,7 @@
 /* CALL: finds a procedure, and gives it its arguments by position or by name. */
 #include "base/calendar.h"
 #include "base/text.h"
+#include "metadata/table_properties.h"
 #include "sql/procedure.h"
 #include "sql/query.h"
 #include "sql/statement_table.h"
@@ -119,6 +120,8 @@ static serac_status parse_arguments(sql_call *call, sql_span *spans, serac_error
 
 static serac_status read_items(arena *arena, argument_kind kind, value item, sql_argument *argument, serac_error *error)
 {
+    if (kind == ARGUMENT_MAP && item.nested.count / 2 > LIMIT_PROPERTIES)
+        return fail(error, SERAC_LIMIT, "it may have at most %d entries", LIMIT_PROPERTIES);
     for (size_t i = 0; i < item.nested.count; i++) {
         const value *member = &item.nested.items[i];
         if (member->is_null)

@@ -45,14 +45,8 @@ static serac_status read_parameter(arena *arena, const serac_parameter *paramete
                                    serac_error *error)
 {
     literal->type = type_of(TYPE_STRING);
-    if (parameter->type) {
-        sql_parser in;
-        const char *spelling;
-        TRY_ALLOC(spelling = arena_strdup(arena, parameter->type), error);
-        TRY(sql_parser_start(arena, spelling, &in, error));
-        TRY(sql_parse_type(&in, &literal->type, error));
-        TRY(sql_expect_end(&in, error));
-    }
+    if (parameter->type)
+        TRY(sql_type_from_text(arena, parameter->type, &literal->type, error));
     literal->kind = literal->type->kind;
     literal->item = VALUE_NULL;
     if (literal->kind >= TYPE_VARIANT)
@@ -141,17 +135,7 @@ serac_status sql_execute_next(serac_session *session, sql_script *script, sql_re
     return status;
 }
 
-static serac_status ignore_batch(void *argument, vector *batch, serac_error *error)
-{
-    (void)argument;
-    (void)batch;
-    (void)error;
-    return SERAC_OK;
-}
-
 serac_status sql_discard_rows(batch_stream *rows, serac_error *error)
 {
-    serac_status status = rows ? stream_for_each(rows, ignore_batch, NULL, error) : SERAC_OK;
-    stream_close(rows);
-    return status;
+    return rows ? stream_consume(rows, NULL, NULL, error) : SERAC_OK;
 }

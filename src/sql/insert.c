@@ -5,6 +5,7 @@
 #include "sql/query.h"
 #include "sql/settings.h"
 #include "sql/statement_table.h"
+#include "sql/target.h"
 #include "sql/values.h"
 
 /* An entry of PARTITION (region = 'eu', day). */

@@ -37,17 +37,6 @@ static serac_status set_primitive(sql_literal *literal, const data_type *type, v
     return SERAC_OK;
 }
 
-/* value_parse() rounds a float by way of a double, which goes wrong where that double lies halfway between two floats.
- */
-static serac_status parse_exactly(arena *arena, const data_type *type, slice text, value *item)
-{
-    double number;
-    uint64_t bits = 0;
-    if (type->kind == TYPE_FLOAT && text_to_real(text, &number))
-        memcpy(&bits, &number, sizeof bits);
-    return (bits & 0x1fffffff) == 0x10000000 ? NOT_MINE : value_parse(arena, type, text, item, NULL);
-}
-
 static serac_status read_decimal(arena *arena, slice text, sql_literal *literal)
 {
     const uint8_t *point = memchr(text.data, '.', text.size);
@@ -111,24 +100,12 @@ static serac_status convert_string(arena *arena, slice text, const data_type *ty
         *item = VALUE_BYTES(text);
         return SERAC_OK;
     }
-    bool is_dated = type->kind == TYPE_DATE || type_is_timestamp(type);
-    if (is_dated && (text.size < 10 || text.data[4] != '-'))
+    if (type_is_dated(type) && (text.size < 10 || text.data[4] != '-'))
         return NOT_MINE;
     if (type_is_timestamp(type) && (sql_text_has_offset(text) ? !type_has_zone(type) : type_has_zone(type) && !utc))
         return NOT_MINE;
-    bool is_plain = is_dated || type->kind == TYPE_TIME || type->kind == TYPE_UUID || type->kind == TYPE_FLOAT ||
-                    type->kind == TYPE_DOUBLE;
-    return is_plain ? parse_exactly(arena, type, text, item) : NOT_MINE;
-}
-
-static bool is_number(type_kind kind)
-{
-    return kind >= TYPE_INT && kind <= TYPE_DECIMAL;
-}
-
-static bool is_real(type_kind kind)
-{
-    return kind == TYPE_FLOAT || kind == TYPE_DOUBLE;
+    bool is_plain = type_is_dated(type) || type->kind == TYPE_TIME || type->kind == TYPE_UUID || type_is_real(type);
+    return is_plain ? value_parse(arena, type, text, item, NULL) : NOT_MINE;
 }
 
 static serac_status convert_primitive(arena *arena, const sql_literal *literal, const data_type *type, bool utc,
@@ -137,14 +114,13 @@ static serac_status convert_primitive(arena *arena, const sql_literal *literal, 
     const data_type *from = literal->type;
     if (from->kind == TYPE_STRING)
         return convert_string(arena, literal->item.bytes, type, utc, item);
-    if (from->kind == TYPE_DECIMAL && is_real(type->kind)) {
+    if (from->kind == TYPE_DECIMAL && type_is_real(type)) {
         /* By way of its digits, a decimal is rounded once. */
         short_text digits = value_text(from, &literal->item);
-        return parse_exactly(arena, type, slice_from_string(digits.text), item);
+        return value_parse(arena, type, slice_from_string(digits.text), item, NULL);
     }
-    bool numbers = is_number(from->kind) && is_number(type->kind) && (!is_real(from->kind) || is_real(type->kind));
-    bool times = (from->kind == TYPE_DATE || type_is_timestamp(from)) && type_is_timestamp(type) &&
-                 (utc || type_has_zone(from) == type_has_zone(type));
+    bool numbers = type_is_number(from) && type_is_number(type) && (!type_is_real(from) || type_is_real(type));
+    bool times = type_is_dated(from) && type_is_timestamp(type) && (utc || type_has_zone(from) == type_has_zone(type));
     bool bytes = from->kind == TYPE_BINARY &&
                  (type->kind == TYPE_FIXED || type->kind == TYPE_GEOMETRY || type->kind == TYPE_GEOGRAPHY);
     if (from->kind != type->kind && !numbers && !times && !bytes)
@@ -327,7 +303,7 @@ void sql_append_literal(buffer *out, const data_type *type, const value *item)
         sql_append_string(out, item->bytes);
         return;
     }
-    bool is_bare = type->kind <= TYPE_DECIMAL && (!is_real(type->kind) || isfinite(item->real));
+    bool is_bare = type->kind <= TYPE_DECIMAL && (!type_is_real(type) || isfinite(item->real));
     const char *quote = is_bare ? "" : "'";
     buffer_printf(out, "%s%s", is_binary(type->kind) ? "X" : "", quote);
     value_append_text(out, type, item);

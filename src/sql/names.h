@@ -55,16 +55,4 @@ serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac
 /* At the end of the statement. */
 void sql_release_entries(sql_statement *statement);
 
-/* Where INSERT, DELETE, UPDATE and MERGE write. */
-typedef struct sql_target {
-    serac_table *table;
-    write_target write; /* from t.branch_NAME, and from the settings of write-audit-publish */
-} sql_target;
-
-serac_status sql_open_target(sql_statement *statement, const sql_name *name, sql_target *target, serac_error *error);
-/* Passes the TABLE of INSERT INTO TABLE t, but not a table that is called so. */
-void sql_skip_table_keyword(sql_parser *in);
-/* The session's part of that, for a table that is already open. */
-serac_status sql_apply_write_settings(sql_statement *statement, sql_target *target, serac_error *error);
-
 #endif

@@ -1,6 +1,7 @@
 #include "sql/parser.h"
 
 #include "base/text.h"
+#include "metadata/table_properties.h"
 #include "sql/literal.h"
 
 serac_status sql_parser_start(arena *arena, const char *text, sql_parser *in, serac_error *error)
@@ -147,14 +148,18 @@ serac_status sql_parse_key(sql_parser *in, const char **key, serac_error *error)
 serac_status sql_parse_properties(sql_parser *in, properties *settings, serac_error *error)
 {
     TRY(sql_expect(in, "(", error));
+    /* Counted before they are merged, which takes quadratic time. */
+    properties given = {0};
     do {
-        const char *key;
-        const char *text;
-        TRY(sql_parse_key(in, &key, error));
+        property setting;
+        TRY(sql_parse_key(in, &setting.key, error));
         sql_accept(in, "=");
-        TRY(parse_bare_text(in, "a property's value", &text, error));
-        TRY_ALLOC(properties_set(in->arena, settings, key, text), error);
+        TRY(parse_bare_text(in, "a property's value", &setting.value, error));
+        TRY_ALLOC(list_push(in->arena, &given, setting), error);
+        if (given.count > LIMIT_PROPERTIES)
+            return fail(error, SERAC_LIMIT, "a table or a view may have at most %d properties", LIMIT_PROPERTIES);
     } while (sql_accept(in, ","));
+    TRY_ALLOC(properties_merge(in->arena, settings, &given), error);
     return sql_expect(in, ")", error);
 }
 
@@ -207,39 +212,19 @@ const char *sql_span_text(arena *arena, sql_span span)
     return arena_string(arena, slice_of(span.script + span.first->start, span.end[-1].end - span.first->start));
 }
 
-const char *sql_name_text(arena *arena, const sql_name *name, size_t count)
-{
-    buffer text = {0};
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(&text, "%s%s", i ? "." : "", name->parts[i]);
-    const char *joined = buffer_finish(&text, arena);
-    return joined ? joined : name->parts[0];
-}
-
-static void append_quoted(buffer *out, slice text, char quote)
-{
-    buffer_append_byte(out, (uint8_t)quote);
-    for (size_t i = 0; i < text.size; i++) {
-        if (text.data[i] == (uint8_t)quote)
-            buffer_append_byte(out, text.data[i]);
-        buffer_append_byte(out, text.data[i]);
-    }
-    buffer_append_byte(out, (uint8_t)quote);
-}
-
 void sql_append_identifier(buffer *out, const char *name, char quote)
 {
     size_t plain = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789");
     if (quote == '`' && name[0] > '9' && !name[plain])
         buffer_append_string(out, name);
     else
-        append_quoted(out, slice_from_string(name), quote);
+        text_append_quoted(out, slice_from_string(name), quote);
 }
 
 void sql_append_string(buffer *out, slice text)
 {
     if (text.size == 0 || !memchr(text.data, '\0', text.size)) {
-        append_quoted(out, text, '\'');
+        text_append_quoted(out, text, '\'');
         return;
     }
     /* A statement ends at a zero byte. */

@@ -68,9 +68,6 @@ serac_status sql_quotes_to_strings(arena *arena, sql_span *span, serac_error *er
 /* A span as the user typed it; NULL when memory ran out. */
 const char *sql_span_text(arena *arena, sql_span span);
 
-/* The first `count` parts with dots between, for messages. */
-const char *sql_name_text(arena *arena, const sql_name *name, size_t count);
-
 /* Append text as a name or a string that reads back the same. A name is in `quote` characters, but for a plain word
  * when `quote` is a backtick. */
 void sql_append_identifier(buffer *out, const char *name, char quote);

@@ -195,17 +195,13 @@ serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *
 serac_status sql_fail_unresolved(sql_statement *statement, const sql_view_body *body, const sql_reference *reference,
                                  serac_error *error)
 {
-    static const char *const suffixes[] = {
-        "history",      "metadata_log_entries", "snapshots",        "entries",     "files",        "data_files",
-        "delete_files", "position_deletes",     "manifests",        "partitions",  "refs",         "properties",
-        "all_files",    "all_data_files",       "all_delete_files", "all_entries", "all_manifests"};
     sql_name name = reference->name;
     const char *suffix;
     sql_entry entry = {0};
     TRY(cut_suffix(statement->arena, &name, &suffix, error));
     if (suffix && !metadata_table_find(suffix))
         TRY(sql_find_entry(statement, &body->scope, &name, &entry, error));
-    const char *nearest = entry.table ? text_nearest(suffix, suffixes, COUNT_OF(suffixes)) : NULL;
+    const char *nearest = entry.table ? metadata_table_nearest(suffix) : NULL;
     if (nearest)
         return fail(error, SERAC_NOT_FOUND, "%s has no metadata table %s; did you mean %s?",
                     table_name_text(entry.place.name).text, suffix, nearest);

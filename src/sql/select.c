@@ -125,9 +125,7 @@ static serac_status explain(sql_query *query, bool analyze, buffer *out, serac_e
 {
     batch_stream *rows;
     TRY(duckdb_run(query, analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ", "", NULL, &rows, error));
-    serac_status status = stream_for_each(rows, append_plan, out, error);
-    stream_close(rows);
-    TRY(status);
+    TRY(stream_consume(rows, append_plan, out, error));
     for (size_t i = 0; i < query->sources.count; i++) {
         if (!query->sources.items[i]->relation)
             TRY(explain_scan(out, query->sources.items[i], error));

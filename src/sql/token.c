@@ -9,19 +9,14 @@
 /* As DuckDB's limit on the depth of an expression is. All recursion over tokens is bounded by this. */
 #define MAX_BRACKETS 1000
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool starts_word(char c)
 {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || (uint8_t)c >= 0x80;
+    return text_is_word_byte((uint8_t)c) && !text_is_digit(c);
 }
 
 static bool continues_word(char c)
 {
-    return starts_word(c) || is_digit(c) || c == '$';
+    return starts_word(c) || text_is_digit(c) || c == '$';
 }
 
 /* The end of a block comment, which may hold others; NULL when it is never closed. */
@@ -72,7 +67,7 @@ static const char *skip_quoted(const char *at, bool backslashes)
 static size_t dollar_tag_length(const char *at)
 {
     size_t length = 1;
-    while (starts_word(at[length]) || (length > 1 && is_digit(at[length])))
+    while (starts_word(at[length]) || (length > 1 && text_is_digit(at[length])))
         length++;
     return at[length] == '$' ? length + 1 : 0;
 }
@@ -89,10 +84,10 @@ static const char *skip_number(const char *at)
     static const char digits[] = "0123456789_";
     at += strspn(at, digits);
     if (*at == '.')
-        at += 1 + (is_digit(at[1]) ? strspn(at + 1, digits) : 0);
+        at += 1 + (text_is_digit(at[1]) ? strspn(at + 1, digits) : 0);
     if (*at == 'e' || *at == 'E') {
         const char *exponent = at + 1 + (at[1] == '+' || at[1] == '-');
-        if (is_digit(*exponent))
+        if (text_is_digit(*exponent))
             at = exponent;
     }
     return skip_word(at);
@@ -123,7 +118,7 @@ static const char *scan_token(const char *at, sql_token_kind *kind)
     if (starts_word(at[0]))
         return skip_word(at);
     *kind = SQL_NUMBER;
-    if (is_digit(at[0]) || (at[0] == '.' && is_digit(at[1])))
+    if (text_is_digit(at[0]) || (at[0] == '.' && text_is_digit(at[1])))
         return skip_number(at);
     *kind = SQL_PARAMETER;
     if (at[0] == '?')

@@ -250,6 +250,15 @@ serac_status sql_parse_type(sql_parser *in, const data_type **type, serac_error 
     return parse_type(in, 0, type, error);
 }
 
+serac_status sql_type_from_text(arena *arena, const char *text, const data_type **type, serac_error *error)
+{
+    sql_parser in;
+    TRY_ALLOC(text = arena_strdup(arena, text), error);
+    TRY(sql_parser_start(arena, text, &in, error));
+    TRY(sql_parse_type(&in, type, error));
+    return sql_expect_end(&in, error);
+}
+
 static void append_members(buffer *out, const data_type *type, bool exact)
 {
     buffer_printf(out, "%s<", type->kind == TYPE_LIST ? "array" : type_kind_name(type->kind));

@@ -7,6 +7,8 @@
 
 /* Spark's names, Iceberg's and DuckDB's common ones. Nested fields have no ids. */
 serac_status sql_parse_type(sql_parser *in, const data_type **type, serac_error *error);
+/* The same from a text that holds nothing else, and need not outlive the call. */
+serac_status sql_type_from_text(arena *arena, const char *text, const data_type **type, serac_error *error);
 
 /* As sql_parse_type() reads it: "array<bigint>". `exact` adds the NOT NULL and COMMENT of nested fields. */
 void sql_append_type(buffer *out, const data_type *type, bool exact);

@@ -80,9 +80,8 @@ static serac_status pick(arena *arena, serac_table *table, const snapshot *picke
 
 serac_status table_cherry_pick(serac_table *table, int64_t snapshot_id, head_move *move, serac_error *error)
 {
-    const snapshot *picked = table_metadata_snapshot(table->metadata, snapshot_id);
-    if (!picked)
-        return fail(error, SERAC_NOT_FOUND, "the table has no snapshot %" PRId64, snapshot_id);
+    const snapshot *picked;
+    TRY(table_metadata_find_snapshot(table->metadata, snapshot_id, &picked, error));
     arena scratch = {0};
     serac_status status = pick(&scratch, table, picked, move, error);
     arena_free(&scratch);

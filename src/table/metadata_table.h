@@ -21,6 +21,8 @@ typedef struct metadata_table {
 
 /* By name, in any case; NULL when there is none. */
 const metadata_table *metadata_table_find(const char *name);
+/* The name that `name` most likely misspells, or NULL. */
+const char *metadata_table_nearest(const char *name);
 
 /* The struct of its rows, in `arena`. It may refer to `metadata`. */
 serac_status metadata_table_type(arena *arena, const metadata_table *kind, const table_metadata *metadata,

@@ -13,9 +13,8 @@ static int64_t head_id(const table_metadata *metadata, const char *name)
 
 static serac_status check_snapshot(const table_metadata *metadata, int64_t id, serac_error *error)
 {
-    if (!table_metadata_snapshot(metadata, id))
-        return fail(error, SERAC_NOT_FOUND, "the table has no snapshot %" PRId64, id);
-    return SERAC_OK;
+    const snapshot *found;
+    return table_metadata_find_snapshot(metadata, id, &found, error);
 }
 
 /* ---- Creating and dropping. */

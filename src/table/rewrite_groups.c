@@ -32,20 +32,12 @@ static const char *const job_order_names[] = {
     [ORDER_FILES_DESCENDING] = "files-desc",
 };
 
-static bool is_among(const char *key, const char *const *keys, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
-}
-
 static serac_status check_keys(const properties *given, const char *const *own_keys, size_t own_count,
                                serac_error *error)
 {
     for (size_t i = 0; i < given->count; i++) {
         const char *key = given->items[i].key;
-        if (is_among(key, shared_keys, COUNT_OF(shared_keys)) || is_among(key, own_keys, own_count))
+        if (text_is_among(key, shared_keys, COUNT_OF(shared_keys)) || text_is_among(key, own_keys, own_count))
             continue;
         buffer valid = {0};
         for (size_t k = 0; k < COUNT_OF(shared_keys) + own_count; k++)

@@ -61,9 +61,7 @@ static serac_status copy_file(void *argument, size_t index, size_t worker, serac
     state.deleted = position_set_of_file(&state.change->deleted, task.entry.file.file_path);
     batch_stream *rows;
     TRY(data_reader_open_task(state.reader, &task, &rows, error));
-    serac_status status = stream_for_each(rows, copy_batch, &state, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, copy_batch, &state, error);
 }
 
 serac_status row_change_copy_survivors(row_change *change, const scan_task *tasks, size_t count, serac_error *error)

@@ -19,9 +19,8 @@ table_version table_version_current(const table_metadata *metadata)
 serac_status table_version_of_id(const table_metadata *metadata, int64_t snapshot_id, table_version *version,
                                  serac_error *error)
 {
-    const snapshot *found = table_metadata_snapshot(metadata, snapshot_id);
-    if (!found)
-        return fail(error, SERAC_NOT_FOUND, "the table has no snapshot %" PRId64, snapshot_id);
+    const snapshot *found;
+    TRY(table_metadata_find_snapshot(metadata, snapshot_id, &found, error));
     *version = version_of_snapshot(metadata, found);
     return SERAC_OK;
 }

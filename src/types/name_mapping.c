@@ -2,6 +2,7 @@
 #include "types/name_mapping.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 
 static serac_status read_fields(arena *arena, const json_t *array, size_t depth, name_mapping *parent,
                                 serac_error *error)
@@ -60,10 +61,7 @@ void name_mapping_append_json(buffer *out, const name_mapping *mapping)
 
 static bool has_name(const name_mapping *mapped, const char *name)
 {
-    for (size_t i = 0; i < mapped->names.count; i++)
-        if (strcmp(mapped->names.items[i], name) == 0)
-            return true;
-    return false;
+    return text_is_among(name, mapped->names.items, mapped->names.count);
 }
 
 static bool is_taken(const data_type *type, const char *name, int32_t by_other_than)

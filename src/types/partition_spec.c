@@ -153,17 +153,6 @@ field partition_field_result(const partition_field *member, const schema_column 
                    transform_result_type(member->transform, source ? source->field->type : NULL)};
 }
 
-serac_status partition_spec_type(arena *arena, const partition_spec *spec, const schema *schema, const data_type **type,
-                                 serac_error *error)
-{
-    field *fields = arena_new(arena, field, spec->field_count);
-    TRY_ALLOC(fields, error);
-    for (size_t i = 0; i < spec->field_count; i++)
-        fields[i] = partition_field_result(&spec->fields[i], schema_find_id(schema, spec->fields[i].source_id));
-    TRY_ALLOC(*type = type_nested(arena, TYPE_STRUCT, fields, spec->field_count), error);
-    return SERAC_OK;
-}
-
 /* Escapes as HTML forms do, which is what Java does here, and stops when `out` has grown to `limit`. */
 static void append_escaped(buffer *out, slice text, size_t limit)
 {

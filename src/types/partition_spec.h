@@ -46,10 +46,6 @@ int32_t partition_spec_last_field_id(const partition_spec *spec);
 
 /* One field of a partition tuple. `source` is NULL when the column is gone. */
 field partition_field_result(const partition_field *member, const schema_column *source);
-/* The struct of a partition tuple: one optional field for each of the spec's. For an old spec, whose sources may have
- * been dropped, use table_metadata_partition_type(). */
-serac_status partition_spec_type(arena *arena, const partition_spec *spec, const schema *schema, const data_type **type,
-                                 serac_error *error);
 
 /* Appends "shipped_month=2024-06/region=a%2Fb" for a tuple of one value for each field. Very long values are
  * cut, so a path does not identify a partition. */

@@ -229,6 +229,8 @@ json_t *field_ids_to_json(const int32_t *ids, size_t count)
     return array;
 }
 
+static json_t *type_to_json(const data_type *type);
+
 static json_t *field_to_json(const field *member)
 {
     json_t *json = json_object();
@@ -253,7 +255,7 @@ static json_t *fields_to_json(const data_type *type)
     return fields;
 }
 
-json_t *type_to_json(const data_type *type)
+static json_t *type_to_json(const data_type *type)
 {
     if (!type_is_nested(type)) {
         buffer text = {0};

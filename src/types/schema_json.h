@@ -14,7 +14,6 @@ serac_status type_from_json(arena *arena, const json_t *json, const data_type **
 serac_status schema_from_json(arena *arena, const json_t *json, const schema **result, serac_error *error);
 
 /* Each gives NULL when memory ran out. */
-json_t *type_to_json(const data_type *type);
 json_t *schema_to_json(const schema *schema);
 
 void schema_append_json(buffer *out, const schema *schema);

@@ -215,7 +215,7 @@ json_t *single_value_to_json(const data_type *type, const value *item)
         return json_boolean(item->integer);
     if (type->kind == TYPE_INT || type->kind == TYPE_LONG)
         return json_integer(item->integer);
-    if ((type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE) && isfinite(item->real))
+    if (type_is_real(type) && isfinite(item->real))
         return json_real(item->real);
     buffer text = {0};
     value_append_text(&text, type, item);

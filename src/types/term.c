@@ -10,17 +10,6 @@ typedef struct term_parser {
     size_t at;
 } term_parser;
 
-static bool is_digit(uint8_t byte)
-{
-    return byte >= '0' && byte <= '9';
-}
-
-static bool is_word_byte(uint8_t byte)
-{
-    return is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') || byte == '_' ||
-           byte >= 0x80;
-}
-
 /* The next byte after any spaces, or 0 at the end. */
 static uint8_t peek(term_parser *in)
 {
@@ -40,7 +29,7 @@ static slice peek_word(term_parser *in)
 {
     peek(in);
     size_t end = in->at;
-    while (end < in->text.size && is_word_byte(in->text.data[end]))
+    while (end < in->text.size && text_is_word_byte(in->text.data[end]))
         end++;
     return end > in->at ? slice_of(in->text.data + in->at, end - in->at) : slice_from_string("");
 }
@@ -196,17 +185,13 @@ static void append_path(buffer *out, const schema_column *column)
         buffer_append_byte(out, '.');
     }
     const char *name = column->field->name;
-    bool bare = *name && !is_digit((uint8_t)*name);
+    bool bare = *name && !text_is_digit((uint8_t)*name);
     for (const char *at = name; *at; at++)
-        bare = bare && is_word_byte((uint8_t)*at);
-    if (bare) {
+        bare = bare && text_is_word_byte((uint8_t)*at);
+    if (bare)
         buffer_append_string(out, name);
-        return;
-    }
-    buffer_append_byte(out, '`');
-    for (const char *at = name; *at; at++)
-        buffer_append(out, *at == '`' ? "``" : at, *at == '`' ? 2 : 1);
-    buffer_append_byte(out, '`');
+    else
+        text_append_quoted(out, slice_from_string(name), '`');
 }
 
 void term_append_text(buffer *out, transform function, const schema *schema, int32_t source_id)

@@ -201,18 +201,23 @@ static vector *make_column(sample *test, bool encoded)
     return codes;
 }
 
+static serac_status only_column(void *argument, const expression *predicate, vector **column, serac_error *cause)
+{
+    *column = vector_retain(argument);
+    return SERAC_OK;
+}
+
 static void check_evaluation(sample *test, const expression *bound)
 {
-    vector *batch = vector_new_batch(1, test->row_count);
-    batch->children[0] = make_column(test, test->column.type->kind != TYPE_BOOLEAN && below(test, 2));
+    vector *column = make_column(test, test->column.type->kind != TYPE_BOOLEAN && below(test, 2));
     uint8_t matches[(MOST_ROWS + 63) / 64 * 8];
     memset(matches, 0xa5, sizeof matches);
     evaluator scratch = {0};
-    assert_ok(expression_evaluate_batch(&scratch, bound, &test->row_type, batch, matches, error));
+    assert_ok(expression_evaluate(&scratch, bound, only_column, column, test->row_count, matches, error));
     for (size_t row = 0; row < bitmap_size(test->row_count) * 8; row++)
         assert_int_equal(bitmap_get(matches, row), row < test->row_count && should_match(test, row));
     evaluator_free(&scratch);
-    vector_release(batch);
+    vector_release(column);
 }
 
 static void batches_match_as_sql_says(void **state)

@@ -49,6 +49,13 @@ static const expression *bound_of(const char *text)
     return bound;
 }
 
+static short_text expression_text(const expression *filter)
+{
+    buffer out = {0};
+    expression_append_text(&out, filter);
+    return short_text_finish(&out);
+}
+
 static void filters_bind_to_their_exact_meaning(void **state)
 {
     static const char *const cases[][2] = {
@@ -65,6 +72,7 @@ static void filters_bind_to_their_exact_meaning(void **state)
         {"m <= 1.239", "m <= 1.23"},
         {"m > 1000", "false"},
         {"f = 0.1", "f = 0.1"},
+        {"f = 1.00000005960464477539062500001", "f = 1.0000001"},
         {"f = 1e-1", "false"},
         {"d = 'NaN'", "d IS NAN"},
         {"d < 'NaN'", "d IS NOT NAN"},

@@ -15,8 +15,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const data_type *row_type = type_nested(&scratch, TYPE_STRUCT, columns, COUNT_OF(columns));
     const expression *filter;
     if (expression_parse(&scratch, slice_of(data, size), (double_quotes)(size % 2), &filter, NULL) == SERAC_OK &&
-        expression_bind(&scratch, filter, row_type, &filter, NULL) == SERAC_OK)
-        (void)expression_text(filter);
+        expression_bind(&scratch, filter, row_type, &filter, NULL) == SERAC_OK) {
+        buffer shown = {0};
+        expression_append_text(&shown, filter);
+        buffer_free(&shown);
+    }
     arena_free(&scratch);
     return 0;
 }

@@ -47,6 +47,8 @@ def orders(tmp_path_factory):
         ("CREATE TABLE db.t (a " + "ARRAY<" * 300 + "INT" + ">" * 300 + ")", "256 levels"),
         ("CREATE TABLE db.t (a STRNG)", "did you mean string?"),
         ("CREATE TABLE db.t (a TIMESTAMP DEFAULT now())", "a default must be a constant"),
+        ("CREATE TABLE db.t (a ARRAY<INT> DEFAULT array(1))", "a list cannot have a default"),
+        ("CREATE TABLE db.t (a STRUCT<x: INT> DEFAULT struct(1))", "a struct cannot have a default"),
         ("CREATE TABLE db.orders (a INT)", "already exists"),
         ("CREATE TABLE fresh.t AS SELECT error('stop') :: INT AS a", "stop"),
         ("REPLACE TABLE db.orders AS SELECT (i || 'x') :: INT AS a FROM range(3) t(i)", "Could not convert"),
@@ -269,3 +271,10 @@ def test_version_3_types_pass_through_queries(serac):
     )
     line = '{"v":{"a":[1,"x"]},"u":null,"f":"0102","z":"2024-01-01T00:00:00.123456789+00:00"}\n'
     assert serac.run("sql", "FROM t WHERE v.a[1] = 1", "--format", "jsonl").stdout == line * 2
+
+
+def test_an_options_map_past_the_limit_is_refused(serac):
+    serac.sql("CREATE TABLE t (id INT)")
+    entries = ", ".join(f"'{i}', ''" for i in range(25_001))
+    script = f"CALL system.rewrite_data_files('t', options => map({entries}))"
+    assert "at most 25000 entries" in serac.fails("sql", stdin=script.encode())

@@ -170,8 +170,10 @@ static void every_spelling_of_a_spec_means_the_same(void **state)
         partition_spec_append_text(&text, spec, orders());
         assert_string_equal(buffer_finish(&text, &scratch), spellings[0]);
 
-        const data_type *type;
-        assert_ok(partition_spec_type(&scratch, spec, orders(), &type, error));
+        field fields[4];
+        for (size_t j = 0; j < COUNT_OF(fields); j++)
+            fields[j] = partition_field_result(&spec->fields[j], schema_find_id(orders(), spec->fields[j].source_id));
+        const data_type *type = type_nested(&scratch, TYPE_STRUCT, fields, COUNT_OF(fields));
         value tuple[] = {VALUE_INTEGER(653), VALUE_NULL, value_from_string("a/b"), VALUE_DECIMAL(5)};
         partition_spec_append_path(&text, spec, type, tuple);
         assert_string_equal(buffer_finish(&text, &scratch),

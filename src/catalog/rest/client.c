@@ -327,11 +327,7 @@ serac_status rest_send(serac_catalog *catalog, arena *arena, rest_request *reque
 bool rest_serves(const serac_catalog *catalog, const char *endpoint, bool assumed)
 {
     const string_list *endpoints = &((const rest_state *)catalog->state)->endpoints;
-    for (size_t i = 0; i < endpoints->count; i++) {
-        if (strcmp(endpoints->items[i], endpoint) == 0)
-            return true;
-    }
-    return endpoints->count == 0 && assumed;
+    return endpoints->count ? text_is_among(endpoint, endpoints->items, endpoints->count) : assumed;
 }
 
 bool rest_takes_reports(const serac_catalog *catalog)

@@ -1,7 +1,6 @@
 #include "io/remote/azure_account.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/base64.h"
 #include "base/calendar.h"
@@ -125,11 +124,6 @@ serac_status azure_container_url(object_call *call, buffer *url, serac_error *er
 
 /* ---- Shared keys. */
 
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const property *)a)->key, ((const property *)b)->key);
-}
-
 /* NULL when memory ran out. */
 static const char *text_to_sign(arena *arena, const char *account, http_request *request)
 {
@@ -146,14 +140,13 @@ static const char *text_to_sign(arena *arena, const char *account, http_request 
         buffer_printf(&text, "%zu", request->body.size);
     for (size_t i = 0; i < COUNT_OF(standard); i++)
         buffer_printf(&text, "\n%s", properties_get(&request->headers, standard[i], ""));
-    qsort(request->headers.items, request->headers.count, sizeof(property), compare_keys);
+    properties_sort(&request->headers);
     for (size_t i = 0; i < request->headers.count; i++) {
         if (text_starts_with(request->headers.items[i].key, "x-ms-"))
             buffer_printf(&text, "\n%s:%s", request->headers.items[i].key, request->headers.items[i].value);
     }
     buffer_printf(&text, "\n/%s%.*s", account, SLICE_ARGS(url.path));
-    if (query.count)
-        qsort(query.items, query.count, sizeof(property), compare_keys);
+    properties_sort(&query);
     for (size_t i = 0; i < query.count; i++)
         buffer_printf(&text, "\n%s:%s", query.items[i].key, query.items[i].value);
     return buffer_finish(&text, arena);

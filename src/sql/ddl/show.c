@@ -1,5 +1,4 @@
 /* SHOW: lists of catalogs, namespaces, tables, views and properties, with Spark's columns. */
-#include <stdlib.h>
 
 #include "base/text.h"
 #include "metadata/table_properties.h"
@@ -184,11 +183,6 @@ static bool add_derived_properties(arena *arena, const table_metadata *metadata,
     return (schema->identifier_count == 0 || set_from_buffer(arena, settings, "identifier-fields", &text)) && done;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const property *)a)->key, ((const property *)b)->key);
-}
-
 serac_status sql_show_properties(sql_statement *statement, serac_error *error)
 {
     static const sql_column columns[] = {{"key", TYPE_STRING}, {"value", TYPE_STRING}, {NULL}};
@@ -211,7 +205,7 @@ serac_status sql_show_properties(sql_statement *statement, serac_error *error)
     if (metadata)
         TRY_ALLOC(add_derived_properties(in->arena, metadata, &settings), error);
     if (settings.count > 1)
-        qsort(settings.items, settings.count, sizeof *settings.items, compare_keys);
+        properties_sort(&settings);
 
     sql_rows rows = {columns};
     if (key)

@@ -316,14 +316,13 @@ serac_status cell_parse(arena *arena, const data_type *type, cell_style style, s
     bool is_short = text.size <= MAX_CELL_BYTES;
     if (type->kind == TYPE_BOOLEAN)
         return parse_boolean(text, item, error);
-    if (type->kind >= TYPE_INT && type->kind <= TYPE_DECIMAL && is_short) {
+    if (type_is_number(type) && is_short) {
         if (read_number(text, style.decimal_comma, &read))
             return parse_number(arena, type, plain_slice(&read.plain), item, error);
         if (style.decimal_comma && memchr(text.data, '.', text.size))
             return fail(error, SERAC_INVALID, "'%.*s' is not a number with a decimal comma", SLICE_ARGS(text));
     }
-    if ((type->kind == TYPE_DATE || type_is_timestamp(type)) && is_short &&
-        read_moment(text, style.month_first, &read.plain))
+    if (type_is_dated(type) && is_short && read_moment(text, style.month_first, &read.plain))
         return value_parse(arena, type, plain_slice(&read.plain), item, error);
     return value_parse(arena, type, text, item, error);
 }

@@ -8,20 +8,10 @@
 /* After this many words, a column is plainly one of strings. */
 #define ENOUGH_WORDS 100
 
-static bool is_number(const data_type *type)
-{
-    return type->kind >= TYPE_INT && type->kind <= TYPE_DECIMAL;
-}
-
-static bool is_moment(const data_type *type)
-{
-    return type->kind == TYPE_DATE || type_is_timestamp(type);
-}
-
 bool text_column_is_open(const text_column *column)
 {
     if (column->type)
-        return is_number(column->type) || is_moment(column->type);
+        return type_is_number(column->type) || type_is_dated(column->type);
     return column->word_count < ENOUGH_WORDS;
 }
 

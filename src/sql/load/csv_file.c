@@ -318,7 +318,5 @@ serac_status csv_file_read(const text_file *file, batch_visitor *visit, void *ar
 {
     batch_stream *rows;
     TRY(sql_query_run(file->query, &rows, error));
-    serac_status status = stream_for_each(rows, visit_cells, &(csv_reader){file, visit, argument}, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, visit_cells, &(csv_reader){file, visit, argument}, error);
 }

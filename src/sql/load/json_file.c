@@ -89,7 +89,5 @@ serac_status json_file_read(const text_file *file, batch_visitor *visit, void *a
 {
     batch_stream *rows;
     TRY(sql_query_run_as(file->query, file->type, &rows, error));
-    serac_status status = stream_for_each(rows, visit, argument, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, visit, argument, error);
 }

@@ -88,10 +88,7 @@ static serac_status given_type(text_load *load, const char *name, const data_typ
     const char *spelling = properties_get(&load->options->column_types, name, NULL);
     if (!spelling)
         return SERAC_OK;
-    sql_parser in;
-    TRY(sql_parser_start(load->statement.arena, spelling, &in, error));
-    TRY(sql_parse_type(&in, type, error));
-    TRY(sql_expect_end(&in, error));
+    TRY(sql_type_from_text(load->statement.arena, spelling, type, error));
     return (*type)->kind < TYPE_VARIANT ? SERAC_OK
                                         : fail(error, SERAC_UNSUPPORTED, "%s must have a primitive type", name);
 }

@@ -76,9 +76,9 @@ static serac_status ancestors_of(sql_call *call, serac_error *error)
 {
     const table_metadata *metadata = table_of(call)->metadata;
     const sql_argument *id = sql_call_argument(call, "snapshot_id");
-    const snapshot *ancestor = id->given ? table_metadata_snapshot(metadata, id->number) : metadata->current_snapshot;
-    if (id->given && !ancestor)
-        return fail(error, SERAC_NOT_FOUND, "the table has no snapshot %" PRId64, id->number);
+    const snapshot *ancestor = metadata->current_snapshot;
+    if (id->given)
+        TRY(table_metadata_find_snapshot(metadata, id->number, &ancestor, error));
     for (; ancestor; ancestor = table_metadata_parent(metadata, ancestor))
         TRY(SQL_CALL_ROW(call, error, VALUE_INTEGER(ancestor->id), VALUE_INTEGER(ancestor->timestamp_ms)));
     return SERAC_OK;

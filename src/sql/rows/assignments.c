@@ -17,10 +17,7 @@ static serac_status tokenize(arena *arena, buffer *text, sql_span *span, serac_e
 static const char *assigned_path(const row_statement *change, const sql_name *name)
 {
     size_t first = name->count > 1 && text_is_word(slice_from_string(name->parts[0]), change->alias);
-    buffer path = {0};
-    for (size_t i = first; i < name->count; i++)
-        buffer_printf(&path, "%s%s", i > first ? "." : "", name->parts[i]);
-    return buffer_finish(&path, change->arena);
+    return namespace_name_join(change->arena, (namespace_name){name->parts + first, name->count - first}, ".");
 }
 
 /* ---- Schema evolution. */

@@ -7,6 +7,7 @@
 
 #include "sql/names.h"
 #include "sql/query.h"
+#include "sql/target.h"
 #include "table/row_change.h"
 
 typedef enum clause_match {

@@ -5,21 +5,11 @@
 #include "sql/rows/row_statement.h"
 #include "table/key_filter.h"
 
-static serac_status ignore_batch(void *argument, vector *batch, serac_error *error)
-{
-    (void)argument;
-    (void)batch;
-    (void)error;
-    return SERAC_OK;
-}
-
 static serac_status run_and_visit(sql_query *query, batch_visitor *visit, void *argument, serac_error *error)
 {
     batch_stream *rows;
     TRY(sql_query_run(query, &rows, error));
-    serac_status status = stream_for_each(rows, visit, argument, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, visit, argument, error);
 }
 
 serac_status merge_stage_source(row_statement *change, serac_error *error)
@@ -32,7 +22,7 @@ serac_status merge_stage_source(row_statement *change, serac_error *error)
     TRY(sql_query_new(change->statement, &query, error));
     buffer_printf(&query->text, "CREATE TABLE %s AS SELECT *, true AS " SOURCE_MARKER " FROM ", name);
     TRY(sql_query_append_from(query, change->source, error));
-    TRY(run_and_visit(query, ignore_batch, NULL, error));
+    TRY(run_and_visit(query, NULL, NULL, error));
     change->staged_source = name;
 
     TRY(sql_query_new(change->statement, &query, error));
@@ -46,7 +36,7 @@ void merge_drop_source(row_statement *change)
     if (!change->staged_source || sql_query_new(change->statement, &query, NULL) != SERAC_OK)
         return;
     buffer_printf(&query->text, "DROP TABLE %s", change->staged_source);
-    run_and_visit(query, ignore_batch, NULL, NULL);
+    run_and_visit(query, NULL, NULL, NULL);
     change->staged_source = NULL;
 }
 

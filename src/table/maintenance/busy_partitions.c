@@ -9,21 +9,12 @@ typedef struct activity {
     bool is_recent;
 } activity;
 
-static serac_status make_key(busy_partitions *busy, const data_file *file, serac_error *error)
-{
-    const typed_spec *spec;
-    TRY(spec_types_find(&busy->specs, file->spec_id, &spec, error));
-    busy->key.size = 0;
-    data_file_append_partition_key(&busy->key, spec->type, file);
-    return buffer_check(&busy->key, error);
-}
-
 static serac_status note_entry(void *argument, size_t index, size_t worker, const manifest_entry *entry,
                                serac_error *error)
 {
     (void)index, (void)worker;
     busy_partitions *busy = argument;
-    TRY(make_key(busy, &entry->file, error));
+    TRY(partition_types_key(&busy->types, &entry->file, &busy->key, error));
     hash_entry *known = hash_map_insert(&busy->partitions, buffer_slice(&busy->key), NULL);
     TRY_ALLOC(known, error);
     if (!known->pointer)
@@ -42,7 +33,7 @@ serac_status busy_partitions_find(const serac_table *table, int64_t since_ms, bu
     if (!current || current->timestamp_ms <= since_ms)
         return SERAC_OK;
     manifest_list manifests = {0};
-    TRY(spec_types_init(&busy->memory, busy->metadata, &busy->specs, error));
+    busy->types = (partition_types){&busy->memory, busy->metadata};
     TRY(manifest_list_read(&busy->memory, table->io, current, &manifests, error));
     manifest_read_options options = {.live_only = true, .select_metrics = true, .one_at_a_time = true};
     return manifests_visit(table->io, busy->metadata, manifests.items, manifests.count, &options, note_entry, busy,
@@ -60,7 +51,7 @@ void busy_partitions_free(busy_partitions *busy)
 bool busy_partitions_hold(void *argument, const data_file *file)
 {
     busy_partitions *busy = argument;
-    if (busy->partitions.entries.count == 0 || make_key(busy, file, NULL) != SERAC_OK)
+    if (busy->partitions.entries.count == 0 || partition_types_key(&busy->types, file, &busy->key, NULL) != SERAC_OK)
         return false;
     const hash_entry *known = hash_map_find(&busy->partitions, buffer_slice(&busy->key));
     const activity *partition = known ? known->pointer : NULL;

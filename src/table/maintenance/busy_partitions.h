@@ -3,7 +3,7 @@
 #define SERAC_TABLE_MAINTENANCE_BUSY_PARTITIONS_H
 
 #include "base/hash_map.h"
-#include "manifest/spec_types.h"
+#include "commit/partition_types.h"
 #include "table/table.h"
 
 /* A partition that is written without pause is compacted all the same once it has this many files. */
@@ -13,7 +13,7 @@
 typedef struct busy_partitions {
     const table_metadata *metadata;
     int64_t since_ms;
-    spec_types specs;
+    partition_types types;
     hash_map partitions;
     buffer key;
     arena memory;

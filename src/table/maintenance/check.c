@@ -205,15 +205,6 @@ static serac_status report_snapshot(arena *arena, const table_checker *state, co
     return SERAC_OK;
 }
 
-static bool is_head(const table_metadata *metadata, const snapshot *candidate)
-{
-    for (size_t i = 0; i < metadata->refs.count; i++) {
-        if (metadata->refs.items[i].snapshot_id == candidate->id)
-            return true;
-    }
-    return false;
-}
-
 /* Looking for doubles reads a whole snapshot again, so it is done for the heads of refs and until one is whole. */
 static serac_status judge(arena *arena, table_checker *state, checked_snapshot *checked, check_report *report,
                           serac_error *error)
@@ -222,7 +213,7 @@ static serac_status judge(arena *arena, table_checker *state, checked_snapshot *
     TRY(report_snapshot(arena, state, checked, report, &broken, error));
     const snapshot *whole = table_metadata_snapshot(state->shared.metadata, report->whole_snapshot_id);
     bool is_candidate = !broken && (!whole || whole->timestamp_ms < checked->snapshot->timestamp_ms);
-    if (is_candidate || is_head(state->shared.metadata, checked->snapshot)) {
+    if (is_candidate || table_metadata_has_ref_to(state->shared.metadata, checked->snapshot->id)) {
         TRY(find_doubles(state, checked, error));
         TRY(report_snapshot(arena, state, checked, report, &broken, error));
     }

@@ -27,7 +27,7 @@ static void compare_bounds(comparison *state, const schema_column *column, const
 {
     const data_type *type = column->field->type;
     field_statistics claimed = data_file_statistics(state->file, column->field->id, type);
-    bool is_real = type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE;
+    bool is_real = type_is_real(type);
     if (type->kind == TYPE_UUID || (claimed.lower.is_null && claimed.upper.is_null)) /* Java orders UUIDs as signed */
         return;
     for (size_t row = 0; row < values->length; row++) {
@@ -131,9 +131,7 @@ static serac_status read_rows(comparison *state, file_io *io, const manifest_ent
     batch_stream *rows;
     TRY(choose_schema(state, error));
     TRY(data_file_read(io, state->metadata, entry, state->schema->type, false, &rows, error));
-    serac_status status = stream_for_each(rows, compare_batch, state, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, compare_batch, state, error);
 }
 
 static serac_status read_vector(comparison *state, file_io *io, serac_error *error)

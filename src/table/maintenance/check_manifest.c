@@ -95,7 +95,7 @@ static bool summary_covers(const field_summary *summary, const data_type *type, 
     value bound;
     if (item->is_null)
         return summary->contains_null;
-    if ((type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE) && isnan(item->real))
+    if (type_is_real(type) && isnan(item->real))
         return summary->contains_nan != 0;
     if (type->kind == TYPE_UNKNOWN || type->kind == TYPE_UUID) /* Java orders UUIDs as signed */
         return true;

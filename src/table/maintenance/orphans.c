@@ -130,11 +130,6 @@ static serac_status find_orphans(sweep *state, serac_error *error)
     return spare_catalog_neighbours(&state->files, table, &(folder_list){&state->scope, 1}, error);
 }
 
-static int compare_locations(const void *left, const void *right)
-{
-    return strcmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 static serac_status remove_orphans(arena *arena, sweep *state, orphan_result *result, serac_error *error)
 {
     const orphan_options *options = state->options;
@@ -156,7 +151,7 @@ static serac_status remove_orphans(arena *arena, sweep *state, orphan_result *re
     }
     arena_adopt(arena, &state->files.memory);
     if (result->locations.count > 1)
-        qsort((void *)result->locations.items, result->locations.count, sizeof(const char *), compare_locations);
+        qsort((void *)result->locations.items, result->locations.count, sizeof(const char *), text_compare_items);
     return SERAC_OK;
 }
 

@@ -111,9 +111,7 @@ static serac_status write_sketches(void *argument, arena *arena, const serac_tab
         return fail(error, SERAC_INVALID, "the table has no primitive column to compute statistics of");
     batch_stream *rows;
     TRY(table_read(table, &request, &rows, error));
-    serac_status status = stream_for_each(rows, sketch_batch, state, error);
-    stream_close(rows);
-    TRY(status);
+    TRY(stream_consume(rows, sketch_batch, state, error));
 
     statistics_blob *blobs = arena_new(arena, statistics_blob, state->count);
     TRY_ALLOC(blobs, error);

@@ -21,6 +21,17 @@ const metadata_table *metadata_table_find(const char *name)
     return NULL;
 }
 
+const char *metadata_table_nearest(const char *name)
+{
+    const char *names[32];
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(groups); i++) {
+        for (const metadata_table *kind = groups[i]; kind->name && count < COUNT_OF(names); kind++)
+            names[count++] = kind->name;
+    }
+    return text_nearest(name, names, count);
+}
+
 serac_status metadata_table_type(arena *arena, const metadata_table *kind, const table_metadata *metadata,
                                  const data_type **type, serac_error *error)
 {
