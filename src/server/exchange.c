@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "metadata/table_properties.h"
+#include "server/routes.h"
 
 /* Longer names do not fit the columns of a SQL catalog, nor the name of a folder. */
 #define LIMIT_NAME_BYTES 255
@@ -120,6 +121,22 @@ serac_status reply_header(exchange *call, const char *name, const char *text, se
     return SERAC_OK;
 }
 
+/* Clients read every error from the member "error". Where the OpenAPI file wants its members at the top, a reply has
+ * both; everywhere else the file forbids that. */
+static bool wants_bare_error(const exchange *call)
+{
+    return call->route && (call->route->flags & ROUTE_BARE_ERRORS) &&
+           (call->status == HTTP_NOT_FOUND || call->status == HTTP_CONFLICT ||
+            (call->status == HTTP_SERVER_ERROR && call->route->handle == commit_view));
+}
+
+static void append_error_members(exchange *call, const char *message)
+{
+    buffer_append_string(&call->reply, "\"message\":");
+    json_append_string(&call->reply, slice_from_string(message));
+    buffer_printf(&call->reply, ",\"type\":\"%s\",\"code\":%d", call->error_type, call->status);
+}
+
 void reply_failure(exchange *call, serac_status status, const serac_error *error)
 {
     if (!call->error_type) {
@@ -135,9 +152,14 @@ void reply_failure(exchange *call, serac_status status, const serac_error *error
     call->reply_is_entry = false;
     call->content_type = NULL;
     properties_remove(&call->reply_headers, "ETag");
-    buffer_append_string(&call->reply, "{\"error\":{\"message\":");
-    json_append_string(&call->reply, slice_from_string(shown.message));
-    buffer_printf(&call->reply, ",\"type\":\"%s\",\"code\":%d}}", call->error_type, call->status);
+    buffer_append_string(&call->reply, "{\"error\":{");
+    append_error_members(call, shown.message);
+    buffer_append_byte(&call->reply, '}');
+    if (wants_bare_error(call)) {
+        buffer_append_byte(&call->reply, ',');
+        append_error_members(call, shown.message);
+    }
+    buffer_append_byte(&call->reply, '}');
 }
 
 serac_status explain_namespace(exchange *call, serac_status status, namespace_name space, serac_error *error)

@@ -10,7 +10,7 @@
 #define TABLE NAMESPACE "/tables/{table}"
 #define VIEW NAMESPACE "/views/{view}"
 
-static route_handler report_config;
+static route_handler report_config, refuse_functions;
 
 const route routes[] = {
     {"GET", TABLE, ACCESS_READ, load_table},
@@ -31,14 +31,17 @@ const route routes[] = {
     {"POST", "/v1/{prefix}/tables/rename", ACCESS_NONE, rename_entry, ROUTE_CHANGES},
     {"POST", "/v1/{prefix}/transactions/commit", ACCESS_NONE, commit_transaction, ROUTE_CHANGES},
 
-    {"GET", VIEW, ACCESS_READ, load_view},
-    {"POST", VIEW, ACCESS_WRITE, commit_view, ROUTE_CHANGES},
+    {"GET", VIEW, ACCESS_READ, load_view, ROUTE_BARE_ERRORS},
+    {"POST", VIEW, ACCESS_WRITE, commit_view, ROUTE_CHANGES | ROUTE_BARE_ERRORS},
     {"HEAD", VIEW, ACCESS_READ, entry_exists},
-    {"DELETE", VIEW, ACCESS_WRITE, drop_entry, ROUTE_CHANGES},
-    {"GET", NAMESPACE "/views", ACCESS_READ, list_entries},
-    {"POST", NAMESPACE "/views", ACCESS_WRITE, create_view, ROUTE_CHANGES},
+    {"DELETE", VIEW, ACCESS_WRITE, drop_entry, ROUTE_CHANGES | ROUTE_BARE_ERRORS},
+    {"GET", NAMESPACE "/views", ACCESS_READ, list_entries, ROUTE_BARE_ERRORS},
+    {"POST", NAMESPACE "/views", ACCESS_WRITE, create_view, ROUTE_CHANGES | ROUTE_BARE_ERRORS},
     {"POST", NAMESPACE "/register-view", ACCESS_ADMIN, register_entry, ROUTE_CHANGES},
-    {"POST", "/v1/{prefix}/views/rename", ACCESS_NONE, rename_entry, ROUTE_CHANGES},
+    {"POST", "/v1/{prefix}/views/rename", ACCESS_NONE, rename_entry, ROUTE_CHANGES | ROUTE_BARE_ERRORS},
+
+    {"GET", NAMESPACE "/functions", ACCESS_READ, refuse_functions},
+    {"GET", NAMESPACE "/functions/{function}", ACCESS_READ, refuse_functions},
 
     {"GET", "/v1/{prefix}/namespaces", ACCESS_NONE, list_namespaces},
     {"POST", "/v1/{prefix}/namespaces", ACCESS_NONE, create_namespace, ROUTE_CHANGES},
@@ -64,12 +67,18 @@ static serac_status report_config(exchange *call, serac_error *error)
 {
     json_t *endpoints = json_array();
     for (size_t i = 0; i < route_count; i++)
-        if (strstr(routes[i].pattern, "{prefix}"))
+        if (strstr(routes[i].pattern, "{prefix}") && routes[i].handle != refuse_functions)
             json_push(&endpoints, json_sprintf("%s %s", routes[i].method, routes[i].pattern));
     json_t *config = json_pack("{s{} s{} so}", "defaults", "overrides", "endpoints", endpoints);
     if (catalog_holds_records(call->catalog))
         json_put(&config, "idempotency-key-lifetime", json_sprintf("PT%dM", IDEMPOTENCY_MINUTES));
     return reply_json(call, config, error);
+}
+
+/* The spec has no route that creates a function, and none of the catalogs holds one. */
+static serac_status refuse_functions(exchange *call, serac_error *error)
+{
+    return refuse(call, error, HTTP_BAD_REQUEST, "UnsupportedOperationException", "functions are not supported: this catalog holds tables and views");
 }
 
 /* The parameters of a path, still encoded. */
@@ -87,15 +96,17 @@ static slice next_segment(const char **text)
     return segment;
 }
 
+/* A NULL `prefix` stands for any. */
 static bool matches(const char *pattern, const char *path, const char *prefix, path_parameters *found)
 {
     while (*pattern == '/' && *path == '/') {
         slice wanted = next_segment(&pattern);
-        if (slice_starts_with(wanted, slice_from_string("{prefix")))
-            return matches(pattern, path, prefix, found) ||
-                   (slice_equal(next_segment(&path), slice_from_string(prefix)) &&
-                    matches(pattern, path, prefix, found));
+        bool is_prefix = slice_equal(wanted, slice_from_string("{prefix}"));
+        if (is_prefix && matches(pattern, path, prefix, found))
+            return true;
         slice given = next_segment(&path);
+        if (is_prefix && prefix && !slice_equal(given, slice_from_string(prefix)))
+            return false;
         if (wanted.data[0] != '{' ? !slice_equal(wanted, given) : given.size == 0)
             return false;
         if (slice_equal(wanted, slice_from_string("{namespace}")))
@@ -106,6 +117,14 @@ static bool matches(const char *pattern, const char *path, const char *prefix, p
             found->detail = given;
     }
     return !*pattern && !*path;
+}
+
+static serac_status refuse_path(exchange *call, serac_error *error)
+{
+    for (size_t i = 0; i < route_count; i++)
+        if (matches(routes[i].pattern, call->path, NULL, &(path_parameters){0}))
+            return fail(error, SERAC_INVALID, "the path's prefix must be the catalog's name, or be left out");
+    return refuse(call, error, HTTP_NOT_FOUND, "NotFoundException", "no such route; /v1/config lists them");
 }
 
 static serac_status find_route(exchange *call, path_parameters *found, serac_error *error)
@@ -124,7 +143,7 @@ static serac_status find_route(exchange *call, path_parameters *found, serac_err
                   error);
     }
     if (!allowed)
-        return refuse(call, error, HTTP_NOT_FOUND, "NotFoundException", "no such route; /v1/config lists them");
+        return refuse_path(call, error);
     TRY(reply_header(call, "Allow", allowed, error));
     return refuse(call, error, HTTP_METHOD_NOT_ALLOWED, "MethodNotAllowedException", "this path takes %s", allowed);
 }

@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 #include "net/url.h"
+#include "net/xml.h"
 
 static const char *const object_parameters[] = {"uploads", "uploadId", "partNumber", "x-id", NULL};
+static const char *const deletion_parameters[] = {"delete", "x-id", NULL};
 static const char *const list_parameters[] = {"list-type",     "prefix",      "delimiter",          "max-keys",
                                               "encoding-type", "start-after", "continuation-token", NULL};
 /* Of the headers that begin with x-amz-. Copying, which names a second object, and ACLs are not among them. */
@@ -104,6 +106,18 @@ static bool holds_key(const bucket_request *target, const char *key)
     return false;
 }
 
+/* The body of a deletion in bulk must name at least one key, and none outside the folders. */
+static bool holds_keys(arena *arena, const bucket_request *target, slice body)
+{
+    size_t count = 0;
+    for (slice object; xml_next(&body, "Object", &object); count++) {
+        const char *key = xml_text(arena, object, "Key");
+        if (!key || !holds_key(target, key))
+            return false;
+    }
+    return count > 0;
+}
+
 /* The host of a URL without a port that its scheme implies. */
 static slice plain_host(const char *url)
 {
@@ -133,7 +147,7 @@ static bool split_address(const char *endpoint, const char *url, slice *bucket, 
     return host.data[bucket->size] == '.' && slice_equal(slice_of(host.data + bucket->size + 1, service.size), service);
 }
 
-static bool is_allowed(arena *arena, bucket_request *target, const char *endpoint, const http_request *request)
+static bool is_allowed(arena *arena, bucket_request *target, const char *endpoint, const http_request *request, s3_action *action)
 {
     for (size_t i = 0; i < request->headers.count; i++) {
         const property *header = &request->headers.items[i];
@@ -148,20 +162,24 @@ static bool is_allowed(arena *arena, bucket_request *target, const char *endpoin
         return false;
     if (encoded_key.size) {
         const char *key = url_decode(arena, encoded_key);
+        bool reads = strcmp(request->method, "GET") == 0 || strcmp(request->method, "HEAD") == 0;
+        *action = reads ? S3_READ : S3_CHANGE;
         return key && holds_key(target, key) && has_only(&target->query, object_parameters);
     }
-    /* A deletion of many objects is never signed. Its keys are in the body, and MinIO carries out a body that differs
-     * from the signed hashes. */
+    if (strcmp(request->method, "POST") == 0 && properties_get(&target->query, "delete", NULL)) {
+        *action = S3_DELETE_MANY;
+        return has_only(&target->query, deletion_parameters) && holds_keys(arena, target, request->body);
+    }
+    *action = S3_READ;
     return strcmp(request->method, "GET") == 0 && has_only(&target->query, list_parameters) &&
            holds_key(target, properties_get(&target->query, "prefix", ""));
 }
 
 serac_status s3_scope_check(arena *arena, const canonical_folders *folders, const char *endpoint,
-                            const http_request *request, bool *changes, serac_error *error)
+                            const http_request *request, s3_action *action, serac_error *error)
 {
-    *changes = strcmp(request->method, "GET") != 0 && strcmp(request->method, "HEAD") != 0;
-    if (!is_allowed(arena, &(bucket_request){folders}, endpoint, request))
+    if (!is_allowed(arena, &(bucket_request){folders}, endpoint, request, action))
         return fail(error, SERAC_DENIED,
-                    "only plain reads, listings, uploads and single deletions in the table's folders are signed");
+                    "only plain reads, listings, uploads and deletions in the table's folders are signed");
     return SERAC_OK;
 }

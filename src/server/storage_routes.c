@@ -53,7 +53,8 @@ static const char *session_name(exchange *call)
     return name;
 }
 
-static serac_status vend(exchange *call, const canonical_folders *folders, json_t **config, serac_error *error)
+/* Temporary keys that reach those folders alone, at the caller's level. */
+static serac_status assume_role(exchange *call, const canonical_folders *folders, aws_credentials *keys, serac_error *error)
 {
     const char *role = call->server->options.sts_role;
     const char *partition = "aws";
@@ -63,8 +64,13 @@ static serac_status vend(exchange *call, const canonical_folders *folders, json_
     TRY_ALLOC(partition && parameters[1].value, error);
     TRY(s3_scope_policy(&call->arena, folders, partition, storage_level(call) == ACCESS_WRITE, &parameters[2].value,
                         error));
+    return aws_identity_assume_role(call->server->aws, parameters, COUNT_OF(parameters), &call->arena, keys, error);
+}
+
+static serac_status vend(exchange *call, const canonical_folders *folders, json_t **config, serac_error *error)
+{
     aws_credentials vended;
-    TRY(aws_identity_assume_role(call->server->aws, parameters, COUNT_OF(parameters), &call->arena, &vended, error));
+    TRY(assume_role(call, folders, &vended, error));
     *config = store_config(call);
     json_put(config, "s3.access-key-id", json_string(vended.access_key_id));
     json_put(config, "s3.secret-access-key", json_string(vended.secret_access_key));
@@ -150,10 +156,13 @@ static serac_status read_request(exchange *call, http_request *request, const ch
     json_t *headers;
     const char *name;
     json_t *values;
+    const char *body = "";
     TRY(json_get_string(call->json, "region", JSON_REQUIRED, NULL, region, error));
     TRY(json_get_string(call->json, "method", JSON_REQUIRED, NULL, &request->method, error));
     TRY(json_get_string(call->json, "uri", JSON_REQUIRED, NULL, &request->url, error));
     TRY(json_get_object(call->json, "headers", JSON_REQUIRED, &headers, error));
+    TRY(json_get_string(call->json, "body", JSON_OPTIONAL, NULL, &body, error));
+    request->body = slice_from_string(body);
     if (strpbrk(*region, "\r\n/") || strpbrk(request->method, "\r\n") || json_object_size(headers) > 100)
         return fail(error, SERAC_INVALID, "that is not a request to S3");
     json_object_foreach(headers, name, values)
@@ -203,6 +212,19 @@ static serac_status reply_signed(exchange *call, const http_request *request, co
     return reply_json(call, json_pack("{ss so}", "uri", request->url, "headers", headers), error);
 }
 
+/* The keys to delete are in the body, and no signature binds that: Java's client leaves it unsigned, and MinIO carries
+ * out a body that differs from the signed hashes. So the request is signed with keys that reach no further. */
+static serac_status sign_deletion(exchange *call, const canonical_folders *folders, const char *region,
+                                  http_request *request, serac_error *error)
+{
+    if (!call->server->options.sts_role)
+        return fail(error, SERAC_DENIED, "a deletion in bulk is signed only by a server started with --sts-role");
+    aws_credentials keys;
+    TRY(assume_role(call, folders, &keys, error));
+    return sigv4_sign(catalog_context(call->catalog), &call->arena, &keys, (sigv4_scope){region, "s3", clock_now_ms()},
+                      request, error);
+}
+
 serac_status sign_request(exchange *call, serac_error *error)
 {
     arena *memory = &call->arena;
@@ -216,14 +238,15 @@ serac_status sign_request(exchange *call, serac_error *error)
     const char *endpoint = properties_get(catalog_settings(call->catalog), "s3.endpoint",
                                           aws_identity_endpoint(call->server->aws, "s3", memory));
     TRY_ALLOC(endpoint, error);
-    bool changes;
-    TRY(s3_scope_check(memory, &folders, endpoint, &request, &changes, error));
-    TRY(exchange_authorize(call, call->name.space, changes ? ACCESS_WRITE : ACCESS_READ, error));
+    s3_action action;
+    TRY(s3_scope_check(memory, &folders, endpoint, &request, &action, error));
+    TRY(exchange_authorize(call, call->name.space, action == S3_READ ? ACCESS_READ : ACCESS_WRITE, error));
 
     properties given = {0};
     TRY_ALLOC(properties_merge(memory, &given, &request.headers), error);
     const char *hash = properties_get(&given, "x-amz-content-sha256", "UNSIGNED-PAYLOAD");
     TRY_ALLOC(http_set_header(memory, &request, "x-amz-content-sha256", hash), error);
-    TRY(aws_identity_sign(call->server->aws, "s3", region, memory, &request, error));
+    TRY(action == S3_DELETE_MANY ? sign_deletion(call, &folders, region, &request, error)
+                                 : aws_identity_sign(call->server->aws, "s3", region, memory, &request, error));
     return reply_signed(call, &request, &given, error);
 }

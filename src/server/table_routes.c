@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "server/monitoring.h"
+#include "server/client_metadata.h"
 #include "server/routes.h"
 #include "server/territory.h"
 #include "types/schema_json.h"
@@ -91,6 +92,7 @@ static serac_status read_definition(exchange *call, table_definition *definition
     json_t *spec = NULL;
     json_t *order = NULL;
     TRY(read_entry_name(call, error));
+    TRY(client_metadata_admit(call->json, error));
     TRY(json_get_object(call->json, "schema", JSON_REQUIRED, &columns, error));
     TRY(json_get_object(call->json, "partition-spec", JSON_OPTIONAL, &spec, error));
     TRY(json_get_object(call->json, "write-order", JSON_OPTIONAL, &order, error));
@@ -195,7 +197,7 @@ static serac_status commit_in_turn(exchange *call, table_commit *commit, serac_e
 serac_status commit_table(exchange *call, serac_error *error)
 {
     table_commit commit = {call->name};
-    TRY_REQUEST(changes_from_json(&call->arena, call->json, &commit.changes, error));
+    TRY_REQUEST(client_metadata_read_changes(&call->arena, call->json, &commit.changes, error));
     TRY(check_commit(call, &commit, error));
     TRY(explain_commit(call, commit_in_turn(call, &commit, error), &commit, error));
     /* The commit has happened, so no failure from here on may pass for a refusal. */
@@ -217,10 +219,10 @@ serac_status commit_transaction(exchange *call, serac_error *error)
     table_commit *commits = arena_new(&call->arena, table_commit, count);
     TRY_ALLOC(commits, error);
     for (size_t i = 0; i < count; i++) {
-        const json_t *member = json_array_get(members, i);
+        json_t *member = json_array_get(members, i);
         TRY(read_table_name(call, json_object_get(member, "identifier"), &commits[i].name, error));
         TRY(exchange_authorize(call, commits[i].name.space, ACCESS_WRITE, error));
-        TRY_REQUEST(changes_from_json(&call->arena, member, &commits[i].changes, error));
+        TRY_REQUEST(client_metadata_read_changes(&call->arena, member, &commits[i].changes, error));
         TRY(check_commit(call, &commits[i], error));
     }
     TRY(catalog_commit(call->catalog, commits, count, error));

@@ -1,4 +1,5 @@
 /* The routes that create, load and commit to views. */
+#include "server/client_metadata.h"
 #include "server/routes.h"
 #include "server/territory.h"
 #include "types/schema_json.h"
@@ -28,6 +29,7 @@ static serac_status read_definition(exchange *call, view_definition *definition,
     json_t *columns;
     json_t *version;
     TRY(read_entry_name(call, error));
+    TRY(client_metadata_admit(call->json, error));
     TRY(json_get_object(call->json, "schema", JSON_REQUIRED, &columns, error));
     TRY(json_get_object(call->json, "view-version", JSON_REQUIRED, &version, error));
     TRY(json_get_string(call->json, "location", JSON_OPTIONAL, NULL, &definition->location, error));
@@ -53,7 +55,7 @@ serac_status commit_view(exchange *call, serac_error *error)
 {
     metadata_changes changes;
     const view_metadata *view;
-    TRY_REQUEST(changes_from_json(&call->arena, call->json, &changes, error));
+    TRY_REQUEST(client_metadata_read_changes(&call->arena, call->json, &changes, error));
     TRY(explain_entry(call, catalog_load_view(call->catalog, call->name, &view, error), call->name, error));
     placement place = {call->name, view->metadata_location, view->location, &view->properties};
     serac_status status = placement_apply(&call->arena, &changes, &place, error);

@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 import requests
 
+from support.command import Serac
+
 SCHEMA = {"type": "struct", "fields": [{"id": 1, "name": "id", "required": False, "type": "long"}]}
 VIEW_VERSION = {
     "version-id": 1,
@@ -31,6 +33,7 @@ def set_property(key, value):
 class Client:
     def __init__(self, url, token=None):
         self.url = url
+        self.token = token
         self.session = requests.Session()
         self.session.trust_env = False
         if token:
@@ -106,3 +109,12 @@ def serve(serac, *options, listen="127.0.0.1:0"):
                 assert process.wait(60) == 0, log_file.read_text()[-4000:]
         finally:
             process.kill()
+
+
+def serve_on_s3(folder, s3):
+    """A server whose warehouse is s3://lake/w, and which vends credentials."""
+    serac = Serac(folder, "--catalog", "sqlite:///catalog.db", "--warehouse", "s3://lake/w")
+    for key, value in s3.properties.items():
+        serac.options += ["--set", f"{key}={value}"]
+    serac.environment["AWS_ENDPOINT_URL"] = s3.endpoint
+    return serve(serac, "--sts-role", "arn:aws:iam::000000000000:role/serac")

@@ -15,6 +15,12 @@ from server.running import SCHEMA, VIEW_VERSION, Client, serve, set_property, ta
 pytestmark = pytest.mark.sanitize
 
 T = table_path("db.t")
+LIST = {"type": "list", "element-id": 3, "element": "int", "element-required": False}
+LIST_WITH_DEFAULT = {"id": 2, "name": "a", "required": False, "type": LIST, "write-default": [1]}
+
+
+def update(action, **members):
+    return json.dumps({"updates": [{"action": action, **members}]})
 
 
 def connect(server):
@@ -123,18 +129,44 @@ def test_bad_bodies_get_the_error_body_and_change_nothing(server):
         "line 1": b'{"updates": [',
         "depth": b"[" * 100_000,
         "at most": b" " * (17 << 20),
-        "unknown update: explode": json.dumps({"updates": [{"action": "explode"}]}),
+        "unknown update: explode": update("explode"),
         "unknown requirement": json.dumps({"requirements": [{"type": "luck"}], "updates": []}),
         "encrypted": json.dumps(set_property("encryption.key-id", "k")),
         "updates": b"{}",
+        "operation is append": update("add-snapshot", snapshot={"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": "m"}),
+        "no defaults for a struct": update("add-schema", schema={**SCHEMA, "fields": [LIST_WITH_DEFAULT]}),
     }
     for words, body in bodies.items():
         status, _, message = server.refused("POST", T, data=body)
         assert status == 400 and words in message
     assert server.refused("PUT", T)[0] == 405
+    assert server.refused("GET", "/v1/nothing")[0] == 404
+    assert "prefix" in server.refused("GET", "/v1/other/namespaces")[2]
     assert server.refused("GET", "/v1/namespaces/%FF")[0] == 400
     assert server.refused("POST", T, set_property("k", "v"), headers={"Origin": "http://other.test"})[0] == 403
     assert server.call("GET", T) == before
+
+
+def test_a_view_is_stored_only_in_a_form_that_every_client_reads(server):
+    def view(**members):
+        return {"name": "v", "schema": SCHEMA, "view-version": VIEW_VERSION | members}
+
+    path = "/v1/namespaces/db/views"
+    assert "of type sql" in server.refused("POST", path, view(representations=[{"type": "plan"}]))[2]
+    created = server.call("POST", path, view(**{"default-catalog": None}))
+    assert "default-catalog" not in created["metadata"]["versions"][0]
+
+
+def test_an_error_is_also_given_bare_only_where_the_openapi_file_wants_that(server):
+    missing = server.send("GET", "/v1/namespaces/db/views/v").json()
+    assert missing.pop("error") == missing
+    assert list(server.send("GET", "/v1/namespaces/%FF/views/v").json()) == list(server.send("GET", T).json()) == ["error"]
+
+
+def test_functions_are_not_listed_and_are_refused_by_name(server):
+    assert not any("functions" in endpoint for endpoint in server.call("GET", "/v1/config")["endpoints"])
+    for path in ("functions", "functions/f"):
+        assert "functions are not supported" in server.refused("GET", f"/v1/namespaces/db/{path}")[2]
 
 
 def test_requests_past_the_rate_are_told_to_wait(serac):
