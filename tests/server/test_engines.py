@@ -67,6 +67,19 @@ def test_trino(serac, trino):
     assert sorted(trino("SELECT * FROM lake.db.t")) == [(1,), (4,), (9,)]
 
 
+def test_trino_reads_the_sketches_of_compute_table_stats(serac, trino):
+    def distinct_counts():
+        return {row[0]: row[2] for row in trino("SHOW STATS FOR lake.db.t") if row[0]}
+
+    serac.sql("CREATE TABLE db.t AS SELECT n AS id, 'name ' || n % 70 AS name FROM range(1000) AS numbers(n)")
+    assert distinct_counts() == {"id": None, "name": None}
+    serac.sql("CALL system.compute_table_stats('db.t')")
+    assert distinct_counts() == {"id": 1000, "name": 70}
+    # Trino unites the stored sketches with those of its own rows, so a known value counts once only if the hashes agree.
+    trino("INSERT INTO lake.db.t VALUES (5, 'name 5'), (6, 'name 6'), (1000, 'new')")
+    assert distinct_counts() == {"id": 1001, "name": 71}
+
+
 def flink(server, *statements):
     parts = (
         "clients",
