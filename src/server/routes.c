@@ -78,7 +78,8 @@ static serac_status report_config(exchange *call, serac_error *error)
 /* The spec has no route that creates a function, and none of the catalogs holds one. */
 static serac_status refuse_functions(exchange *call, serac_error *error)
 {
-    return refuse(call, error, HTTP_BAD_REQUEST, "UnsupportedOperationException", "functions are not supported: this catalog holds tables and views");
+    return refuse(call, error, HTTP_BAD_REQUEST, "UnsupportedOperationException",
+                  "functions are not supported: this catalog holds tables and views");
 }
 
 /* The parameters of a path, still encoded. */

@@ -8,10 +8,10 @@
 #define IDEMPOTENCY_MINUTES 30
 
 typedef enum route_flag {
-    ROUTE_PUBLIC = 1,  /* needs no credentials */
-    ROUTE_CHANGES = 2, /* goes in the audit log, and honours an Idempotency-Key */
-    ROUTE_AUDITED = 4, /* hands out access, and so goes in the audit log */
-    ROUTE_FORM = 8,    /* its body is not JSON */
+    ROUTE_PUBLIC = 1,       /* needs no credentials */
+    ROUTE_CHANGES = 2,      /* goes in the audit log, and honours an Idempotency-Key */
+    ROUTE_AUDITED = 4,      /* hands out access, and so goes in the audit log */
+    ROUTE_FORM = 8,         /* its body is not JSON */
     ROUTE_BARE_ERRORS = 16, /* the OpenAPI file gives some of its errors no "error" wrapper */
 } route_flag;
 

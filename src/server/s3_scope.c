@@ -147,7 +147,8 @@ static bool split_address(const char *endpoint, const char *url, slice *bucket, 
     return host.data[bucket->size] == '.' && slice_equal(slice_of(host.data + bucket->size + 1, service.size), service);
 }
 
-static bool is_allowed(arena *arena, bucket_request *target, const char *endpoint, const http_request *request, s3_action *action)
+static bool is_allowed(arena *arena, bucket_request *target, const char *endpoint, const http_request *request,
+                       s3_action *action)
 {
     for (size_t i = 0; i < request->headers.count; i++) {
         const property *header = &request->headers.items[i];

@@ -12,7 +12,11 @@ bool s3_scope_applies(const canonical_folders *folders);
 serac_status s3_scope_policy(arena *arena, const canonical_folders *folders, const char *partition, bool writable,
                              const char **policy, serac_error *error);
 
-typedef enum s3_action { S3_READ, S3_CHANGE, S3_DELETE_MANY } s3_action;
+typedef enum s3_action {
+    S3_READ,
+    S3_CHANGE,
+    S3_DELETE_MANY
+} s3_action;
 
 /* Refuses, with SERAC_DENIED, a request to anything but `endpoint` and those folders, and any that is more than a plain
  * read, listing, upload or deletion. */

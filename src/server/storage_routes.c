@@ -54,7 +54,8 @@ static const char *session_name(exchange *call)
 }
 
 /* Temporary keys that reach those folders alone, at the caller's level. */
-static serac_status assume_role(exchange *call, const canonical_folders *folders, aws_credentials *keys, serac_error *error)
+static serac_status assume_role(exchange *call, const canonical_folders *folders, aws_credentials *keys,
+                                serac_error *error)
 {
     const char *role = call->server->options.sts_role;
     const char *partition = "aws";

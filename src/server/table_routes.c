@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "server/monitoring.h"
 #include "server/client_metadata.h"
+#include "server/monitoring.h"
 #include "server/routes.h"
 #include "server/territory.h"
 #include "types/schema_json.h"

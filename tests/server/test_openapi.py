@@ -131,6 +131,8 @@ def test_no_reply_is_a_5xx_or_outside_the_schema(lake, s3, spec, soak, tmp_path)
     assert result.returncode == 0
 
     # Each operation of the file that the server lists must have been seen to succeed.
-    counted = re.findall(r'requests_total{method="(\w+)",route="(\S+)",status="2xx"', admin.send("GET", "/metrics").text)
+    counted = re.findall(
+        r'requests_total{method="(\w+)",route="(\S+)",status="2xx"', admin.send("GET", "/metrics").text
+    )
     served = {tuple(endpoint.split()) for endpoint in admin.call("GET", "/v1/config")["endpoints"]}
     assert {(method, path) for method, path, _ in operations(spec)} & served - set(counted) == set()

@@ -133,7 +133,9 @@ def test_bad_bodies_get_the_error_body_and_change_nothing(server):
         "unknown requirement": json.dumps({"requirements": [{"type": "luck"}], "updates": []}),
         "encrypted": json.dumps(set_property("encryption.key-id", "k")),
         "updates": b"{}",
-        "operation is append": update("add-snapshot", snapshot={"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": "m"}),
+        "operation is append": update(
+            "add-snapshot", snapshot={"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": "m"}
+        ),
         "no defaults for a struct": update("add-schema", schema={**SCHEMA, "fields": [LIST_WITH_DEFAULT]}),
     }
     for words, body in bodies.items():
@@ -160,7 +162,9 @@ def test_a_view_is_stored_only_in_a_form_that_every_client_reads(server):
 def test_an_error_is_also_given_bare_only_where_the_openapi_file_wants_that(server):
     missing = server.send("GET", "/v1/namespaces/db/views/v").json()
     assert missing.pop("error") == missing
-    assert list(server.send("GET", "/v1/namespaces/%FF/views/v").json()) == list(server.send("GET", T).json()) == ["error"]
+    assert (
+        list(server.send("GET", "/v1/namespaces/%FF/views/v").json()) == list(server.send("GET", T).json()) == ["error"]
+    )
 
 
 def test_functions_are_not_listed_and_are_refused_by_name(server):

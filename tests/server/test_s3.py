@@ -100,7 +100,10 @@ def test_a_signed_deletion_in_bulk_stays_in_the_table_whatever_body_is_sent(lake
     assert sign(lake.reader, "POST", uri, body=deletion(keys[0])).status_code == 403
     sent = deletion(*keys).encode()
     digest = {"Content-MD5": [base64.b64encode(hashlib.md5(sent).digest()).decode()]}
-    assert "AccessDenied" in send(sign(lake.writer, "POST", uri, digest, deletion(keys[0])).json(), "POST", sent, digest).text
+    assert (
+        "AccessDenied"
+        in send(sign(lake.writer, "POST", uri, digest, deletion(keys[0])).json(), "POST", sent, digest).text
+    )
     assert [s3.client().list_objects_v2(Bucket="lake", Prefix=key)["KeyCount"] for key in keys] == [0, 1]
     with serve(lake.serac) as without_role:
         refusal = sign(Client(without_role.url, lake.writer.token), "POST", uri, body=deletion(keys[0]))
