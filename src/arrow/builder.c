@@ -123,6 +123,33 @@ void builder_append_null(builder *out)
     end_row(out, false);
 }
 
+/* The commonest cells, in a column that has rows and no nulls, without a call for each. */
+static inline bool append_common(builder *out, const value *item)
+{
+    if (item->is_null || out->validity.size > 0 || out->length == 0)
+        return false;
+    if (out->layout == LAYOUT_INT64 || out->layout == LAYOUT_DOUBLE) {
+        buffer_append(&out->data, &item->integer, sizeof item->integer); /* which shares its bytes with a double */
+    } else if (out->layout == LAYOUT_BYTES) {
+        buffer_append(&out->data, item->bytes.data, item->bytes.size);
+        buffer_append(&out->offsets, &(uint32_t){(uint32_t)out->data.size}, sizeof(uint32_t));
+    } else {
+        return false;
+    }
+    out->length++;
+    return true;
+}
+
+static void append_fields(builder *out, const value *items, size_t count)
+{
+    for (size_t i = 0; i < out->child_count; i++) {
+        if (i >= count)
+            builder_append_null(&out->children[i]);
+        else if (!append_common(&out->children[i], &items[i]))
+            builder_append(&out->children[i], items[i]);
+    }
+}
+
 void builder_append(builder *out, value item)
 {
     switch (item.is_null ? LAYOUT_NULL : out->layout) {
@@ -154,8 +181,7 @@ void builder_append(builder *out, value item)
         buffer_append(&out->data, item.bytes.data, item.bytes.size);
         break;
     case LAYOUT_STRUCT:
-        for (size_t i = 0; i < out->child_count; i++)
-            builder_append(&out->children[i], i < item.nested.count ? item.nested.items[i] : VALUE_NULL);
+        append_fields(out, item.nested.items, item.nested.count);
         break;
     case LAYOUT_LIST:
         for (size_t i = 0; i < item.nested.count; i++)

@@ -42,6 +42,7 @@ typedef struct cli_command {
     /* The caller prints the error and turns the status into the exit status. Ctrl-C and SIGTERM cancel the context: a
      * command that is meant to be stopped that way returns SERAC_OK. */
     serac_status (*run)(cli *cli, serac_error *error);
+    int64_t default_memory; /* the budget without --memory; 0 for the library's */
 } cli_command;
 
 extern const cli_command sql_command, load_command, scan_command, plan_command, describe_command, changes_command,

@@ -1,12 +1,17 @@
 /* `serac ingest`. */
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "cli/command.h"
 #include "cli/human.h"
 #include "ingest/ingest.h"
 
 #define DEFAULT_INTERVAL_MS 5000
-#define DEFAULT_COMMIT_BYTES ((int64_t)64 << 20)
+#define DEFAULT_COMMIT_BYTES ((int64_t)32 << 20)
+/* An ingest runs for days beside other programs. Half of this is for compactions, and a third for two commits. */
+#define DEFAULT_MEMORY ((int64_t)192 << 20)
 
 static void report_commit(void *argument, const ingest_report *report)
 {
@@ -36,7 +41,7 @@ static serac_status read_epoch_unit(cli *cli, int64_t *nanoseconds, serac_error 
 static serac_status read_options(cli *cli, ingest_options *options, serac_error *error)
 {
     *options = (ingest_options){.interval_ms = DEFAULT_INTERVAL_MS,
-                                .commit_bytes = MIN(DEFAULT_COMMIT_BYTES, (int64_t)context_memory(cli->context) / 8),
+                                .commit_bytes = MIN(DEFAULT_COMMIT_BYTES, (int64_t)context_memory(cli->context) / 6),
                                 .evolve = cli_flag(cli, "evolve"),
                                 .registry_url = cli_value(cli, "registry"),
                                 .report = report_commit,
@@ -70,6 +75,14 @@ static serac_status run_until_stopped(cli *cli, ingest *job, serac_error *error)
     return ingest_flush(job, error);
 }
 
+/* Of the memory that it frees, an ingest keeps only what the next commit will use again. */
+static void limit_freed_memory(const ingest_options *options)
+{
+#ifdef __GLIBC__
+    mallopt(M_TRIM_THRESHOLD, (int)MIN(options->commit_bytes, DEFAULT_COMMIT_BYTES));
+#endif
+}
+
 static serac_status run_ingest(cli *cli, serac_error *error)
 {
     ingest_options options;
@@ -77,6 +90,7 @@ static serac_status run_ingest(cli *cli, serac_error *error)
     table_name name;
     table_name dead_letter;
     TRY(read_options(cli, &options, error));
+    limit_freed_memory(&options);
     TRY(cli_table_name(cli, cli->arguments.items[0], &catalog, &name, error));
     if (cli_value(cli, "dead-letter")) {
         serac_catalog *other;
@@ -108,7 +122,7 @@ static const cli_option ingest_command_options[] = {
     {"registry-set", "KEY=VALUE", "Set its credential, token or ssl.cabundle", .repeats = true},
     {"key", "COLUMNS", "Upsert by these columns (default: the table's identifier fields)"},
     {"interval", "DURATION", "Commit at least this often (default: 5s)"},
-    {"commit-size", "SIZE", "Commit once this much waits in memory (default: 64MB)"},
+    {"commit-size", "SIZE", "Commit once this much waits in memory (default: 32MB)"},
     {"epoch-unit", "UNIT", "What a number in a timestamp column counts: s, ms, us or ns"},
     {"evolve", NULL, "Add new fields as columns"},
     {"dead-letter", "TABLE", "Put records that do not parse or fit here, and go on"},
@@ -123,4 +137,5 @@ const cli_command ingest_command = {
     .max_arguments = 1,
     .options = ingest_command_options,
     .run = run_ingest,
+    .default_memory = DEFAULT_MEMORY,
 };

@@ -50,7 +50,7 @@ void cli_resume(cli *cli)
 static serac_status open_context(cli *cli, serac_error *error)
 {
     int64_t threads = 0;
-    int64_t memory = 0;
+    int64_t memory = cli->command->default_memory;
     TRY(cli_integer(cli, "threads", 1, &threads, error));
     TRY(cli_size(cli, "memory", &memory, error));
     if (threads > MAX_THREADS)

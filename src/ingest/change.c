@@ -1,6 +1,5 @@
 #include "ingest/change.h"
 
-#include "base/memory.h"
 #include "base/text.h"
 
 static serac_status parse(change_reader *reader, slice bytes, record_change *change, serac_error *error)
@@ -11,7 +10,7 @@ static serac_status parse(change_reader *reader, slice bytes, record_change *cha
     if (change->from_avro)
         TRY(registry_decode(reader->registry, bytes, &bytes, &change->row_type, error));
     TRY(tape_parse(&reader->tape, &reader->scratch, bytes, error));
-    change->row = reader->tape.items;
+    change->row = reader->tape.nodes.items;
     /* Kafka Connect's envelope. */
     if (change->row->count == 2 && tape_member(change->row, "schema") && tape_member(change->row, "payload"))
         change->row = tape_member(change->row, "payload");
@@ -66,6 +65,6 @@ serac_status change_read(change_reader *reader, const source_record *record, rec
 void change_reader_free(change_reader *reader)
 {
     registry_free(reader->registry);
-    memory_free(reader->tape.items);
+    tape_free(&reader->tape);
     arena_free(&reader->scratch);
 }

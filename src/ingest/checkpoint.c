@@ -3,19 +3,7 @@
 #include "base/memory.h"
 #include "metadata/evolve.h"
 
-static bool extend(arena *arena, partition_offsets *offsets, size_t count)
-{
-    while (offsets->count < count) {
-        if (!list_push(arena, offsets, 0))
-            return false;
-    }
-    return true;
-}
-
-static int64_t offset_of(const partition_offsets *offsets, size_t partition)
-{
-    return partition < offsets->count ? offsets->items[partition] : 0;
-}
+#define OFFSETS_PROPERTY_PREFIX "serac.ingest.offsets."
 
 static serac_status read_offsets(arena *arena, const table_metadata *table, const char *key, partition_offsets *offsets,
                                  serac_error *error)
@@ -24,7 +12,7 @@ static serac_status read_offsets(arena *arena, const table_metadata *table, cons
     slice text = slice_from_string(properties_get(&table->properties, key, "[]"));
     TRY(error_prefix(error, json_parse(text, &array, error), "the property %s", key));
     offsets->count = 0;
-    bool allocated = extend(arena, offsets, json_array_size(array));
+    bool allocated = offsets_extend(arena, offsets, json_array_size(array));
     bool valid = json_is_array(array);
     for (size_t i = 0; i < offsets->count; i++) {
         offsets->items[i] = json_integer_value(json_array_get(array, i));
@@ -35,32 +23,32 @@ static serac_status read_offsets(arena *arena, const table_metadata *table, cons
     return valid ? SERAC_OK : fail(error, SERAC_CORRUPT, "the property %s must be an array of offsets", key);
 }
 
+serac_status checkpoint_init(checkpoint *position, const char *topic, serac_error *error)
+{
+    *position = (checkpoint){memory_printf(OFFSETS_PROPERTY_PREFIX "%s", topic)};
+    TRY_ALLOC(position->key, error);
+    return SERAC_OK;
+}
+
 serac_status checkpoint_load(checkpoint *position, const table_metadata *table, serac_error *error)
 {
     position->overtaken = false;
-    TRY(read_offsets(NULL, table, position->key, &position->reached, error));
-    return checkpoint_settle(position, error);
-}
-
-serac_status checkpoint_advance(checkpoint *position, const source_record *record, serac_error *error)
-{
-    TRY_ALLOC(extend(NULL, &position->reached, (size_t)record->partition + 1), error);
-    position->reached.items[record->partition] = record->offset + 1;
-    return SERAC_OK;
+    return read_offsets(NULL, table, position->key, &position->stored, error);
 }
 
 serac_status checkpoint_settle(checkpoint *position, serac_error *error)
 {
-    position->stored.count = 0;
-    for (size_t i = 0; i < position->reached.count; i++)
-        TRY_ALLOC(list_push(NULL, &position->stored, position->reached.items[i]), error);
+    const partition_offsets *reached = position->reached;
+    TRY_ALLOC(offsets_extend(NULL, &position->stored, reached->count), error);
+    for (size_t i = 0; i < reached->count; i++)
+        position->stored.items[i] = MAX(position->stored.items[i], reached->items[i]);
     return SERAC_OK;
 }
 
 void checkpoint_free(checkpoint *position)
 {
+    memory_free(position->key);
     memory_free(position->stored.items);
-    memory_free(position->reached.items);
 }
 
 serac_status checkpoint_text(checkpoint *position, arena *arena, const table_metadata *table, const char **text,
@@ -68,14 +56,14 @@ serac_status checkpoint_text(checkpoint *position, arena *arena, const table_met
 {
     partition_offsets current = {0};
     TRY(read_offsets(arena, table, position->key, &current, error));
-    TRY_ALLOC(extend(arena, &current, position->reached.count), error);
-    for (size_t i = 0; i < position->reached.count; i++) {
-        if (position->reached.items[i] == offset_of(&position->stored, i))
+    TRY_ALLOC(offsets_extend(arena, &current, position->reached->count), error);
+    for (size_t i = 0; i < position->reached->count; i++) {
+        if (position->reached->items[i] == 0)
             continue;
-        position->overtaken = current.items[i] != offset_of(&position->stored, i);
+        position->overtaken = current.items[i] != offset_of_partition(&position->stored, i);
         if (position->overtaken)
             return fail(error, SERAC_CONFLICT, "another ingest has committed records of partition %zu", i);
-        current.items[i] = position->reached.items[i];
+        current.items[i] = position->reached->items[i];
     }
     buffer array = {0};
     buffer_append_byte(&array, '[');

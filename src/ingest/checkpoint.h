@@ -6,19 +6,17 @@
 #include "ingest/source.h"
 #include "metadata/changes.h"
 
-#define OFFSETS_PROPERTY_PREFIX "serac.ingest.offsets."
-
-/* Zero it and set `key`. */
 typedef struct checkpoint {
-    const char *key;           /* the property of the topic */
-    partition_offsets stored;  /* as the table had them when the pending records began */
-    partition_offsets reached; /* after those records */
-    bool overtaken;            /* another ingest has committed some of the same records */
+    char *key;                        /* the property of the topic */
+    partition_offsets stored;         /* as the table had them when the pending records began */
+    const partition_offsets *reached; /* by those records, with 0 for a partition that gave none. Set for each commit */
+    bool overtaken;                   /* another ingest has committed some of the same records */
 } checkpoint;
 
+/* At the beginning of the topic. */
+serac_status checkpoint_init(checkpoint *position, const char *topic, serac_error *error);
 /* Starts again from what the table records. */
 serac_status checkpoint_load(checkpoint *position, const table_metadata *table, serac_error *error);
-serac_status checkpoint_advance(checkpoint *position, const source_record *record, serac_error *error);
 /* After the commit of all that was reached. */
 serac_status checkpoint_settle(checkpoint *position, serac_error *error);
 void checkpoint_free(checkpoint *position);

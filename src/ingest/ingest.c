@@ -8,7 +8,6 @@
 
 #define WAIT_MS 50
 #define CLOCK_CHECK_RECORDS 256
-#define CONFLICT_ATTEMPTS 10
 /* A new table's columns come from this many records, or from those of the first interval. */
 #define SAMPLE_RECORDS 1000
 
@@ -18,9 +17,9 @@ struct ingest {
     const ingest_options *options;
     change_reader reader;
     table_sink sink;
-    int64_t waiting;      /* records read and not committed */
+    change_set *gathered; /* for the next commit; NULL until the table exists */
+    int64_t waiting;      /* records that were read and not handed to the sink */
     int64_t due_ms;       /* when they must be */
-    int64_t committed_ms; /* when the last were */
     bool rewound;         /* the source went back, so the record in hand will come again */
 
     /* Until the table exists. */
@@ -29,40 +28,66 @@ struct ingest {
     const data_type *sampled_type;
 };
 
+/* ---- Commits. */
+
+/* Forgets what was gathered, and takes up the table's newest schema. The sink must be idle. */
+static serac_status gather_anew(ingest *job, serac_error *error)
+{
+    change_set *empty;
+    TRY(change_set_new(job->sink.table->metadata, job->options, &empty, error));
+    change_set_free(job->gathered);
+    job->gathered = empty;
+    job->waiting = 0;
+    return SERAC_OK;
+}
+
+/* The sink must be idle. */
+static bool is_schema_outdated(const ingest *job)
+{
+    return job->gathered->fitted_to->schema->id != job->sink.table->metadata->schema->id;
+}
+
 /* Drops what waits, and reads on from where the table says. */
 static serac_status rewind_source(ingest *job, serac_error *error)
 {
-    table_sink *sink = &job->sink;
     job->waiting = 0;
     job->samples.count = 0;
     job->rewound = true;
-    if (sink->table) {
-        TRY(table_refresh(sink->table, error));
-        TRY(sink_restart(sink, error));
-        TRY(checkpoint_load(&sink->position, sink->table->metadata, error));
+    if (job->gathered) {
+        TRY(sink_rewind(&job->sink, error));
+        TRY(gather_anew(job, error));
     }
-    return job->source->resume(job->source, &sink->position.stored, error);
+    return job->source->resume(job->source, &job->sink.position.stored, error);
+}
+
+static serac_status await_commit(ingest *job, serac_error *error)
+{
+    serac_status status = sink_await(&job->sink, error);
+    return job->sink.position.overtaken ? rewind_source(job, error) : status;
+}
+
+/* Hands what waits to the sink, once that has finished the commit before. */
+static serac_status start_commit(ingest *job, bool in_background, serac_error *error)
+{
+    TRY(await_commit(job, error));
+    if (job->waiting == 0)
+        return SERAC_OK;
+    change_set *full = job->gathered;
+    TRY(change_set_new(job->sink.table->metadata, job->options, &job->gathered, error));
+    full->record_count = job->waiting;
+    job->waiting = 0;
+    sink_start(&job->sink, full, job->source->lag ? job->source->lag(job->source) : -1, in_background);
+    return SERAC_OK;
 }
 
 static serac_status commit_waiting(ingest *job, serac_error *error)
 {
-    if (job->waiting == 0)
-        return SERAC_OK;
-    ingest_report report = {.records = job->waiting, .rejected = (int64_t)job->sink.rejected.count};
-    serac_status status = SERAC_CONFLICT;
-    /* An upsert that met a compaction or another change is worked out again. */
-    for (int i = 0; i < CONFLICT_ATTEMPTS && status == SERAC_CONFLICT && !job->sink.position.overtaken; i++)
-        status = sink_commit(&job->sink, &report.snapshot_id, error);
-    if (job->sink.position.overtaken)
-        return rewind_source(job, error);
-    TRY(status);
-    job->waiting = 0;
-    report.elapsed_ms = clock_steady_ms() - job->committed_ms;
-    report.lag = job->source->lag ? job->source->lag(job->source) : -1;
-    job->committed_ms += report.elapsed_ms;
-    job->options->report(job->options->argument, &report);
-    return sink_compact(&job->sink, error);
+    TRY(start_commit(job, false, error));
+    TRY(await_commit(job, error));
+    return job->gathered ? gather_anew(job, error) : SERAC_OK;
 }
+
+/* ---- Records. */
 
 static void count_waiting(ingest *job)
 {
@@ -70,20 +95,32 @@ static void count_waiting(ingest *job)
         job->due_ms = clock_steady_ms() + job->options->interval_ms;
 }
 
+/* For a change with a member that the gathered rows have no column for. The commit under way may have met one. */
+static serac_status seek_columns(ingest *job, const record_change *change, serac_error *error)
+{
+    TRY(await_commit(job, error));
+    if (!job->options->evolve && !is_schema_outdated(job))
+        return SERAC_OK;
+    TRY(commit_waiting(job, error));
+    if (job->rewound || !job->options->evolve)
+        return SERAC_OK;
+    TRY(sink_evolve(&job->sink, change, error));
+    return gather_anew(job, error);
+}
+
 static serac_status add_record(ingest *job, const source_record *record, serac_error *error)
 {
     record_change change;
     TRY(change_read(&job->reader, record, &change, error));
-    serac_status status = sink_add(&job->sink, &job->reader.scratch, &change, error);
+    serac_status status = change_set_add(job->gathered, &job->reader.scratch, &change, error);
     if (status != SERAC_NOT_FOUND)
         return status;
-    if (!job->options->evolve)
-        return error_prefix(error, SERAC_INVALID, "without --evolve");
-    TRY(commit_waiting(job, error));
+    TRY(seek_columns(job, &change, error));
     if (job->rewound)
         return SERAC_OK;
-    TRY(sink_evolve(&job->sink, &change, error));
-    return sink_add(&job->sink, &job->reader.scratch, &change, error);
+    status = change_set_add(job->gathered, &job->reader.scratch, &change, error);
+    bool refused = status == SERAC_NOT_FOUND && !job->options->evolve;
+    return refused ? error_prefix(error, SERAC_INVALID, "without --evolve") : status;
 }
 
 static serac_status name_record(const ingest *job, const source_record *record, serac_status status, serac_error *error)
@@ -100,7 +137,7 @@ static serac_status take_record(ingest *job, const source_record *record, serac_
     job->rewound = false;
     serac_status status = add_record(job, record, &failure);
     if (status == SERAC_INVALID && job->options->dead_letter)
-        status = sink_reject(&job->sink, record, failure.message, &failure);
+        status = change_set_reject(job->gathered, job->source->topic, record, failure.message, &failure);
     if (status == SERAC_INVALID)
         TRY(commit_waiting(job, error));
     if (status != SERAC_OK)
@@ -108,8 +145,10 @@ static serac_status take_record(ingest *job, const source_record *record, serac_
     if (job->rewound)
         return SERAC_OK;
     count_waiting(job);
-    return job->source->topic ? checkpoint_advance(&job->sink.position, record, error) : SERAC_OK;
+    return job->source->topic ? change_set_reach(job->gathered, record, error) : SERAC_OK;
 }
+
+/* ---- Until the table exists. */
 
 static bool copy_bytes(arena *arena, slice *bytes)
 {
@@ -140,51 +179,87 @@ static serac_status create_from_samples(ingest *job, serac_error *error)
         return fail(error, SERAC_INVALID, "%s does not exist, and its first %zu records show no columns",
                     table_name_text(job->name).text, job->samples.count);
     TRY(sink_open(&job->sink, job->name, job->sampled_type, error));
-    job->waiting = 0;
+    TRY(gather_anew(job, error));
     for (size_t i = 0; i < job->samples.count; i++)
         TRY(take_record(job, &job->samples.items[i], error));
     return SERAC_OK;
 }
 
-serac_status ingest_flush(ingest *job, serac_error *error)
+/* ---- The loop. */
+
+static serac_status flush(ingest *job, serac_error *error)
 {
-    if (!job->sink.table && job->waiting > 0)
+    if (!job->gathered && job->waiting > 0)
         TRY(create_from_samples(job, error));
     return commit_waiting(job, error);
 }
 
 static serac_status handle_record(ingest *job, const source_record *record, serac_error *error)
 {
-    if (job->sink.table)
+    if (job->gathered)
         return take_record(job, record, error);
     TRY(sample_record(job, *record, error));
     bool enough = job->samples.count >= SAMPLE_RECORDS || job->samples_arena.size >= (size_t)job->options->commit_bytes;
     return enough ? create_from_samples(job, error) : SERAC_OK;
 }
 
-static bool is_due(const ingest *job, source_event event)
+static bool is_full(const ingest *job)
 {
-    if (job->sink.rows.bytes + job->sink.rejected.bytes >= (size_t)job->options->commit_bytes)
-        return true;
-    bool look = job->waiting % CLOCK_CHECK_RECORDS == 0 || event != SOURCE_RECORD;
-    return look && clock_steady_ms() >= job->due_ms;
+    const change_set *held = job->gathered;
+    return held && held->rows.bytes + held->rejected.bytes >= (size_t)job->options->commit_bytes;
 }
 
-serac_status ingest_run(ingest *job, serac_error *error)
+/* Records that are due go on gathering while the sink is busy. */
+static serac_status commit_if_due(ingest *job, serac_error *error)
+{
+    if (sink_is_busy(&job->sink))
+        return SERAC_OK;
+    TRY(await_commit(job, error));
+    bool due = job->waiting > 0 && clock_steady_ms() >= job->due_ms;
+    if (!job->gathered)
+        return due ? flush(job, error) : SERAC_OK;
+    if (is_schema_outdated(job))
+        return commit_waiting(job, error);
+    return due ? start_commit(job, true, error) : SERAC_OK;
+}
+
+static serac_status consume(ingest *job, serac_error *error)
 {
     serac_context *context = catalog_context(job->sink.catalog);
     for (source_event event = SOURCE_IDLE; event != SOURCE_ENDED;) {
         source_record record;
-        TRY(context_check(context, error));
         TRY(job->source->next(job->source, (int)MIN(job->options->interval_ms, WAIT_MS), &record, &event, error));
         if (event == SOURCE_RECORD)
             TRY(handle_record(job, &record, error));
-        if (event == SOURCE_REASSIGNED || event == SOURCE_ENDED || is_due(job, event))
-            TRY(ingest_flush(job, error));
+        if (event == SOURCE_REASSIGNED || event == SOURCE_ENDED)
+            TRY(flush(job, error));
         if (event == SOURCE_REASSIGNED)
             TRY(rewind_source(job, error));
+        if (is_full(job))
+            TRY(start_commit(job, true, error));
+        if (event == SOURCE_IDLE || (event == SOURCE_RECORD && job->waiting % CLOCK_CHECK_RECORDS == 0)) {
+            TRY(context_check(context, error));
+            TRY(commit_if_due(job, error));
+        }
     }
     return SERAC_OK;
+}
+
+/* The commit under way ends first. Its failure, such as an unknown outcome, says more than whatever came after. */
+serac_status ingest_run(ingest *job, serac_error *error)
+{
+    serac_status status = consume(job, error);
+    serac_error failure;
+    serac_status last = sink_await(&job->sink, &failure);
+    if (last == SERAC_OK || last == SERAC_CANCELLED || job->sink.position.overtaken)
+        return status;
+    return fail(error, last, "%s", failure.message);
+}
+
+serac_status ingest_flush(ingest *job, serac_error *error)
+{
+    sink_resume(&job->sink);
+    return flush(job, error);
 }
 
 static serac_status start(ingest *job, serac_error *error)
@@ -196,7 +271,10 @@ static serac_status start(ingest *job, serac_error *error)
                          &job->reader.registry, error));
     bool exists;
     TRY(catalog_exists(catalog, ENTRY_TABLE, job->name, &exists, error));
-    return exists ? sink_open(&job->sink, job->name, NULL, error) : SERAC_OK;
+    if (!exists)
+        return SERAC_OK;
+    TRY(sink_open(&job->sink, job->name, NULL, error));
+    return gather_anew(job, error);
 }
 
 serac_status ingest_new(serac_catalog *catalog, table_name name, record_source *source, const ingest_options *options,
@@ -204,8 +282,7 @@ serac_status ingest_new(serac_catalog *catalog, table_name name, record_source *
 {
     ingest *made = memory_new(ingest, 1);
     TRY_ALLOC(made, error);
-    *made =
-        (ingest){name, source, options, .sink = {catalog, options, source->topic}, .committed_ms = clock_steady_ms()};
+    *made = (ingest){name, source, options, .sink = {catalog, options, source->topic, clock_steady_ms()}};
     serac_status status = start(made, error);
     if (status == SERAC_OK)
         *job = made;
@@ -219,6 +296,7 @@ void ingest_free(ingest *job)
     if (!job)
         return;
     sink_free(&job->sink);
+    change_set_free(job->gathered);
     change_reader_free(&job->reader);
     arena_free(&job->samples_arena);
     memory_free(job);

@@ -22,7 +22,7 @@ typedef struct ingest_options {
     const table_name *dead_letter; /* in the same catalog; NULL stops at a bad record */
     const char *registry_url;      /* or NULL */
     properties registry_settings;
-    void (*report)(void *argument, const ingest_report *report);
+    void (*report)(void *argument, const ingest_report *report); /* on any thread */
     void *argument;
 } ingest_options;
 

@@ -1,183 +1,257 @@
+/* The parser reads a copy of the record that ends in zero bytes. No token holds one, so it needs no other check of the
+ * end, and can take strings and digits eight bytes at a time. Each function gives the byte after what it read, or NULL.
+ */
 #include "ingest/json_tape.h"
 
-#include "base/cursor.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/memory.h"
 #include "base/text.h"
 
+#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+
 typedef struct tape_parser {
-    cursor in;
     json_tape *tape;
     arena *arena;
-    serac_status failure; /* SERAC_INVALID unless something else stopped it */
+    bool beyond_ascii;
+    serac_status failure;
+    const uint8_t *failed_at;
 } tape_parser;
 
-static bool parse_node(tape_parser *parser, slice key, int depth);
-
-/* The next character that is not a space, or 0 at the end. */
-static inline uint8_t peek(cursor *in)
+static const uint8_t *stop(tape_parser *parser, serac_status failure, const uint8_t *at)
 {
-    while (in->at < in->end && *in->at <= ' ' &&
-           (*in->at == ' ' || *in->at == '\t' || *in->at == '\r' || *in->at == '\n'))
-        in->at++;
-    return in->at < in->end ? *in->at : 0;
+    parser->failure = failure;
+    parser->failed_at = at;
+    return NULL;
 }
 
-static inline bool accept(cursor *in, uint8_t character)
+static inline uint64_t load_word(const uint8_t *at)
 {
-    return peek(in) == character && cursor_skip(in, 1);
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
+static inline const uint8_t *skip_spaces(const uint8_t *at)
+{
+    at += *at == ' ';
+    while (*at <= ' ' && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n'))
+        at++;
+    return at;
+}
+
+/* ---- Strings. */
+
+/* The next quote, backslash, control character or byte beyond ASCII. */
+static inline const uint8_t *skip_plain_text(const uint8_t *at)
+{
+    for (;; at += sizeof(uint64_t)) {
+        uint64_t word = load_word(at);
+        /* A byte's top bit is set by the borrow of a subtraction. Only bytes after the first such one can be wrong. */
+        uint64_t found = ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) | ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
+                         (word - EACH_BYTE(' ')) | word;
+        if (found & EACH_BYTE(0x80))
+            return at + __builtin_ctzll(found & EACH_BYTE(0x80)) / 8;
+    }
 }
 
 /* Escapes are rare, and left to jansson. */
-static bool unescape(tape_parser *parser, slice *text)
+static serac_status unescape(arena *arena, slice *text)
 {
     json_t *string;
     serac_status status = json_parse(slice_of(text->data - 1, text->size + 2), &string, NULL);
-    if (status == SERAC_OK) {
-        text->size = json_string_length(string);
-        text->data = arena_copy(parser->arena, json_string_value(string), text->size);
-        json_decref(string);
-    }
-    if (status == SERAC_NO_MEMORY || !text->data)
-        parser->failure = SERAC_NO_MEMORY;
-    return status == SERAC_OK && text->data;
+    if (status != SERAC_OK)
+        return status == SERAC_NO_MEMORY ? status : SERAC_INVALID;
+    text->size = json_string_length(string);
+    text->data = arena_copy(arena, json_string_value(string), text->size);
+    json_decref(string);
+    return text->data ? SERAC_OK : SERAC_NO_MEMORY;
 }
 
-static inline bool parse_string(tape_parser *parser, slice *text)
+/* The rest of a string that starts at `text->data` and is not plain at `at`. */
+static const uint8_t *finish_string(tape_parser *parser, const uint8_t *at, slice *text)
 {
-    if (!accept(&parser->in, '"'))
-        return false;
-    const uint8_t *at = parser->in.at;
-    const uint8_t *end = parser->in.end;
     bool escaped = false;
-    for (; at < end && *at != '"' && *at >= ' '; at++) {
-        if (*at == '\\' && at + 1 < end) {
-            escaped = true;
-            at++;
-        }
+    for (; *at != '"'; at = skip_plain_text(at + 1)) {
+        if (*at < ' ')
+            return stop(parser, SERAC_INVALID, at);
+        escaped |= *at == '\\';
+        at += *at == '\\' && at[1] != 0;
+        parser->beyond_ascii |= *at >= 0x80;
     }
-    *text = slice_of(parser->in.at, (size_t)(at - parser->in.at));
-    parser->in.at = at;
-    return at < end && *at == '"' && cursor_skip(&parser->in, 1) && (!escaped || unescape(parser, text));
+    text->size = (size_t)(at - text->data);
+    serac_status status = escaped ? unescape(parser->arena, text) : SERAC_OK;
+    return status == SERAC_OK ? at + 1 : stop(parser, status, at + 1);
 }
 
-static inline bool skip_digits(cursor *in)
+static inline const uint8_t *parse_string(tape_parser *parser, const uint8_t *quote, slice *text)
 {
-    const uint8_t *start = in->at;
-    const uint8_t *at = start;
-    while (at < in->end && *at >= '0' && *at <= '9')
-        at++;
-    in->at = at;
-    return at > start;
+    const uint8_t *at = skip_plain_text(quote + 1);
+    *text = slice_of(quote + 1, (size_t)(at - quote - 1));
+    return *at == '"' ? at + 1 : finish_string(parser, at, text);
 }
 
-static inline bool skip_one_of(cursor *in, uint8_t first, uint8_t second)
-{
-    return in->at < in->end && (*in->at == first || *in->at == second) && cursor_skip(in, 1);
-}
+/* ---- Numbers and words. */
 
-static bool parse_number(cursor *in, tape_kind *kind)
+/* Adds a run of digits to the end of `*number`, which wraps when they are many. */
+static inline const uint8_t *read_digits(const uint8_t *at, uint64_t *number)
 {
-    skip_one_of(in, '-', '-');
-    bool whole = skip_digits(in);
-    const uint8_t *integer_end = in->at;
-    if (skip_one_of(in, '.', '.'))
-        whole = whole && skip_digits(in);
-    if (skip_one_of(in, 'e', 'E')) {
-        skip_one_of(in, '+', '-');
-        whole = whole && skip_digits(in);
+    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    for (unsigned count = 8; count == 8; at += count) {
+        uint64_t digits = load_word(at) ^ EACH_BYTE('0');
+        uint64_t others = (digits | (digits + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
+        count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+        if (count == 0)
+            break;
+        /* Zeros go in front. Then neighbours merge into numbers of two digits, of four and of eight. */
+        digits <<= 64 - 8 * count;
+        digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+        digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
+        *number = *number * powers[count] + (uint32_t)(digits * 10000 + (digits >> 32));
     }
-    *kind = in->at == integer_end ? TAPE_INTEGER : TAPE_FRACTION;
-    return whole;
+    return at;
 }
 
 /* The last three are not JSON, but are what Python and others write. */
-static bool parse_word(cursor *in, tape_kind *kind)
+static const uint8_t *parse_word(tape_parser *parser, const uint8_t *at, tape_node *node)
 {
     static const struct {
-        const char *word;
+        char word[10];
+        uint8_t size;
         tape_kind kind;
-    } words[] = {{"null", TAPE_NULL},    {"true", TAPE_BOOLEAN},      {"false", TAPE_BOOLEAN},
-                 {"NaN", TAPE_FRACTION}, {"Infinity", TAPE_FRACTION}, {"-Infinity", TAPE_FRACTION}};
+    } words[] = {{"null", 4, TAPE_NULL},    {"true", 4, TAPE_BOOLEAN},      {"false", 5, TAPE_BOOLEAN},
+                 {"NaN", 3, TAPE_FRACTION}, {"Infinity", 8, TAPE_FRACTION}, {"-Infinity", 9, TAPE_FRACTION}};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        *kind = words[i].kind;
-        if (slice_starts_with(slice_of(in->at, cursor_remaining(in)), slice_from_string(words[i].word)))
-            return cursor_skip(in, strlen(words[i].word));
+        node->kind = words[i].kind;
+        if (*at == (uint8_t)words[i].word[0] && strncmp((const char *)at, words[i].word, words[i].size) == 0)
+            return at + words[i].size;
     }
-    return false;
+    return stop(parser, SERAC_INVALID, at);
 }
 
-static bool parse_items(tape_parser *parser, tape_node *node, int depth)
+static const uint8_t *parse_exponent(tape_parser *parser, const uint8_t *at, tape_node *node)
 {
-    bool is_object = *parser->in.at++ == '{';
+    const uint8_t *first = at + 1 + (at[1] == '+' || at[1] == '-');
+    at = read_digits(first, &(uint64_t){0});
+    node->kind = TAPE_FRACTION;
+    return at > first ? at : stop(parser, SERAC_INVALID, at);
+}
+
+static inline __attribute__((always_inline)) const uint8_t *parse_number_or_word(tape_parser *parser,
+                                                                                 const uint8_t *start, tape_node *node)
+{
+    bool negative = *start == '-';
+    uint64_t digits = 0;
+    const uint8_t *point = read_digits(start + negative, &digits);
+    size_t whole = (size_t)(point - start) - negative;
+    if (whole == 0)
+        return parse_word(parser, start, node);
+    const uint8_t *at = *point == '.' ? read_digits(point + 1, &digits) : point;
+    if (at == point + 1)
+        return stop(parser, SERAC_INVALID, at);
+    if ((*at | 0x20) == 'e')
+        return parse_exponent(parser, at, node);
+    size_t places = at > point ? (size_t)(at - point - 1) : 0;
+    node->kind = places ? TAPE_FRACTION : TAPE_INTEGER;
+    node->is_short = whole + places <= TAPE_SHORT_DIGITS && (digits != 0 || !negative);
+    node->places = (uint8_t)places;
+    node->digits = (int64_t)(negative ? 0 - digits : digits);
+    return at;
+}
+
+/* ---- Nodes. */
+
+static const uint8_t *parse_container(tape_parser *parser, const uint8_t *at, int depth);
+
+static inline tape_node *add_node(json_tape *tape)
+{
+    if (!list_reserve(NULL, &tape->nodes, 1))
+        return NULL;
+    tape_node *node = &tape->nodes.items[tape->nodes.count++];
+    *node = (tape_node){TAPE_STRING, .span = 1};
+    return node;
+}
+
+/* `node` is the last of the tape. */
+static inline __attribute__((always_inline)) const uint8_t *parse_value(tape_parser *parser, const uint8_t *start,
+                                                                        tape_node *node, int depth)
+{
+    if (*start == '"')
+        return parse_string(parser, start, &node->text);
+    if (*start == '{' || *start == '[')
+        return parse_container(parser, start, depth);
+    const uint8_t *end = parse_number_or_word(parser, start, node);
+    node->text = slice_of(start, end ? (size_t)(end - start) : 0);
+    return end;
+}
+
+static inline const uint8_t *parse_key(tape_parser *parser, const uint8_t *at, slice *key)
+{
+    if (*at != '"')
+        return stop(parser, SERAC_INVALID, at);
+    if (!(at = parse_string(parser, at, key)))
+        return NULL;
+    at = *at == ':' ? at : skip_spaces(at);
+    return *at == ':' ? skip_spaces(at + 1) : stop(parser, SERAC_INVALID, at);
+}
+
+/* Into the last node of the tape. */
+static const uint8_t *parse_container(tape_parser *parser, const uint8_t *start, int depth)
+{
+    if (depth >= LIMIT_NESTING)
+        return stop(parser, SERAC_LIMIT, start);
+    json_tape *tape = parser->tape;
+    size_t index = tape->nodes.count - 1;
+    bool is_object = *start == '{';
     uint8_t closer = is_object ? '}' : ']';
+    uint32_t count = 0;
+    const uint8_t *at = skip_spaces(start + 1);
+    for (bool more = *at != closer; more; count++) {
+        tape_node *item = add_node(tape);
+        if (!item)
+            return stop(parser, SERAC_NO_MEMORY, at);
+        if ((is_object && !(at = parse_key(parser, at, &item->key))) ||
+            !(at = parse_value(parser, at, item, depth + 1)))
+            return NULL;
+        at = *at == ',' ? at : skip_spaces(at);
+        more = *at == ',';
+        at = more ? skip_spaces(at + 1) : at;
+    }
+    if (*at != closer)
+        return stop(parser, SERAC_INVALID, at);
+    tape_node *node = &tape->nodes.items[index];
     node->kind = is_object ? TAPE_OBJECT : TAPE_ARRAY;
-    if (depth >= LIMIT_NESTING) {
-        parser->failure = SERAC_LIMIT;
-        return false;
-    }
-    if (accept(&parser->in, closer))
-        return true;
-    do {
-        slice key = {0};
-        if ((is_object && (!parse_string(parser, &key) || !accept(&parser->in, ':'))) ||
-            !parse_node(parser, key, depth + 1))
-            return false;
-        node->count++;
-    } while (accept(&parser->in, ','));
-    return accept(&parser->in, closer);
-}
-
-static bool parse_node(tape_parser *parser, slice key, int depth)
-{
-    size_t index = parser->tape->count;
-    if (!list_reserve(NULL, parser->tape, 1)) {
-        parser->failure = SERAC_NO_MEMORY;
-        return false;
-    }
-    parser->tape->count++;
-    tape_node node = {.kind = TAPE_STRING, .key = key};
-    uint8_t first = peek(&parser->in);
-    const uint8_t *start = parser->in.at;
-    bool whole;
-    if (first == '"')
-        whole = parse_string(parser, &node.text);
-    else if (first == '{' || first == '[')
-        whole = parse_items(parser, &node, depth);
-    else if (first >= '0' && first <= '9')
-        whole = parse_number(&parser->in, &node.kind);
-    else
-        whole = parse_word(&parser->in, &node.kind) || parse_number(&parser->in, &node.kind);
-    if (first != '"')
-        node.text = slice_of(start, (size_t)(parser->in.at - start));
-    node.span = (uint32_t)(parser->tape->count - index);
-    parser->tape->items[index] = node;
-    return whole;
+    node->count = count;
+    node->span = (uint32_t)(tape->nodes.count - index);
+    node->text = slice_of(start, (size_t)(at + 1 - start));
+    return at + 1;
 }
 
 serac_status tape_parse(json_tape *tape, arena *arena, slice record, serac_error *error)
 {
-    if (!utf8_is_valid(record))
+    tape->nodes.count = 0;
+    tape->text.size = 0;
+    tape_node *root = add_node(tape);
+    buffer_append(&tape->text, record.data, record.size);
+    TRY_ALLOC(root && !tape->text.failed, error);
+    uint8_t *end = tape->text.data + record.size;
+    memset(end, 0, 2 * sizeof(uint64_t)); /* in the buffer's padding */
+
+    tape_parser parser = {tape, arena};
+    const uint8_t *at = parse_value(&parser, skip_spaces(tape->text.data), root, 0);
+    if (at && skip_spaces(at) != end)
+        stop(&parser, SERAC_INVALID, skip_spaces(at));
+    if ((parser.beyond_ascii || parser.failure != SERAC_OK) && !utf8_is_valid(record))
         return fail(error, SERAC_INVALID, "the record is not UTF-8 text");
-    tape_parser parser = {cursor_of(record), tape, arena, SERAC_INVALID};
-    tape->count = 0;
-    if (parse_node(&parser, (slice){0}, 0) && peek(&parser.in) == 0 && parser.in.at == parser.in.end)
-        return SERAC_OK;
-    if (parser.failure == SERAC_NO_MEMORY)
-        return fail_no_memory(error);
+    if (parser.failure == SERAC_INVALID)
+        return fail(error, SERAC_INVALID, "invalid JSON at byte %td", parser.failed_at - tape->text.data + 1);
     if (parser.failure == SERAC_LIMIT)
         return fail(error, SERAC_INVALID, "the record is nested deeper than the limit of %d", LIMIT_NESTING);
-    return fail(error, SERAC_INVALID, "invalid JSON at byte %zu", record.size - cursor_remaining(&parser.in) + 1);
+    return parser.failure == SERAC_OK ? SERAC_OK : fail_no_memory(error);
 }
 
-const tape_node *tape_member(const tape_node *node, const char *key)
+void tape_free(json_tape *tape)
 {
-    if (!node || node->kind != TAPE_OBJECT)
-        return NULL;
-    slice wanted = slice_from_string(key);
-    for (const tape_node *item = node + 1; item < tape_after(node); item = tape_after(item)) {
-        if (slice_equal(item->key, wanted))
-            return item;
-    }
-    return NULL;
+    memory_free(tape->nodes.items);
+    buffer_free(&tape->text);
 }

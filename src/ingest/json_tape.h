@@ -1,9 +1,12 @@
 /* A JSON record as a flat list of nodes in document order. Ingest parses millions of small records a second and needs
- * the digits of each number as written, neither of which jansson gives. Nothing is copied but escaped strings. */
+ * the digits of each number as written, neither of which jansson gives. */
 #ifndef SERAC_INGEST_JSON_TAPE_H
 #define SERAC_INGEST_JSON_TAPE_H
 
+#include "base/buffer.h"
 #include "base/list.h"
+
+#define TAPE_SHORT_DIGITS 18
 
 typedef enum tape_kind {
     TAPE_NULL,
@@ -20,14 +23,24 @@ typedef struct tape_node {
     tape_kind kind;
     uint32_t count; /* of items */
     uint32_t span;  /* nodes that it takes, with its own */
-    slice key;      /* in an object */
-    slice text;     /* a string without its quotes and escapes; anything else as it was written */
+    /* A short number has no exponent, is not -0 and has at most TAPE_SHORT_DIGITS, of which `places` follow the point.
+     */
+    bool is_short;
+    uint8_t places;
+    int64_t digits;
+    slice key;  /* in an object */
+    slice text; /* a string without its quotes and escapes; anything else as it was written */
 } tape_node;
 
-typedef LIST(tape_node) json_tape; /* on the heap */
+/* Zeroed is ready. */
+typedef struct json_tape {
+    LIST(tape_node) nodes;
+    buffer text;
+} json_tape;
 
-/* Replaces the tape's nodes, which refer to `record` and to `arena`. Malformed JSON is SERAC_INVALID. */
+/* Replaces the tape's nodes, which refer to the tape and to `arena`. Malformed JSON is SERAC_INVALID. */
 serac_status tape_parse(json_tape *tape, arena *arena, slice record, serac_error *error);
+void tape_free(json_tape *tape);
 
 static inline const tape_node *tape_after(const tape_node *node)
 {
@@ -35,6 +48,15 @@ static inline const tape_node *tape_after(const tape_node *node)
 }
 
 /* An object's member, or NULL, as it is when `node` is NULL or no object. */
-const tape_node *tape_member(const tape_node *node, const char *key);
+static inline const tape_node *tape_member(const tape_node *node, const char *key)
+{
+    if (!node || node->kind != TAPE_OBJECT)
+        return NULL;
+    for (const tape_node *item = node + 1; item < tape_after(node); item = tape_after(item)) {
+        if (slice_equal(item->key, slice_from_string(key)))
+            return item;
+    }
+    return NULL;
+}
 
 #endif

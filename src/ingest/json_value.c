@@ -4,8 +4,9 @@
 #include "arrow/value_text.h"
 #include "base/base64.h"
 #include "base/text.h"
+#include "ingest/json_variant.h"
 
-#define SAFE_DIGITS 18
+#define EXACT_IN_DOUBLE (INT64_C(1) << 53)
 
 static const char *const kind_names[] = {"null",     "a boolean", "a number", "a number",
                                          "a string", "an array",  "an object"};
@@ -25,22 +26,24 @@ static bool is_empty(const tape_node *node)
     return true;
 }
 
-/* The digits of a short number as one integer, and how many of them follow the point. */
-static bool read_short_number(slice text, int64_t *digits, int32_t *places)
+/* The conversions that most values take, and that cannot fail. A string column takes anything, as the JSON that spelled
+ * it. */
+static inline bool read_plainly(const tape_node *node, type_kind kind, value *item)
 {
-    bool negative = text.data[0] == '-';
-    *digits = 0;
-    *places = 0;
-    for (size_t i = negative; i < text.size; i++) {
-        if (text.data[i] == '.')
-            *places = (int32_t)(text.size - i - 1);
-        else if (text.data[i] < '0' || text.data[i] > '9' || i >= SAFE_DIGITS)
-            return false;
-        else
-            *digits = *digits * 10 + (text.data[i] - '0');
-    }
-    *digits = negative ? -*digits : *digits;
-    return !negative || *digits != 0;
+    static const double powers[TAPE_SHORT_DIGITS] = {1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,
+                                                     1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17};
+    int64_t digits = node->digits;
+    bool is_whole = node->is_short && node->places == 0;
+    item->is_null = false;
+    if (kind == TYPE_STRING && node->kind != TAPE_NULL)
+        item->bytes = node->text;
+    else if (is_whole && (kind == TYPE_LONG || (kind == TYPE_INT && digits == (int32_t)digits)))
+        item->integer = digits;
+    else if (kind == TYPE_DOUBLE && node->is_short && digits < EXACT_IN_DOUBLE && digits > -EXACT_IN_DOUBLE)
+        item->real = (double)digits / powers[node->places]; /* both are exact, so this is the nearest double */
+    else
+        return false;
+    return true;
 }
 
 static serac_status read_epoch(const json_reading *reading, slice text, const data_type *type, value *item,
@@ -61,27 +64,18 @@ static serac_status read_epoch(const json_reading *reading, slice text, const da
 static serac_status read_number(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
                                 serac_error *error)
 {
-    int64_t digits;
-    int32_t places;
     if (type_is_timestamp(type))
         return read_epoch(reading, node->text, type, item, error);
     if (type->kind == TYPE_DATE || type->kind == TYPE_TIME)
         type = type_of(type->kind == TYPE_DATE ? TYPE_INT : TYPE_LONG);
     if (type->kind < TYPE_INT || type->kind > TYPE_DECIMAL)
         return fail_kind(node, type, error);
-    if (!read_short_number(node->text, &digits, &places))
+    if (!node->is_short)
         return value_parse(reading->arena, type, node->text, item, error);
-    if (places == 0 && (type->kind == TYPE_LONG || (type->kind == TYPE_INT && digits == (int32_t)digits))) {
-        *item = VALUE_INTEGER(digits);
+    if (read_plainly(node, type->kind, item))
         return SERAC_OK;
-    }
-    /* Both numbers are exact in a double, so their quotient is the nearest one. */
-    if (type->kind == TYPE_DOUBLE && digits < INT64_C(1) << 53 && digits > -(INT64_C(1) << 53)) {
-        *item = VALUE_REAL((double)digits / (double)(int64_t)decimal_power_of_ten(places));
-        return SERAC_OK;
-    }
-    const data_type written = {TYPE_DECIMAL, .precision = SAFE_DIGITS, .scale = places};
-    return value_cast(reading->arena, &written, type, VALUE_DECIMAL(digits), item, error);
+    const data_type written = {TYPE_DECIMAL, .precision = TAPE_SHORT_DIGITS, .scale = node->places};
+    return value_cast(reading->arena, &written, type, VALUE_DECIMAL(node->digits), item, error);
 }
 
 static serac_status read_text(const json_reading *reading, slice text, const data_type *type, value *item,
@@ -108,11 +102,16 @@ static serac_status read_field(const json_reading *reading, const tape_node *nod
     return status == SERAC_OK ? status : error_prefix(error, status, "column %s", column->name);
 }
 
+static inline bool is_named(slice key, const char *name)
+{
+    return strlen(name) == key.size && memcmp(key.data, name, key.size) == 0;
+}
+
 /* Members mostly come in the table's order, so `expected` is tried first. */
 static serac_status find_field(arena *arena, const data_type *type, slice key, size_t expected, ptrdiff_t *found,
                                serac_error *error)
 {
-    if (expected < type->field_count && slice_equal(key, slice_from_string(type->fields[expected].name))) {
+    if (expected < type->field_count && is_named(key, type->fields[expected].name)) {
         *found = (ptrdiff_t)expected;
         return SERAC_OK;
     }
@@ -124,13 +123,14 @@ static serac_status find_field(arena *arena, const data_type *type, slice key, s
     return SERAC_OK;
 }
 
-static serac_status read_struct(const json_reading *reading, const tape_node *node, const data_type *type, value *items,
-                                serac_error *error)
+/* From `member` on. Those before it were the first `leading` fields. */
+static serac_status read_in_any_order(const json_reading *reading, const tape_node *node, const tape_node *member,
+                                      const data_type *type, size_t leading, value *items, serac_error *error)
 {
     bool *given = arena_new(reading->arena, bool, type->field_count);
     TRY_ALLOC(given, error);
-    ptrdiff_t found = -1;
-    for (const tape_node *member = node + 1; member < tape_after(node); member = tape_after(member)) {
+    memset(given, true, leading);
+    for (ptrdiff_t found = (ptrdiff_t)leading - 1; member < tape_after(node); member = tape_after(member)) {
         TRY(find_field(reading->arena, type, member->key, (size_t)(found + 1), &found, error));
         if (found < 0 && is_empty(member))
             continue;
@@ -151,6 +151,20 @@ static serac_status read_struct(const json_reading *reading, const tape_node *no
     return SERAC_OK;
 }
 
+serac_status json_to_fields(const json_reading *reading, const tape_node *node, const data_type *type, value *items,
+                            serac_error *error)
+{
+    const tape_node *member = node + 1;
+    size_t shared = MIN(node->count, type->field_count);
+    size_t i = 0;
+    for (; i < shared && is_named(member->key, type->fields[i].name); i++, member = tape_after(member)) {
+        if (!read_plainly(member, type->fields[i].type->kind, &items[i]))
+            TRY(read_field(reading, member, &type->fields[i], &items[i], error));
+    }
+    bool whole = i == node->count && i == type->field_count;
+    return whole ? SERAC_OK : read_in_any_order(reading, node, member, type, i, items, error);
+}
+
 static serac_status read_nested(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
                                 serac_error *error)
 {
@@ -161,7 +175,7 @@ static serac_status read_nested(const json_reading *reading, const tape_node *no
     TRY_ALLOC(items, error);
     *item = VALUE_NESTED(items, count);
     if (type->kind == TYPE_STRUCT)
-        return read_struct(reading, node, type, items, error);
+        return json_to_fields(reading, node, type, items, error);
     for (const tape_node *member = node + 1; member < tape_after(node); member = tape_after(member)) {
         if (type->kind == TYPE_MAP)
             TRY(read_text(reading, member->key, type->fields[0].type, items++, error));
@@ -173,13 +187,14 @@ static serac_status read_nested(const json_reading *reading, const tape_node *no
 serac_status json_to_value(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
                            serac_error *error)
 {
-    /* A string column takes anything, as the JSON that spelled it. */
-    if (node->kind == TAPE_NULL || type->kind == TYPE_STRING) {
-        *item = node->kind == TAPE_NULL ? VALUE_NULL : VALUE_BYTES(node->text);
+    if (node->kind == TAPE_NULL) {
+        *item = VALUE_NULL;
         return SERAC_OK;
     }
+    if (read_plainly(node, type->kind, item))
+        return SERAC_OK;
     if (type->kind == TYPE_VARIANT)
-        return fail(error, SERAC_UNSUPPORTED, "ingest does not write variants");
+        return json_to_variant(reading->arena, node, item, error);
     if (type_is_nested(type))
         return read_nested(reading, node, type, item, error);
     if (node->kind == TAPE_INTEGER || node->kind == TAPE_FRACTION)

@@ -16,6 +16,9 @@ typedef struct json_reading {
  * field is SERAC_NOT_FOUND unless it is empty, and anything else that does not fit is SERAC_INVALID. */
 serac_status json_to_value(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
                            serac_error *error);
+/* The same for an object and a struct, into one item for each field. */
+serac_status json_to_fields(const json_reading *reading, const tape_node *node, const data_type *type, value *items,
+                            serac_error *error);
 
 /* `known`, which may be NULL, with a field for each member that it lacks, at any depth. With `widen`, a long that meets
  * a fraction becomes a double. Nulls and empty containers have no type, so `*type` can be NULL. */

@@ -1,48 +1,19 @@
-/* Records from a Kafka topic, through librdkafka. Offsets live in the table, so none is committed to the brokers. */
-#include <librdkafka/rdkafka.h>
-
+/* Records from a Kafka topic.
+ *
+ * librdkafka's thread allocates each message and this one frees it, and the two slow each other down in the allocator.
+ * So they take turns: the library's queue is short, and is emptied into one block at a stroke. The library then fetches
+ * while the block is parsed. */
+#include "base/buffer.h"
 #include "base/calendar.h"
-#include "base/library.h"
+#include "base/cursor.h"
 #include "base/memory.h"
-#include "ingest/source.h"
+#include "ingest/kafka_client.h"
 
-#define CONNECT_MS 10000
 #define PARTITION_CHECK_MS 30000
-#define NUDGE_MS 200
-#define NUDGE_RECORDS 50000
-
-/* clang-format off */
-#define KAFKA_FUNCTIONS(X)                                                                                             \
-    X(rd_kafka_conf_new) X(rd_kafka_conf_set) X(rd_kafka_conf_destroy) X(rd_kafka_conf_set_opaque)                     \
-    X(rd_kafka_conf_set_rebalance_cb) X(rd_kafka_conf_set_log_cb) X(rd_kafka_new) X(rd_kafka_destroy)                  \
-    X(rd_kafka_err2str) X(rd_kafka_poll_set_consumer) X(rd_kafka_consumer_poll) X(rd_kafka_consumer_close)             \
-    X(rd_kafka_message_destroy) X(rd_kafka_message_errstr) X(rd_kafka_subscribe) X(rd_kafka_assign)                    \
-    X(rd_kafka_topic_new) X(rd_kafka_topic_destroy) X(rd_kafka_metadata) X(rd_kafka_metadata_destroy)                  \
-    X(rd_kafka_topic_partition_list_new) X(rd_kafka_topic_partition_list_add) X(rd_kafka_topic_partition_list_destroy) \
-    X(rd_kafka_get_watermark_offsets) X(rd_kafka_query_watermark_offsets)
-/* clang-format on */
-
-typedef struct kafka_api {
-    KAFKA_FUNCTIONS(LIBRARY_MEMBER)
-} kafka_api;
-
-static const library_spec kafka_library = {"librdkafka.so.1", "Kafka", "the package librdkafka1",
-                                           KAFKA_FUNCTIONS(LIBRARY_SYMBOL)};
-
-/* The user's settings come after the first list, and cannot undo the second, on which exactly-once delivery rests. */
-static const property default_settings[] = {
-    {"client.id", "serac"},
-    {"queued.min.messages", "150000"},
-    {"queued.max.messages.kbytes", "32768"},
-    {"fetch.wait.max.ms", "100"},
-};
-static const property fixed_settings[] = {
-    {"enable.auto.commit", "false"},
-    {"enable.auto.offset.store", "false"},
-    {"enable.partition.eof", "true"},
-    {"auto.offset.reset", "error"},
-    {"partition.assignment.strategy", "range,roundrobin"},
-};
+#define MESSAGES_AT_ONCE 128
+#define BLOCK_BYTES ((size_t)16 << 20)
+/* Less than this cannot have filled the library's queue. */
+#define NUDGE_BYTES ((size_t)128 << 10)
 
 typedef struct partition_state {
     bool assigned;
@@ -50,13 +21,20 @@ typedef struct partition_state {
     int64_t next_offset;
 } partition_state;
 
+/* In a block, a record's key and value follow this. */
+typedef struct held_record {
+    int64_t offset;
+    int32_t partition;
+    uint32_t key_size;
+    uint32_t value_size;
+    bool has_key;
+    bool has_value;
+} held_record;
+
 typedef struct kafka_source {
     record_source base;
-    kafka_api api;
     const kafka_options *options;
-    rd_kafka_t *consumer;
-    rd_kafka_topic_t *topic;
-    rd_kafka_message_t *message;
+    kafka_client client;
     LIST(partition_state) partitions;
     bool reassigned;
     bool assigning; /* it has partitions, or waits to start on them */
@@ -64,16 +42,13 @@ typedef struct kafka_source {
     bool closing;
     bool out_of_memory;
     int64_t checked_ms;
-    int64_t record_count;
+
+    buffer block;
+    cursor unread; /* of the block */
+    int64_t unread_count;
 } kafka_source;
 
-static serac_status check(const kafka_source *kafka, rd_kafka_resp_err_t code, const char *action, serac_error *error)
-{
-    if (code == RD_KAFKA_RESP_ERR_NO_ERROR)
-        return SERAC_OK;
-    return fail(error, SERAC_IO, "cannot %s the topic %s at %s: %s", action, kafka->options->topic,
-                kafka->options->brokers, kafka->api.rd_kafka_err2str(code));
-}
+/* ---- Which partitions are read, and from where. */
 
 static bool know_partitions(kafka_source *kafka, size_t count)
 {
@@ -87,14 +62,9 @@ static bool know_partitions(kafka_source *kafka, size_t count)
 /* Outside a group every partition is read, those added later too. */
 static serac_status find_partitions(kafka_source *kafka, serac_error *error)
 {
-    const struct rd_kafka_metadata *found;
+    size_t count;
     kafka->checked_ms = clock_steady_ms();
-    TRY(check(kafka, kafka->api.rd_kafka_metadata(kafka->consumer, 0, kafka->topic, &found, CONNECT_MS), "reach",
-              error));
-    rd_kafka_resp_err_t code = found->topic_cnt == 1 ? found->topics[0].err : RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
-    size_t count = code ? 0 : (size_t)found->topics[0].partition_cnt;
-    kafka->api.rd_kafka_metadata_destroy(found);
-    TRY(check(kafka, code, "find", error));
+    TRY(kafka_client_count_partitions(&kafka->client, &count, error));
     if (kafka->options->group || count <= kafka->partitions.count)
         return SERAC_OK;
     TRY_ALLOC(know_partitions(kafka, count), error);
@@ -121,84 +91,81 @@ static void on_rebalance(rd_kafka_t *consumer, rd_kafka_resp_err_t code, rd_kafk
             kafka->out_of_memory = true;
     }
     if (!kafka->assigning)
-        kafka->api.rd_kafka_assign(consumer, NULL);
+        kafka->client.api.rd_kafka_assign(consumer, NULL);
 }
 
-static serac_status connect_kafka(kafka_source *kafka, serac_error *error);
+static serac_status connect_kafka(kafka_source *kafka, serac_error *error)
+{
+    kafka->reassigned = true;
+    TRY(kafka_client_open(&kafka->client, kafka->options, on_rebalance, kafka, error));
+    TRY(find_partitions(kafka, error));
+    return kafka->options->group ? kafka_client_join_group(&kafka->client, error) : SERAC_OK;
+}
 
 static void disconnect_kafka(kafka_source *kafka)
 {
     kafka->closing = true;
-    if (kafka->message)
-        kafka->api.rd_kafka_message_destroy(kafka->message);
-    if (kafka->topic)
-        kafka->api.rd_kafka_topic_destroy(kafka->topic);
-    if (kafka->consumer) {
-        /* A rebalance that was never answered would hold up the close. */
-        if (kafka->options->group && kafka->assigning && !kafka->started)
-            kafka->api.rd_kafka_assign(kafka->consumer, NULL);
-        kafka->api.rd_kafka_consumer_close(kafka->consumer);
-        kafka->api.rd_kafka_destroy(kafka->consumer);
-    }
+    /* A rebalance that was never answered would hold up the close. */
+    if (kafka->options->group && kafka->assigning && !kafka->started)
+        kafka->client.api.rd_kafka_assign(kafka->client.consumer, NULL);
+    kafka_client_close(&kafka->client);
     memory_free(kafka->partitions.items);
+    buffer_free(&kafka->block);
     *kafka = (kafka_source){.base = kafka->base, .options = kafka->options};
+}
+
+/* The partitions that it reads, each at `offset`. The caller destroys the list. */
+static rd_kafka_topic_partition_list_t *list_assigned(const kafka_source *kafka, int64_t offset)
+{
+    const kafka_api *api = &kafka->client.api;
+    rd_kafka_topic_partition_list_t *list = api->rd_kafka_topic_partition_list_new(1);
+    for (size_t i = 0; i < kafka->partitions.count; i++) {
+        if (kafka->partitions.items[i].assigned)
+            api->rd_kafka_topic_partition_list_add(list, kafka->base.topic, (int32_t)i)->offset = offset;
+    }
+    return list;
 }
 
 static serac_status resume_kafka(record_source *base, const partition_offsets *offsets, serac_error *error)
 {
     kafka_source *kafka = (kafka_source *)base;
     TRY_ALLOC(!kafka->out_of_memory, error);
+    kafka->unread_count = 0;
     /* Going back takes a new consumer: librdkafka 2.0 aborts when partitions are assigned again as they stop. */
     if (kafka->started) {
         disconnect_kafka(kafka);
         return connect_kafka(kafka, error);
     }
-    if (!kafka->assigning)
+    /* After a reassignment that was not yet reported, it is called again. */
+    if (!kafka->assigning || kafka->reassigned)
         return SERAC_OK;
     kafka->started = true;
-    rd_kafka_topic_partition_list_t *list = kafka->api.rd_kafka_topic_partition_list_new(1);
-    for (size_t i = 0; i < kafka->partitions.count; i++) {
-        partition_state *partition = &kafka->partitions.items[i];
-        partition->at_end = false;
-        partition->next_offset = i < offsets->count ? offsets->items[i] : 0;
-        if (partition->assigned)
-            kafka->api.rd_kafka_topic_partition_list_add(list, base->topic, (int32_t)i)->offset =
-                partition->next_offset > 0 ? partition->next_offset : RD_KAFKA_OFFSET_BEGINNING;
+    rd_kafka_topic_partition_list_t *list = list_assigned(kafka, RD_KAFKA_OFFSET_BEGINNING);
+    for (rd_kafka_topic_partition_t *start = list->elems; start < list->elems + list->cnt; start++) {
+        int64_t offset = offset_of_partition(offsets, (size_t)start->partition);
+        kafka->partitions.items[start->partition] = (partition_state){.assigned = true, .next_offset = offset};
+        if (offset > 0)
+            start->offset = offset;
     }
-    rd_kafka_resp_err_t code = kafka->api.rd_kafka_assign(kafka->consumer, list);
-    kafka->api.rd_kafka_topic_partition_list_destroy(list);
-    return check(kafka, code, "read", error);
-}
-
-static int64_t partition_lag(const kafka_source *kafka, size_t index)
-{
-    const partition_state *partition = &kafka->partitions.items[index];
-    int64_t low = 0;
-    int64_t high = 0;
-    if (partition->assigned && !partition->at_end)
-        kafka->api.rd_kafka_get_watermark_offsets(kafka->consumer, kafka->base.topic, (int32_t)index, &low, &high);
-    return MAX(high - MAX(partition->next_offset, low), 0);
+    rd_kafka_resp_err_t code = kafka->client.api.rd_kafka_assign(kafka->client.consumer, list);
+    kafka->client.api.rd_kafka_topic_partition_list_destroy(list);
+    return kafka_client_check(&kafka->client, code, "read", error);
 }
 
 static int64_t kafka_lag(record_source *base)
 {
-    int64_t lag = 0;
-    for (size_t i = 0; i < ((kafka_source *)base)->partitions.count; i++)
-        lag += partition_lag((kafka_source *)base, i);
+    const kafka_source *kafka = (kafka_source *)base;
+    int64_t lag = kafka->unread_count;
+    for (size_t i = 0; i < kafka->partitions.count; i++) {
+        const partition_state *partition = &kafka->partitions.items[i];
+        int64_t low = 0;
+        int64_t high = 0;
+        if (partition->assigned && !partition->at_end)
+            kafka->client.api.rd_kafka_get_watermark_offsets(kafka->client.consumer, base->topic, (int32_t)i, &low,
+                                                             &high);
+        lag += MAX(high - MAX(partition->next_offset, low), 0);
+    }
     return lag;
-}
-
-/* Before version 2.2, librdkafka stops fetching for a second once its queue was full, unless a request wakes it. */
-static void nudge_fetcher(kafka_source *kafka)
-{
-    size_t behind = 0;
-    for (size_t i = 1; i < kafka->partitions.count; i++)
-        behind = partition_lag(kafka, i) > partition_lag(kafka, behind) ? i : behind;
-    int64_t low;
-    int64_t high;
-    if (kafka->partitions.count > 0 && partition_lag(kafka, behind) > 0)
-        kafka->api.rd_kafka_query_watermark_offsets(kafka->consumer, kafka->base.topic, (int32_t)behind, &low, &high,
-                                                    NUDGE_MS);
 }
 
 static bool is_at_end(const kafka_source *kafka)
@@ -207,12 +174,22 @@ static bool is_at_end(const kafka_source *kafka)
         if (kafka->partitions.items[i].assigned && !kafka->partitions.items[i].at_end)
             return false;
     }
-    return kafka->assigning;
+    return kafka->started;
 }
 
-static serac_status take_message(kafka_source *kafka, source_record *record, source_event *event, serac_error *error)
+/* ---- Reading. */
+
+/* librdkafka stops fetching for up to a second once its queue was full, unless a request wakes it. This one goes to the
+ * leader of each partition, and its answers are not awaited. */
+static void nudge_fetchers(const kafka_source *kafka)
 {
-    const rd_kafka_message_t *message = kafka->message;
+    rd_kafka_topic_partition_list_t *list = list_assigned(kafka, RD_KAFKA_OFFSET_END);
+    kafka->client.api.rd_kafka_offsets_for_times(kafka->client.consumer, list, 0);
+    kafka->client.api.rd_kafka_topic_partition_list_destroy(list);
+}
+
+static serac_status hold_message(kafka_source *kafka, const rd_kafka_message_t *message, serac_error *error)
+{
     rd_kafka_resp_err_t code = message->err;
     /* The library reconnects and rejoins by itself. */
     if (code == RD_KAFKA_RESP_ERR__TRANSPORT || code == RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN ||
@@ -221,111 +198,90 @@ static serac_status take_message(kafka_source *kafka, source_record *record, sou
         return SERAC_OK;
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
         return fail(error, SERAC_IO, "cannot read partition %d of the topic %s: %s", message->partition,
-                    kafka->base.topic, kafka->api.rd_kafka_message_errstr(message));
-    if ((size_t)message->partition >= kafka->partitions.count)
+                    kafka->base.topic, kafka->client.api.rd_kafka_message_errstr(message));
+    /* What was fetched before a reassignment comes again after it. */
+    if (kafka->reassigned || (size_t)message->partition >= kafka->partitions.count)
         return SERAC_OK;
     partition_state *partition = &kafka->partitions.items[message->partition];
     partition->at_end = code == RD_KAFKA_RESP_ERR__PARTITION_EOF;
     if (partition->at_end || message->offset < partition->next_offset)
         return SERAC_OK;
     partition->next_offset = message->offset + 1;
-    *record = (source_record){slice_of(message->payload, message->len), slice_of(message->key, message->key_len),
-                              message->partition, message->offset};
-    *event = SOURCE_RECORD;
+    held_record held = {message->offset,        message->partition,   (uint32_t)message->key_len,
+                        (uint32_t)message->len, message->key != NULL, message->payload != NULL};
+    buffer_append(&kafka->block, &held, sizeof held);
+    buffer_append(&kafka->block, message->key, message->key_len);
+    buffer_append(&kafka->block, message->payload, message->len);
+    kafka->unread_count++;
+    return buffer_check(&kafka->block, error);
+}
+
+/* Moves messages from the library's queue to the block, and says whether there were any. */
+static serac_status hold_messages(kafka_source *kafka, int wait_ms, bool *found, serac_error *error)
+{
+    rd_kafka_message_t *messages[MESSAGES_AT_ONCE];
+    /* The library waits until it has as many as were asked for. */
+    size_t wanted = wait_ms > 0 ? 1 : COUNT_OF(messages);
+    ssize_t count = kafka->client.api.rd_kafka_consume_batch_queue(kafka->client.queue, wait_ms, messages, wanted);
+    serac_status status = SERAC_OK;
+    for (ssize_t i = 0; i < count; i++) {
+        if (status == SERAC_OK)
+            status = hold_message(kafka, messages[i], error);
+        kafka->client.api.rd_kafka_message_destroy(messages[i]);
+    }
+    *found = count > 0;
+    return status;
+}
+
+static serac_status read_block(kafka_source *kafka, int wait_ms, serac_error *error)
+{
+    kafka->block.size = 0;
+    for (bool found = true; found && !kafka->reassigned && kafka->block.size < BLOCK_BYTES; wait_ms = 0)
+        TRY(hold_messages(kafka, wait_ms, &found, error));
+    kafka->unread = cursor_of(buffer_slice(&kafka->block));
+    if (kafka->block.size >= NUDGE_BYTES)
+        nudge_fetchers(kafka);
+    /* Brokers that are away for now are no reason to stop. */
+    if (clock_steady_ms() - kafka->checked_ms > PARTITION_CHECK_MS)
+        (void)find_partitions(kafka, NULL);
     return SERAC_OK;
+}
+
+static void take_held(kafka_source *kafka, source_record *record)
+{
+    held_record held = {0};
+    cursor_read(&kafka->unread, &held, sizeof held);
+    *record = (source_record){.partition = held.partition, .offset = held.offset};
+    if (held.has_key)
+        cursor_take(&kafka->unread, held.key_size, &record->key);
+    if (held.has_value)
+        cursor_take(&kafka->unread, held.value_size, &record->value);
+    kafka->unread_count--;
 }
 
 static serac_status next_message(record_source *base, int wait_ms, source_record *record, source_event *event,
                                  serac_error *error)
 {
     kafka_source *kafka = (kafka_source *)base;
-    if (kafka->message)
-        kafka->api.rd_kafka_message_destroy(kafka->message);
-    kafka->message = NULL;
-    *event = kafka->reassigned ? SOURCE_REASSIGNED : SOURCE_IDLE;
+    *event = SOURCE_IDLE;
     if (kafka->reassigned) {
         kafka->reassigned = false;
-        return SERAC_OK;
-    }
-    kafka->message = kafka->api.rd_kafka_consumer_poll(kafka->consumer, 0);
-    if (!kafka->message && !kafka->reassigned && kafka->options->stop_at_end && is_at_end(kafka)) {
+        *event = SOURCE_REASSIGNED;
+    } else if (kafka->unread_count > 0) {
+        take_held(kafka, record);
+        *event = SOURCE_RECORD;
+    } else if (kafka->options->stop_at_end && is_at_end(kafka)) {
         *event = SOURCE_ENDED;
-        return SERAC_OK;
+    } else {
+        return read_block(kafka, wait_ms, error);
     }
-    if (!kafka->message || ++kafka->record_count % NUDGE_RECORDS == 0) {
-        nudge_fetcher(kafka);
-        /* Brokers that are away for now are no reason to stop. */
-        if (clock_steady_ms() - kafka->checked_ms > PARTITION_CHECK_MS)
-            (void)find_partitions(kafka, NULL);
-    }
-    if (!kafka->message && !kafka->reassigned)
-        kafka->message = kafka->api.rd_kafka_consumer_poll(kafka->consumer, wait_ms);
-    return kafka->message ? take_message(kafka, record, event, error) : SERAC_OK;
+    return SERAC_OK;
 }
 
 static void close_kafka(record_source *base)
 {
     disconnect_kafka((kafka_source *)base);
     memory_free(base);
-}
-
-/* The library's own message would repeat the value, which may be a password. */
-static serac_status apply(const kafka_api *api, rd_kafka_conf_t *settings, const property *items, size_t count,
-                          serac_error *error)
-{
-    for (size_t i = 0; i < count; i++) {
-        char ignored[256];
-        rd_kafka_conf_res_t result =
-            api->rd_kafka_conf_set(settings, items[i].key, items[i].value, ignored, sizeof ignored);
-        if (result != RD_KAFKA_CONF_OK)
-            return fail(error, SERAC_INVALID, "the Kafka setting %s %s", items[i].key,
-                        result == RD_KAFKA_CONF_UNKNOWN ? "does not exist" : "has a value that librdkafka refuses");
-    }
-    return SERAC_OK;
-}
-
-static serac_status start_consumer(kafka_source *kafka, rd_kafka_conf_t *settings, serac_error *error)
-{
-    const kafka_api *api = &kafka->api;
-    const kafka_options *options = kafka->options;
-    const property own[] = {{"bootstrap.servers", options->brokers},
-                            {"group.id", options->group ? options->group : "serac"}};
-    TRY(apply(api, settings, default_settings, COUNT_OF(default_settings), error));
-    TRY(apply(api, settings, own, COUNT_OF(own), error));
-    TRY(apply(api, settings, options->settings.items, options->settings.count, error));
-    TRY(apply(api, settings, fixed_settings, COUNT_OF(fixed_settings), error));
-    api->rd_kafka_conf_set_opaque(settings, kafka);
-    api->rd_kafka_conf_set_log_cb(settings, NULL);
-    if (options->group)
-        api->rd_kafka_conf_set_rebalance_cb(settings, on_rebalance);
-    char problem[512];
-    kafka->consumer = api->rd_kafka_new(RD_KAFKA_CONSUMER, settings, problem, sizeof problem);
-    return kafka->consumer ? SERAC_OK : fail(error, SERAC_INVALID, "cannot start a Kafka consumer: %s", problem);
-}
-
-static serac_status connect_kafka(kafka_source *kafka, serac_error *error)
-{
-    const kafka_api *api = &kafka->api;
-    kafka->reassigned = true;
-    TRY(library_load(&kafka_library, &kafka->api, error));
-    rd_kafka_conf_t *settings = api->rd_kafka_conf_new();
-    serac_status status = start_consumer(kafka, settings, error);
-    if (status != SERAC_OK) {
-        api->rd_kafka_conf_destroy(settings);
-        return status;
-    }
-    api->rd_kafka_poll_set_consumer(kafka->consumer);
-    kafka->topic = api->rd_kafka_topic_new(kafka->consumer, kafka->base.topic, NULL);
-    if (!kafka->topic)
-        return fail(error, SERAC_INVALID, "'%s' cannot be the name of a topic", kafka->base.topic);
-    TRY(find_partitions(kafka, error));
-    if (!kafka->options->group)
-        return SERAC_OK;
-    rd_kafka_topic_partition_list_t *topics = api->rd_kafka_topic_partition_list_new(1);
-    api->rd_kafka_topic_partition_list_add(topics, kafka->base.topic, RD_KAFKA_PARTITION_UA);
-    rd_kafka_resp_err_t code = api->rd_kafka_subscribe(kafka->consumer, topics);
-    api->rd_kafka_topic_partition_list_destroy(topics);
-    return check(kafka, code, "subscribe to", error);
 }
 
 serac_status kafka_source_open(const kafka_options *options, record_source **source, serac_error *error)

@@ -6,6 +6,7 @@
 /* A batch ends early once it is this large, which is checked every so many rows. */
 #define LARGE_BATCH_BYTES ((size_t)16 << 20)
 #define SIZE_CHECK_ROWS 16
+_Static_assert(BATCH_ROWS % SIZE_CHECK_ROWS == 0, "no batch may pass BATCH_ROWS");
 
 serac_status pending_init(pending_rows *pending, const data_type *type, const key_columns *keys, serac_error *error)
 {
@@ -24,11 +25,12 @@ void pending_free(pending_rows *pending)
     *pending = (pending_rows){0};
 }
 
-value pending_key_value(value row, const schema_column *column)
+value pending_key_value(const value *cells, const schema_column *column)
 {
-    for (size_t level = 0; level < column->depth && !row.is_null; level++)
-        row = row.nested.items[column->positions[level]];
-    return row;
+    value found = cells[column->positions[0]];
+    for (size_t level = 1; level < column->depth && !found.is_null; level++)
+        found = found.nested.items[column->positions[level]];
+    return found;
 }
 
 static serac_status end_batch(pending_rows *pending, serac_error *error)
@@ -36,17 +38,17 @@ static serac_status end_batch(pending_rows *pending, serac_error *error)
     if (pending->open.length == 0)
         return SERAC_OK;
     TRY_ALLOC(list_reserve(NULL, &pending->batches, 1), error);
-    pending->bytes += builder_memory(&pending->open);
+    pending->open_bytes = 0;
     TRY(builder_finish(&pending->open, &pending->batches.items[pending->batches.count], error));
     pending->batches.count++;
     return SERAC_OK;
 }
 
-static serac_status note_key(pending_rows *pending, value row, bool removal, serac_error *error)
+static serac_status note_key(pending_rows *pending, const value *cells, bool removal, serac_error *error)
 {
     pending->key.size = 0;
     for (size_t i = 0; i < pending->keys->count; i++) {
-        value part = pending_key_value(row, pending->keys->items[i]);
+        value part = pending_key_value(cells, pending->keys->items[i]);
         value_append_key(&pending->key, pending->keys->items[i]->field->type, &part);
     }
     TRY(buffer_check(&pending->key, error));
@@ -58,16 +60,18 @@ static serac_status note_key(pending_rows *pending, value row, bool removal, ser
     return SERAC_OK;
 }
 
-serac_status pending_add(pending_rows *pending, value row, bool removal, serac_error *error)
+serac_status pending_add(pending_rows *pending, const value *cells, bool removal, serac_error *error)
 {
     if (pending->keys->count > 0)
-        TRY(note_key(pending, row, removal, error));
-    builder_append(&pending->open, row);
+        TRY(note_key(pending, cells, removal, error));
+    builder_append(&pending->open, VALUE_NESTED(cells, pending->open.child_count));
     pending->count++;
-    size_t length = pending->open.length;
-    bool full =
-        length == BATCH_ROWS || (length % SIZE_CHECK_ROWS == 0 && builder_memory(&pending->open) > LARGE_BATCH_BYTES);
-    return full ? end_batch(pending, error) : SERAC_OK;
+    if (pending->open.length % SIZE_CHECK_ROWS != 0)
+        return SERAC_OK;
+    size_t open_bytes = builder_memory(&pending->open);
+    pending->bytes += open_bytes - pending->open_bytes;
+    pending->open_bytes = open_bytes;
+    return pending->open.length >= BATCH_ROWS || open_bytes > LARGE_BATCH_BYTES ? end_batch(pending, error) : SERAC_OK;
 }
 
 static serac_status keep_last_changes(const pending_rows *pending, bool removals, arena *scratch, vector **kept,

@@ -14,7 +14,8 @@ typedef struct pending_rows {
     builder open;
     LIST(vector *) batches;
     size_t count;
-    size_t bytes;         /* held by the finished batches and the keys */
+    size_t bytes;         /* held by the rows and the keys, as of a few rows ago */
+    size_t open_bytes;    /* of those, by the open batch */
     hash_map last_change; /* by key: the row, or its complement for a removal */
     buffer key;
 } pending_rows;
@@ -24,9 +25,10 @@ serac_status pending_init(pending_rows *pending, const data_type *type, const ke
 void pending_free(pending_rows *pending);
 
 /* A column of a row, which is null inside a null struct. */
-value pending_key_value(value row, const schema_column *column);
+value pending_key_value(const value *cells, const schema_column *column);
 
-serac_status pending_add(pending_rows *pending, value row, bool removal, serac_error *error);
+/* A row is one cell for each column. */
+serac_status pending_add(pending_rows *pending, const value *cells, bool removal, serac_error *error);
 
 /* The rows to write or, with `removals`, those whose keys are to be deleted. They stay pending. */
 serac_status pending_stream(pending_rows *pending, bool removals, batch_stream **stream, serac_error *error);

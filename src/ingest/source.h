@@ -22,8 +22,23 @@ typedef enum source_event {
     SOURCE_ENDED,
 } source_event;
 
-/* The next offset of each partition, or 0 where nothing was read. On the heap. */
+/* The next offset of each partition, or 0 where nothing was read. */
 typedef LIST(int64_t) partition_offsets;
+
+static inline int64_t offset_of_partition(const partition_offsets *offsets, size_t partition)
+{
+    return partition < offsets->count ? offsets->items[partition] : 0;
+}
+
+/* Makes it cover `count` partitions; false when memory ran out. */
+static inline bool offsets_extend(arena *arena, partition_offsets *offsets, size_t count)
+{
+    while (offsets->count < count) {
+        if (!list_push(arena, offsets, 0))
+            return false;
+    }
+    return true;
+}
 
 /* An implementation has this struct as its first member. */
 typedef struct record_source {

@@ -1,4 +1,4 @@
-"""A Kafka broker in KRaft mode, on loopback."""
+"""A Kafka broker in KRaft mode, and librdkafka's mock of a cluster, which needs no JVM. Both are on loopback."""
 
 import contextlib
 import subprocess
@@ -24,14 +24,27 @@ class Broker:
         admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
         return name
 
-    def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]]) -> None:
+    def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]], partition: int = -1) -> None:
         """Each record is a key and a value. Those with equal keys stay in order."""
         producer = Producer(self._settings | {"enable.idempotence": True, "linger.ms": 50})
         for count, (key, value) in enumerate(records, 1):
-            producer.produce(topic, value, key)
+            producer.produce(topic, value, key, partition)
             if count % 50_000 == 0:
                 producer.flush()
         assert producer.flush(60) == 0
+
+
+class MockCluster(Broker):
+    """Three brokers, which live as long as this object. Every topic has four partitions."""
+
+    def __init__(self) -> None:
+        self._host = Producer({"test.mock.num.brokers": 3, "log_level": 0})
+        super().__init__(",".join(f"{each.host}:{each.port}" for each in self._host.list_topics().brokers.values()))
+
+    def topic(self, partitions: int) -> str:
+        name = f"topic-{uuid.uuid4()}"
+        assert len(self._host.list_topics(name).topics[name].partitions) >= partitions
+        return name
 
 
 @contextlib.contextmanager

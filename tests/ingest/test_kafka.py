@@ -1,4 +1,4 @@
-"""`serac ingest` from a real Kafka broker. The schema registry is a mock of its one documented route."""
+"""`serac ingest` from a real Kafka broker and from a mock cluster. The schema registry is a mock of its one documented route."""
 
 import io
 import json
@@ -12,17 +12,20 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import fastavro
 import pytest
 
-from ingest.kafka import broker
+from ingest.kafka import MockCluster, broker
 from support.rows import assert_same_rows, tuples
 from support.services import free_port
 
-pytestmark = pytest.mark.engines
-
 
 @pytest.fixture(scope="module")
-def kafka(tmp_path_factory):
+def real_kafka(tmp_path_factory):
     with broker(tmp_path_factory.mktemp("kafka")) as running:
         yield running
+
+
+@pytest.fixture(params=["mock", pytest.param("real", marks=pytest.mark.engines)])
+def kafka(request):
+    return MockCluster() if request.param == "mock" else request.getfixturevalue("real_kafka")
 
 
 def ingest(kafka, topic, *options):
@@ -33,8 +36,10 @@ def numbered(numbers):
     return [(str(n % 500).encode(), json.dumps({"id": n % 500, "n": n}).encode()) for n in numbers]
 
 
+@pytest.mark.engines
 @pytest.mark.parametrize("key", [[], ["--key", "id"]], ids=["append", "upsert"])
-def test_fifty_kills_leave_every_record_exactly_once(serac, kafka, pyiceberg, key):
+def test_fifty_kills_leave_every_record_exactly_once(serac, real_kafka, pyiceberg, key):
+    kafka = real_kafka
     topic = kafka.topic(3)
     pick = random.Random(8)
     command = ingest(kafka, topic, "--interval", "5ms", "--commit-size", "20KB", *key)
@@ -55,8 +60,10 @@ def test_fifty_kills_leave_every_record_exactly_once(serac, kafka, pyiceberg, ke
     assert sum(json.loads(serac.metadata("db.t")["properties"][f"serac.ingest.offsets.{topic}"])) == 100_000
 
 
+@pytest.mark.engines
 @pytest.mark.parametrize("group", [[], ["--group", "loaders"]], ids=["rivals", "group"])
-def test_ingests_that_come_and_go_never_commit_a_record_twice(serac, kafka, group):
+def test_ingests_that_come_and_go_never_commit_a_record_twice(serac, real_kafka, group):
+    kafka = real_kafka
     topic = kafka.topic(4)
     timing = ["--kafka-set", "session.timeout.ms=1000", "--kafka-set", "heartbeat.interval.ms=100"]
     command = ingest(kafka, topic, "--interval", "20ms", *timing, *group)
@@ -78,7 +85,7 @@ def test_ingests_that_come_and_go_never_commit_a_record_twice(serac, kafka, grou
 
 def test_a_bad_record_is_named_by_its_offset_and_then_set_aside_once(serac, kafka):
     topic = kafka.topic(1)
-    kafka.send(topic, [(None, b'{"id": 1}'), (None, b"{"), (None, b'{"id": 2}')])
+    kafka.send(topic, [(None, b'{"id": 1}'), (None, b"{"), (None, b'{"id": 2}')], partition=0)
     assert f"{topic}, partition 0, offset 1: invalid JSON" in serac.fails(*ingest(kafka, topic, "--stop-at-end"))
     for _ in range(2):
         serac.run(*ingest(kafka, topic, "--stop-at-end", "--dead-letter", "db.rejects"))
@@ -92,10 +99,22 @@ def test_offsets_that_the_topic_no_longer_has_are_an_error(serac, kafka):
     assert "out of range" in serac.fails(*ingest(kafka, topic, "--stop-at-end"))
 
 
+@pytest.mark.parametrize("options", [["--group", "backlog"], ["--kafka-set", "message.max.bytes=9000000"]])
+def test_a_backlog_of_many_fetches_is_read_whole(serac, kafka, options):
+    topic = kafka.topic(4)
+    kafka.send(topic, ((str(n).encode(), json.dumps({"n": n, "text": "x" * 1000}).encode()) for n in range(12_000)))
+    serac.run(*ingest(kafka, topic, "--stop-at-end", "--commit-size", "500KB", *options))
+    assert sorted(serac.scan("db.t")["n"].to_pylist()) == list(range(12_000))
+
+
 def test_wrong_settings_are_named_without_their_values(serac, kafka):
     message = serac.fails(*ingest(kafka, "t", "--kafka-set", "security.protocol=hunter2"))
     assert "security.protocol" in message and "hunter2" not in message
-    assert "Unknown topic" in serac.fails(*ingest(kafka, "missing"))
+
+
+@pytest.mark.engines
+def test_a_missing_topic_is_an_error(serac, real_kafka):
+    assert "Unknown topic" in serac.fails(*ingest(real_kafka, "missing"))
 
 
 def record_schema(name, **fields):
@@ -133,7 +152,8 @@ def test_avro_change_events_follow_the_registry(serac, kafka):
     price = Decimal("-10.65")
     events = [framed(1, {"after": {"id": n, "price": price}, "op": "c"}) for n in range(1001)]
     events.append(framed(2, {"after": {"id": 1000, "price": price, "raw": b"\xff"}, "op": "u"}))
-    kafka.send(topic, [(None, event) for event in events] + [(framed(0, {"id": n}), None) for n in range(999)])
+    tombstones = [(framed(0, {"id": n}), None) for n in range(999)]
+    kafka.send(topic, [(None, event) for event in events] + tombstones, partition=0)
     with HTTPServer(("127.0.0.1", free_port()), Registry) as server:
         threading.Thread(target=server.serve_forever).start()
         command = ingest(kafka, topic, "--stop-at-end", "--key", "id", "--evolve")

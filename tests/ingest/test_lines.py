@@ -1,6 +1,7 @@
 """`serac ingest` of JSON lines on stdin."""
 
 import datetime
+import functools
 import json
 import random
 import signal
@@ -8,6 +9,7 @@ from decimal import Decimal
 
 import pytest
 
+from support.peers import duckdb_connection
 from support.rows import assert_same_rows, tuples
 
 pytestmark = pytest.mark.sanitize
@@ -54,7 +56,50 @@ def test_random_numbers_are_read_as_python_reads_them(serac):
     assert_same_rows(serac.scan("t"), [(float(text),) for text in texts], ordered=True)
 
 
+def random_json(pick, depth=0):
+    text = "".join(pick.choices('ab \\"/\n\x7fé🧊', k=pick.randrange(20)))
+    whole = pick.randrange(-(10 ** pick.randrange(1, 25)), 10 ** pick.randrange(1, 25))
+    scalars = [
+        None,
+        True,
+        False,
+        text,
+        whole,
+        round(pick.uniform(-1e9, 1e9), pick.randrange(1, 9)),
+        pick.uniform(1e20, 1e30),
+    ]
+    if depth == 3 or pick.random() < 0.5:
+        return pick.choice(scalars)
+    items = [random_json(pick, depth + 1) for _ in range(pick.randrange(5))]
+    return pick.choice([items, {f"{text}{n}": item for n, item in enumerate(reversed(items))}])
+
+
+def test_a_variant_column_holds_any_json_however_it_is_spaced_and_escaped(serac):
+    serac.sql("CREATE TABLE db.t (id LONG, v VARIANT) TBLPROPERTIES ('format-version' = '3')")
+    pick = random.Random(3)
+    values = [random_json(pick) for _ in range(2000)] + [{f"key {n}": n for n in range(300)}]
+    text = ""
+    for n, item in enumerate(values):
+        separators = pick.choice([(",", ":"), (", ", ": "), ("\t,  ", " \r:")])
+        text += json.dumps({"id": n, "v": item}, separators=separators, ensure_ascii=n % 2 == 0) + "\n"
+    serac.run("ingest", "db.t", stdin=text)
+    scanned = serac.run("scan", "db.t", "--format", "jsonl").stdout.splitlines()
+    assert [json.loads(line)["v"] for line in scanned] == values
+    query = f"SELECT v::JSON FROM iceberg_scan('{serac.metadata_location('db.t')}') WHERE v IS NOT NULL ORDER BY id"
+    by_duckdb = [json.loads(row[0]) for row in duckdb_connection().execute(query).fetchall()]
+    assert by_duckdb == [item for item in values if item is not None]
+    assert "the key a is given twice" in serac.fails("ingest", "db.t", stdin='{"v": {"a": 1, "b": 2, "a": 3}}')
+
+
 BAD_RECORDS = {
+    '{"id": 2,}': "invalid JSON at byte 10",
+    '{"id": 2.}': "invalid JSON at byte 10",
+    '{"id": 2e+}': "invalid JSON at byte 11",
+    '{"id": -}': "invalid JSON at byte 8",
+    '{"id" 2}': "invalid JSON at byte 7",
+    '{"id\t": 2}': "invalid JSON at byte 5",
+    '{"id\\': "invalid JSON at byte 6",
+    '{"id": 2}\0': "invalid JSON at byte 10",
     '{"id": 2': "invalid JSON at byte 9",
     '{"id": 2} x': "invalid JSON at byte 11",
     "[2]": "must be a JSON object",
@@ -115,15 +160,73 @@ def test_change_events_agree_with_a_model_and_write_no_equality_deletes(serac, p
     assert set(serac.sql("SELECT content FROM db.t.all_files")[0].to_pylist()) == {0, 1}
 
 
-def test_it_compacts_as_it_goes(serac):
-    serac.sql("CREATE TABLE t (id LONG)")
-    with serac.start("ingest", "t", "--interval", "1ms") as process:
-        for number in range(50):
-            process.stdin.write(lines({"id": number}).encode())
+def commit_each(serac, records, *options):
+    with serac.start("ingest", "t", "--interval", "1ms", *options) as process:
+        for record in records:
+            if callable(record):
+                record()
+                continue
+            process.stdin.write(lines(record).encode())
             process.stdin.flush()
             assert b"Committed 1 record" in process.stderr.readline()
+        process.stdin.close()
+        assert process.wait() == 0, process.stderr.read()
+
+
+AGE = "'history.expire.max-snapshot-age-ms' = '1'"
+
+
+@pytest.mark.parametrize(
+    ("settings", "expires"), [("'owner' = 'me'", False), (AGE, True), (AGE + ", 'gc.enabled' = 'false'", False)]
+)
+def test_it_compacts_as_it_goes_and_expires_snapshots_if_the_table_says_when(serac, settings, expires):
+    serac.sql(f"CREATE TABLE t (id LONG) TBLPROPERTIES ({settings})")
+    commit_each(serac, ({"id": number} for number in range(50)))
     assert sorted(serac.scan("t")["id"].to_pylist()) == list(range(50))
     assert len(serac.plan("t")) <= 5
+    snapshots, files = len(serac.sql("SELECT * FROM t.snapshots")), len(list(serac.warehouse.rglob("*.parquet")))
+    assert (snapshots <= 5 and files <= 21) if expires else (snapshots, files) == (53, 53)
+
+
+def test_a_column_that_someone_adds_is_taken_after_the_next_commit(serac):
+    serac.sql("CREATE TABLE t (id LONG)")
+    change = functools.partial(serac.sql, "ALTER TABLE t ADD COLUMN note STRING")
+    commit_each(serac, [{"id": 1}, change, {"id": 2}, {"id": 3, "note": "new"}])
+    assert_same_rows(serac.scan("t"), [(1, None), (2, None), (3, "new")])
+
+
+def test_a_key_column_that_moves_under_a_delete_stops_the_ingest_and_deletes_no_other_row(serac):
+    serac.sql("CREATE TABLE t (id LONG, n LONG)")
+    with serac.start("ingest", "t", "--interval", "1ms", "--key", "id") as process:
+        process.stdin.write(lines({"id": 1, "n": 2}).encode())
+        process.stdin.flush()
+        assert b"Committed 1 record" in process.stderr.readline()
+        serac.sql("ALTER TABLE t ALTER COLUMN n FIRST")
+        _, message = process.communicate(lines({"op": "d", "before": {"id": 7, "n": 1}}).encode())
+    assert b"the key column id was moved" in message
+    assert tuples(serac.scan("t")) == [(2, 1)]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_nothing_is_committed_after_a_commit_that_failed(serac, threads):
+    serac.sql("CREATE TABLE t (id LONG) TBLPROPERTIES ('write.format.default' = 'orc')")
+    serac.sql("ALTER TABLE t ADD COLUMN seen TIMESTAMP")
+    records = [{"id": number, "seen": "1969-12-31 23:59:59.5" if number == 3000 else None} for number in range(9000)]
+    message = serac.fails("ingest", "t", "--commit-size", "4KB", "--threads", threads, stdin=lines(*records))
+    assert "ORC cannot store" in message
+    kept = sorted(serac.scan("t")["id"].to_pylist())
+    assert 2000 < len(kept) <= 3000 and kept == list(range(len(kept)))
+
+
+def test_a_signal_during_a_commit_loses_and_repeats_nothing(serac):
+    serac.sql("CREATE TABLE t (id LONG)")
+    with serac.start("ingest", "t", "--commit-size", "64KB") as process:
+        process.stdin.write(b"".join(b'{"id": %d}\n' % number for number in range(100_000)))
+        process.stdin.flush()
+        process.send_signal(signal.SIGTERM)
+        assert process.wait() == 0
+    kept = sorted(serac.scan("t")["id"].to_pylist())
+    assert len(kept) > 50_000 and kept == list(range(len(kept)))
 
 
 def test_a_signal_commits_what_was_read(serac):

@@ -1,0 +1,41 @@
+/* What waits for one commit: changes fitted to a version of the table, bad records, and how far they reach. */
+#ifndef SERAC_INGEST_CHANGE_SET_H
+#define SERAC_INGEST_CHANGE_SET_H
+
+#include "ingest/change.h"
+#include "ingest/ingest.h"
+#include "ingest/pending.h"
+#include "metadata/table_metadata.h"
+
+typedef struct change_set {
+    const ingest_options *options;
+    const table_metadata *fitted_to; /* the version whose schema the rows have */
+    arena arena;
+    key_columns keys;
+    string_list key_names;
+    value *cells; /* room for two rows */
+    pending_rows rows;
+    pending_rows rejected;     /* of dead_letter_type */
+    int64_t record_count;      /* with the rejected ones */
+    partition_offsets reached; /* 0 for a partition that gave no record */
+} change_set;
+
+extern const data_type dead_letter_type;
+
+serac_status change_set_new(const table_metadata *table, const ingest_options *options, change_set **changes,
+                            serac_error *error);
+/* Accepts NULL. */
+void change_set_free(change_set *changes);
+
+/* Takes all of a change or nothing of it. It fails as json_to_value() does. */
+serac_status change_set_add(change_set *changes, arena *scratch, const record_change *change, serac_error *error);
+/* Holds a bad record for the dead letter table. `topic` may be NULL. */
+serac_status change_set_reject(change_set *changes, const char *topic, const source_record *record, const char *reason,
+                               serac_error *error);
+/* Notes that a record of a topic was added or rejected. */
+serac_status change_set_reach(change_set *changes, const source_record *record, serac_error *error);
+
+/* Refuses a later schema in which a key column has another place or type, where the keys would be misread. */
+serac_status change_set_check_keys(const change_set *changes, const schema *later, serac_error *error);
+
+#endif
