@@ -1,0 +1,13 @@
+/* What a REST catalog's reply means, as the spec has it and as the hosted services depart from that. */
+#ifndef SERAC_CATALOG_REST_REPLY_H
+#define SERAC_CATALOG_REST_REPLY_H
+
+#include "catalog/rest/client.h"
+
+/* Older servers answer this to an expired token. */
+#define STATUS_AUTHENTICATION_TIMEOUT 419
+
+/* Fills the outcome of `request` from an answered call, or gives the failure that the reply stands for. */
+serac_status rest_read_reply(const http_call *call, arena *arena, rest_request *request, serac_error *error);
+
+#endif
