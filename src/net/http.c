@@ -141,6 +141,12 @@ serac_status http_send(http_call *call, serac_error *error)
     return http_wait(call, error);
 }
 
+void http_drain(http_call *call)
+{
+    if (call->transfer)
+        (void)transfer_wait(call, &(transfer_result){0}, NULL);
+}
+
 void http_call_free(http_call *call)
 {
     transfer_abandon(call);

@@ -71,6 +71,8 @@ serac_status http_start(http_call *call, serac_error *error);
 serac_status http_wait(http_call *call, serac_error *error);
 /* Both at once. */
 serac_status http_send(http_call *call, serac_error *error);
+/* Lets an attempt that is in flight end, whatever comes of it, and makes no other. */
+void http_drain(http_call *call);
 /* Stops the request if it is in flight. Accepts a zeroed call, and leaves one. */
 void http_call_free(http_call *call);
 

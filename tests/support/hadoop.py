@@ -64,7 +64,9 @@ import org.apache.hadoop.hdfs.MiniDFSCluster;
 
 class Hdfs {
     public static void main(String[] arguments) throws Exception {
-        MiniDFSCluster cluster = new MiniDFSCluster.Builder(new Configuration(), new java.io.File("blocks"))
+        Configuration conf = new Configuration();
+        conf.setInt("dfs.ls.limit", 2);
+        MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, new java.io.File("blocks"))
             .nameNodePort(Integer.parseInt(arguments[0])).nameNodeHttpPort(Integer.parseInt(arguments[1])).build();
         cluster.waitActive();
         Files.createFile(Path.of("ready"));

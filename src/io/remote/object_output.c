@@ -140,6 +140,8 @@ void object_abort(output_file *file)
 {
     object_output *output = (object_output *)file;
     for (size_t i = 0; i < PARTS_IN_FLIGHT_MAX; i++) {
+        /* A part that the service gets after the abort would stay there. */
+        http_drain(&output->slots[i].call.http);
         object_call_free(&output->slots[i].call);
         buffer_free(&output->slots[i].bytes);
     }
