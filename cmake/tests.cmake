@@ -37,3 +37,11 @@ foreach(function memory_alloc memory_zeroed memory_resize memory_strdup memory_p
                  unlink)
   target_link_options(faults_operations PRIVATE "LINKER:--wrap=${function}")
 endforeach()
+# As tests/commit/network.c does.
+foreach(function store_for_scheme catalog_lock catalog_unlock context_sleep clock_now_ms getentropy)
+  target_link_options(commit_simulation PRIVATE "LINKER:--wrap=${function}")
+endforeach()
+if(SERAC_COVERAGE)
+  # Its trials are forked, and gcov writes their counts in exit().
+  target_compile_definitions(faults_operations PRIVATE _exit=exit)
+endif()

@@ -35,8 +35,6 @@ serac_status branch_head(const table_metadata *metadata, const char *branch, con
 static serac_status check_format_version(const data_file *file, int32_t version, serac_error *error)
 {
     bool vector = data_file_is_deletion_vector(file);
-    if (file->content != CONTENT_DATA && version == 1)
-        return fail(error, SERAC_INVALID, "%s: a table of format version 1 cannot have delete files", file->file_path);
     if (file->content == CONTENT_POSITION_DELETES && vector != (version >= 3))
         return fail(error, SERAC_INVALID, "%s: a table of format version %" PRId32 " takes no new %s", file->file_path,
                     version, vector ? "deletion vectors" : "position delete files");

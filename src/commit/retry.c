@@ -58,32 +58,58 @@ static serac_status prepare(transaction *work, table_commit *commit, serac_error
     return work->io == work->base->io ? SERAC_OK : io_sync(work->io, error);
 }
 
-static bool holds_own_snapshot(const transaction *work, const table_metadata *metadata)
+/* Whether the snapshot that followed `base` is gone, so that nothing tells whose it was. Format version 1 does not
+ * number its snapshots, but expiry takes the older first. */
+static bool successor_has_expired(const table_metadata *base, const table_metadata *current)
 {
+    if (base->format_version == 1)
+        return base->current_snapshot && !table_metadata_snapshot(current, base->current_snapshot->id);
+    for (size_t i = 0; i < current->snapshots.count; i++) {
+        if (current->snapshots.items[i]->sequence_number - 1 == base->last_sequence_number)
+            return false;
+    }
+    return current->last_sequence_number > base->last_sequence_number;
+}
+
+static commit_outcome outcome_shown(const transaction *work, const table_metadata *current)
+{
+    bool makes_snapshots = false;
     for (size_t i = 0; i < work->steps.count; i++) {
         const snapshot_producer *producer = work->steps.items[i].producer;
-        if (producer && table_metadata_snapshot(metadata, producer_snapshot_id(producer)))
-            return true;
+        if (producer && table_metadata_snapshot(current, producer_snapshot_id(producer)))
+            return OUTCOME_COMMITTED;
+        makes_snapshots |= producer != NULL;
     }
-    return false;
+    const table_metadata *base = work->base->metadata;
+    bool is_same_table = !base->uuid || text_equal(base->uuid, current->uuid);
+    return makes_snapshots && is_same_table && successor_has_expired(base, current) ? OUTCOME_UNKNOWN
+                                                                                    : OUTCOME_NOT_COMMITTED;
 }
 
 /* After a request was sent twice, the rival that won may be this very commit. Gives SERAC_OK if so. */
 static serac_status settle_conflict(committer *state, serac_error *error)
 {
     bool committed = false;
+    bool in_doubt = false;
     for (size_t i = 0; i < state->count; i++) {
         transaction *work = state->participants[i].work;
         const loaded_table *current;
         serac_status status = catalog_load_table(work->catalog, work->name, &current, NULL);
-        if (status == SERAC_NOT_FOUND)
+        if (status == SERAC_NOT_FOUND && is_staged(work))
             continue;
         if (status != SERAC_OK)
             return fail(error, SERAC_COMMIT_UNKNOWN, "the catalog reported a conflict, and could not be read again");
-        committed |= holds_own_snapshot(work, current->metadata);
+        commit_outcome outcome = outcome_shown(work, current->metadata);
+        committed |= outcome == OUTCOME_COMMITTED;
+        in_doubt |= outcome == OUTCOME_UNKNOWN;
         state->commits[i].result = current;
     }
-    return committed ? SERAC_OK : SERAC_CONFLICT;
+    if (committed)
+        return SERAC_OK;
+    if (in_doubt)
+        return fail(error, SERAC_COMMIT_UNKNOWN,
+                    "the catalog reported a conflict with a snapshot that has since expired, and may be this one");
+    return SERAC_CONFLICT;
 }
 
 static serac_status attempt(committer *state, serac_error *error)

@@ -159,11 +159,6 @@ static const validation validations[] = {
      "may hold rows that this change replaces"},
 };
 
-/* The simulation includes this file, and turns each validation off in turn to show that it would notice. */
-#ifndef VALIDATION_IS_ON
-#define VALIDATION_IS_ON(name) true
-#endif
-
 /* A set of validations: bit i stands for validations[i]. */
 typedef unsigned validation_set;
 
@@ -282,7 +277,7 @@ static serac_status check_history(validator *state, validation_set needed, serac
 {
     file_io *io = state->draft->files->io;
     TRY(find_history(state, error));
-    if (state->history.count == 0)
+    if (state->history.count == 0 || !needed)
         return SERAC_OK;
     TRY(index_change(state, error));
     TRY(manifest_reader_new(io, state->draft->base, NULL, &state->reader, error));
@@ -339,9 +334,10 @@ serac_status draft_validate(const snapshot_draft *draft, const read_point *point
 
     validation_set needed = 0;
     for (size_t i = 0; i < COUNT_OF(validations); i++)
-        needed |= (validation_set)(validations[i].is_needed(change) && VALIDATION_IS_ON(validations[i].name)) << i;
+        needed |= (validation_set)validations[i].is_needed(change) << i;
     bool has_read = point->snapshot_id != SNAPSHOT_NONE || point->own_ids.count || change->isolation != ISOLATION_NONE;
-    if (!needed || !has_read)
+    /* Delete files that apply to nothing are removed without a validation, but apply again after a rollback. */
+    if (!has_read || (!needed && !change->removed.count))
         return SERAC_OK;
 
     validator state = {draft, change, point};

@@ -10,16 +10,29 @@
 #include "table/row_change.h"
 #include "table/scan.h"
 
-ledger ledger_new(void)
+ledger ledger_connect(const ledger *other)
 {
-    ledger books = {0};
-    snprintf(books.folder, sizeof books.folder, "%s/serac-ledger-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    assert_non_null(mkdtemp(books.folder));
+    ledger books = *other;
     assert_ok(serac_context_new(&(serac_context_options){sizeof(serac_context_options), 1}, &books.context, error));
     char uri[300];
     snprintf(uri, sizeof uri, "sqlite:///%s/catalog.db", books.folder);
     serac_catalog_options options = {sizeof options, uri, books.folder};
     assert_ok(serac_catalog_open(books.context, &options, &books.catalog, error));
+    return books;
+}
+
+void ledger_disconnect(ledger *books)
+{
+    serac_catalog_close(books->catalog);
+    serac_context_free(books->context);
+}
+
+ledger ledger_new(void)
+{
+    ledger books = {0};
+    snprintf(books.folder, sizeof books.folder, "/dev/shm/serac-ledger-XXXXXX");
+    assert_non_null(mkdtemp(books.folder));
+    books = ledger_connect(&books);
     assert_ok(serac_catalog_create_namespace(books.catalog, DEFAULT_NAMESPACE, error));
     return books;
 }
@@ -34,8 +47,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void ledger_free(ledger *books)
 {
-    serac_catalog_close(books->catalog);
-    serac_context_free(books->context);
+    ledger_disconnect(books);
     assert_int_equal(nftw(books->folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS), 0);
 }
 
@@ -84,12 +96,13 @@ size_t ledger_file_count(const serac_table *table)
     return count;
 }
 
-static void visit_rows(const serac_table *table, string_list columns, batch_visitor *visit, void *argument)
+static serac_status visit_rows(const serac_table *table, string_list columns, batch_visitor *visit, void *argument, serac_error *error)
 {
-    batch_stream *rows = NULL;
-    assert_ok(table_read(table, &(scan_request){.columns = columns}, &rows, error));
-    assert_ok(stream_for_each(rows, visit, argument, error));
+    batch_stream *rows;
+    TRY(table_read(table, &(scan_request){.columns = columns}, &rows, error));
+    serac_status status = stream_for_each(rows, visit, argument, error);
     stream_close(rows);
+    return status;
 }
 
 static serac_status add_up(void *argument, vector *batch, serac_error *error)
@@ -104,10 +117,16 @@ static serac_status add_up(void *argument, vector *batch, serac_error *error)
     return SERAC_OK;
 }
 
+serac_status ledger_try_read(const serac_table *table, balances *totals, serac_error *error)
+{
+    *totals = (balances){0};
+    return visit_rows(table, (string_list){0}, add_up, totals, error);
+}
+
 balances ledger_read(const serac_table *table)
 {
-    balances totals = {0};
-    visit_rows(table, (string_list){0}, add_up, &totals);
+    balances totals;
+    assert_ok(ledger_try_read(table, &totals, error));
     return totals;
 }
 
@@ -144,7 +163,7 @@ static serac_status note_row_ids(void *argument, vector *batch, serac_error *err
 bool ledger_row_ids_differ(const serac_table *table)
 {
     row_id_census census = {0};
-    visit_rows(table, (string_list){(const char *[]){"_row_id"}, 1}, note_row_ids, &census);
+    assert_ok(visit_rows(table, (string_list){(const char *[]){"_row_id"}, 1}, note_row_ids, &census, error));
     bool differ = census.seen.entries.count == census.row_count;
     hash_map_free(&census.seen);
     return differ;
@@ -208,9 +227,12 @@ static serac_status write_and_commit(serac_table *table, const char *rows, data_
     batch_stream *stream = ledger_stream(table, rows);
     data_writer *writer = NULL;
     assert_ok(data_writer_new(table->io, metadata, &options, &writer, error));
-    assert_ok(stream_for_each(stream, write_batch, writer, error));
     assert_ok(write_target_apply(table, NULL, &change, error));
-    serac_status status = commit_written(table, &change, writer, &(write_result){0}, error);
+    serac_status status = stream_for_each(stream, write_batch, writer, error);
+    if (status == SERAC_OK)
+        status = commit_written(table, &change, writer, &(write_result){0}, error);
+    else
+        data_writer_free(writer);
     stream_close(stream);
     table_metadata_release(metadata);
     return status;

@@ -1,4 +1,4 @@
-/* A table of (id, amount) rows in a fresh SQLite catalog, and the changes that tests make to it. */
+/* A table of (id, amount) rows in a fresh SQLite catalog in memory, and the changes that tests make to it. */
 #ifndef SERAC_TESTS_COMMIT_LEDGER_H
 #define SERAC_TESTS_COMMIT_LEDGER_H
 
@@ -21,6 +21,9 @@ typedef struct balances {
 
 ledger ledger_new(void);
 void ledger_free(ledger *books);
+/* Another context and connection to the same catalog. */
+ledger ledger_connect(const ledger *other);
+void ledger_disconnect(ledger *books);
 
 /* `mode` and `isolation` are the values of the write.*.mode and write.*.isolation-level properties. */
 void ledger_create(ledger *books, const char *name, int format_version, const char *partition_by, const char *mode,
@@ -29,6 +32,7 @@ serac_table *ledger_open(ledger *books, const char *name);
 /* The files under a table's location. */
 size_t ledger_file_count(const serac_table *table);
 
+serac_status ledger_try_read(const serac_table *table, balances *totals, serac_error *error);
 balances ledger_read(const serac_table *table);
 /* As "1=10 2=20". */
 short_text ledger_text(const serac_table *table);

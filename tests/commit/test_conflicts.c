@@ -199,6 +199,17 @@ static void an_evolution_does_not_fail_a_write_in_flight(void **state)
     close_pair(handles);
 }
 
+static void changes_without_partitions_reach_every_partition(void **state)
+{
+    pair handles = open_pair(2, COPY, "snapshot");
+    assert_ok(serac_table_set_partitioning(handles.rival, "", error));
+    assert_ok(ledger_delete_by_equality(handles.rival, 1, error));
+    assert_fails(ledger_upsert(handles.writer, "0=2", error), SERAC_CONFLICT, "no-deletes-for-removed-files");
+    assert_ok(ledger_replace_partitions(handles.rival, "9=1", ISOLATION_SERIALIZABLE, error));
+    assert_string_equal(ledger_text(handles.rival).text, "9=1");
+    close_pair(handles);
+}
+
 static void position_delete_files_do_not_enter_an_upgraded_table(void **state)
 {
     pair handles = open_pair(2, DELTA, "serializable");
@@ -260,6 +271,7 @@ int main(void)
         cmocka_unit_test(row_ids_of_an_uncommitted_snapshot_are_not_reused),
         cmocka_unit_test(a_rollback_by_a_rival_conflicts_and_keeps_the_sequence),
         cmocka_unit_test(an_evolution_does_not_fail_a_write_in_flight),
+        cmocka_unit_test(changes_without_partitions_reach_every_partition),
         cmocka_unit_test(position_delete_files_do_not_enter_an_upgraded_table),
         cmocka_unit_test(a_table_made_again_is_another_table),
         cmocka_unit_test(several_tables_change_together_or_not_at_all),

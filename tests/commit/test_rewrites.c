@@ -4,6 +4,7 @@
 #include "commit/ledger.h"
 #include "metadata/evolve.h"
 #include "table/compact.h"
+#include "table/refs.h"
 
 #define ROWS "0=1 1=1 4=1 5=1"
 
@@ -95,6 +96,19 @@ static void a_conversion_does_not_drop_deletes_that_compacted_files_need(void **
     finish(&both, "0=1 4=1 5=1");
 }
 
+static void a_conversion_does_not_drop_deletes_that_a_rollback_needs(void **state)
+{
+    race both = start(2);
+    assert_ok(ledger_delete_by_equality(both.rival, 1, error));
+    int64_t uncompacted = serac_table_snapshot_id(both.rival, NULL);
+    assert_ok(ledger_compact(both.rival, error));
+    both.stale = ledger_open(&both.books, "t");
+    assert_ok(table_rollback_to_snapshot(both.rival, uncompacted, &(head_move){0}, error));
+    assert_fails(table_convert_equality_deletes(both.stale, &(compact_options){0}, &(compact_result){0}, error),
+                 SERAC_CONFLICT, "no longer leads back");
+    finish(&both, "0=1 4=1 5=1");
+}
+
 static void rewritten_position_deletes_do_not_stop_a_compaction(void **state)
 {
     (void)state;
@@ -114,6 +128,7 @@ int main(void)
         cmocka_unit_test(partial_progress_commits_the_groups_that_do_not_conflict),
         cmocka_unit_test(a_compaction_does_not_undo_converted_deletes),
         cmocka_unit_test(a_conversion_does_not_drop_deletes_that_compacted_files_need),
+        cmocka_unit_test(a_conversion_does_not_drop_deletes_that_a_rollback_needs),
         cmocka_unit_test(rewritten_position_deletes_do_not_stop_a_compaction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

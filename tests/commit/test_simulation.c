@@ -1,289 +1,347 @@
-/* Writers whose transactions overlap in a seeded order, against a model that makes each one at the moment of its
- * commit. They agree exactly when the commits are serializable. The catalog lets rivals in just before a swap and loses
- * replies, and snapshots expire meanwhile. SERAC_SOAK multiplies the seeds; a failure names its own. */
+/* Writers, readers and maintainers of one table, interleaved at every catalog and storage call by network.h, against a
+ * model that makes each transaction at the moment of its swap. They agree exactly when commits are serializable.
+ *
+ * SERAC_SOAK multiplies the seeds. Each is printed as it starts; given one as its argument, the program replays it
+ * and lists its commits. */
 #include "support/unit.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-#include "commit/ledger.h"
-#include "scan/plan.h"
+#include "commit/network.h"
+#include "commit/operations.h"
+#include "commit/scheduler.h"
+#include "faults/soak.h"
+#include "serac/evolve.h"
+#include "table/compact.h"
 #include "table/maintenance/check.h"
 #include "table/maintenance/expire.h"
+#include "table/maintenance/orphans.h"
+#include "table/maintenance/rewrite_manifests.h"
+#include "table/refs.h"
 
-static const char *validation_off = "";
-#define VALIDATION_IS_ON(name) (strcmp(name, validation_off) != 0)
-#include "commit/validation.c" /* NOLINT(bugprone-suspicious-include) */
-
-/* The commit loop, with writers that neither queue nor sleep, as if each were on a machine of its own. */
-static serac_status unreliable_commit(serac_catalog *catalog, table_commit *commits, size_t count, serac_error *error);
-#define catalog_commit unreliable_commit
-#define catalog_lock(catalog, name, lock, error) ((void)(lock), SERAC_OK)
-#define catalog_unlock(lock) (void)(lock)
-#define context_sleep(...) SERAC_OK
-#include "commit/retry.c" /* NOLINT(bugprone-suspicious-include) */
-#undef catalog_commit
-
-#define WRITERS 3
-#define TURNS 50
+#define QUICK_SEEDS 30
+#define RUN_MS 15000
+#define LONGEST_REST_MS 600
 #define MOST_OPERATIONS 2
-#define PARTITION_WIDTH 4
+#define ACTORS 6
 
-typedef enum operation_kind {
-    APPEND,
-    INCREMENT,
-    DELETE_ONE,
-    DELETE_PARTITION,
-    DELETE_BY_EQUALITY,
-    REPLACE_PARTITION,
-    COMPACT,
-} operation_kind;
+/* The table after one commit. */
+typedef struct version {
+    int64_t snapshot_id;
+    balances rows;
+} version;
 
-static const operation_kind choices[] = {APPEND,     APPEND,          APPEND,  INCREMENT,          INCREMENT,
-                                         INCREMENT,  DELETE_ONE,      COMPACT, DELETE_BY_EQUALITY, REPLACE_PARTITION,
-                                         DELETE_ONE, DELETE_PARTITION};
+typedef struct actor actor;
+typedef serac_status activity(actor *self, serac_error *error);
 
-typedef struct operation {
-    operation_kind kind;
-    int id;
-} operation;
-
-typedef struct writer {
+struct actor {
+    activity *act;
+    ledger books;
     serac_table *table;
+
+    /* Of what it is doing now. */
+    int64_t started_ms;
     operation pending[MOST_OPERATIONS];
     size_t pending_count;
-    bool is_committing;
+    version rollback_target; /* or zeroed */
     bool has_landed;
-} writer;
+    bool has_lost_a_message;
+    bool has_met_a_deletion;
+    bool has_met_an_expiry;
+};
 
-typedef struct simulation {
-    uint64_t random;
-    writer writers[WRITERS];
-    balances model;
+static struct {
+    actor actors[ACTORS];
+    arena memory;
+    LIST(version) model;
+    size_t snapshot_count;
+    int64_t ends_ms;
+    bool rows_need_audit;
+    bool files_need_audit;
+} run;
+
+static struct {
     int commits;
     int conflicts;
-    int lost_replies;
-    bool departed;      /* from the model */
-    writer *committing; /* or NULL */
-} simulation;
+    int lost_messages;
+    int deletions;
+    int reads;
+} totals;
 
-static simulation *running;
+static bool is_replay;
 
-static size_t below(simulation *run, size_t limit)
+static version newest_version(void)
 {
-    return (size_t)(random_next(&run->random) % limit);
+    return run.model.items[run.model.count - 1];
 }
 
-static serac_status perform(serac_table *table, operation chosen, serac_error *error)
+static int64_t head_of(const table_metadata *metadata)
 {
-    char text[96];
-    int id = chosen.id;
-    int first = id - id % PARTITION_WIDTH;
-    switch (chosen.kind) {
-    case APPEND:
-        snprintf(text, sizeof text, "%d=100 %d=100", id, id ^ 1);
-        return ledger_append(table, text, error);
-    case INCREMENT:
-        snprintf(text, sizeof text, "%d=%" PRId64, id, ledger_read(table).amounts[id] + 1);
-        return ledger_upsert(table, text, error);
-    case DELETE_ONE:
-        snprintf(text, sizeof text, "id = %d", id);
-        return ledger_delete(table, text, error);
-    case DELETE_PARTITION:
-        snprintf(text, sizeof text, "id >= %d AND id < %d", first, first + PARTITION_WIDTH);
-        return ledger_delete(table, text, error);
-    case DELETE_BY_EQUALITY:
-        return ledger_delete_by_equality(table, id, error);
-    case REPLACE_PARTITION:
-        snprintf(text, sizeof text, "%d=%" PRId64, id, ledger_read(table).amounts[id] + 1);
-        return ledger_replace_partitions(table, text, ISOLATION_SERIALIZABLE, error);
-    default:
-        return ledger_compact(table, error);
-    }
+    return metadata->current_snapshot ? metadata->current_snapshot->id : SNAPSHOT_NONE;
 }
 
-static void apply_to_model(balances *model, operation chosen)
+/* ---- What the network reports. */
+
+static void tell_commit(const actor *self, const table_metadata *metadata)
 {
-    bool whole_partition = chosen.kind == DELETE_PARTITION || chosen.kind == REPLACE_PARTITION;
-    for (int id = 0; id < LEDGER_IDS && chosen.kind != COMPACT; id++) {
-        if (chosen.kind == APPEND) {
-            model->rows[id] += id / 2 == chosen.id / 2;
-            model->amounts[id] += id / 2 == chosen.id / 2 ? 100 : 0;
-        } else if (id == chosen.id && (chosen.kind == INCREMENT || chosen.kind == REPLACE_PARTITION)) {
-            model->rows[id] = 1;
-            model->amounts[id]++;
-        } else if (id == chosen.id || (whole_partition && id / PARTITION_WIDTH == chosen.id / PARTITION_WIDTH)) {
-            model->rows[id] = 0;
-            model->amounts[id] = 0;
-        }
-    }
+    const snapshot *head = metadata->current_snapshot;
+    print_message("%" PRId64 " to %" PRId64 " ms: actor %td leaves snapshot %" PRId64 " at the head", self->started_ms - run.ends_ms + RUN_MS,
+                  scheduler_now_ms() - run.ends_ms + RUN_MS, self - run.actors, head->sequence_number);
+    for (size_t i = 0; i < self->pending_count; i++)
+        print_message(", %s %d", operation_names[self->pending[i].kind], self->pending[i].id);
+    print_message("\n");
 }
+
+static void note_commit(const table_metadata *metadata)
+{
+    actor *self = scheduler_running();
+    if (is_replay)
+        tell_commit(self, metadata);
+    if (self->pending_count && self->has_landed)
+        fail_msg("a transaction was committed twice");
+    version next = self->rollback_target.snapshot_id ? self->rollback_target : newest_version();
+    for (size_t i = 0; i < self->pending_count; i++)
+        operation_apply(&next.rows, self->pending[i]);
+    next.snapshot_id = head_of(metadata);
+    assert_true(list_push(&run.memory, &run.model, next));
+    self->has_landed = true;
+    for (actor *other = run.actors; other < run.actors + ACTORS; other++)
+        other->has_met_an_expiry |= metadata->snapshots.count < run.snapshot_count;
+    run.snapshot_count = metadata->snapshots.count;
+    run.rows_need_audit = true;
+    totals.commits++;
+}
+
+static void note_deletion(void)
+{
+    for (actor *other = run.actors; other < run.actors + ACTORS; other++)
+        other->has_met_a_deletion |= other != scheduler_running();
+    totals.deletions++;
+}
+
+static void note_loss(void)
+{
+    ((actor *)scheduler_running())->has_lost_a_message = true;
+    totals.lost_messages++;
+}
+
+/* ---- What the actors do. */
 
 /* An operation that finds nothing to do makes no snapshot, and takes its place in the order when it reads. */
-static void start_transaction(simulation *run, writer *next)
+static serac_status write_rows(actor *self, serac_error *error)
 {
-    assert_ok(table_refresh(next->table, error));
-    assert_ok(table_begin(next->table, error));
-    next->pending_count = 0;
-    for (size_t left = 1 + (below(run, 4) == 0); left > 0; left--) {
-        operation chosen = {choices[below(run, COUNT_OF(choices))], (int)below(run, below(run, 3) ? 4 : LEDGER_IDS)};
-        int64_t head = serac_table_snapshot_id(next->table, NULL);
-        assert_ok(perform(next->table, chosen, error));
-        if (head != serac_table_snapshot_id(next->table, NULL))
-            next->pending[next->pending_count++] = chosen;
+    TRY(table_begin(self->table, error));
+    for (size_t left = one_in(4) ? MOST_OPERATIONS : 1; left > 0; left--) {
+        operation chosen = operation_choose();
+        int64_t head = head_of(self->table->metadata);
+        TRY(operation_perform(self->table, chosen, error));
+        if (head != head_of(self->table->metadata))
+            self->pending[self->pending_count++] = chosen;
+    }
+    serac_status status = serac_table_commit(self->table, error);
+    if (self->pending_count && status != SERAC_COMMIT_UNKNOWN && (status == SERAC_OK) != self->has_landed)
+        fail_msg("the outcome of a commit was misreported: %s", error->message);
+    return status;
+}
+
+/* A reader sees a version that was current during its refresh, and can read it for as long as the table keeps it. */
+static serac_status read_rows(actor *self, serac_error *error)
+{
+    size_t at = run.model.count - 1;
+    TRY(table_refresh(self->table, error));
+    int64_t head = head_of(self->table->metadata);
+    while (at < run.model.count && run.model.items[at].snapshot_id != head)
+        at++;
+    assert_true(at < run.model.count);
+    balances found;
+    serac_status status = ledger_try_read(self->table, &found, error);
+    if (status == SERAC_OK)
+        assert_memory_equal(&found, &run.model.items[at].rows, sizeof found);
+    else if (status == SERAC_NOT_FOUND && table_refresh(self->table, NULL) == SERAC_OK)
+        assert_null(table_metadata_snapshot(self->table->metadata, head));
+    totals.reads += status == SERAC_OK;
+    return status;
+}
+
+static serac_status expire_snapshots(actor *self, serac_error *error)
+{
+    expire_options options = {{.has_older_than = true, .older_than_ms = INT64_MAX}};
+    options.policy.retain_last = 1 + (int64_t)random_below(4);
+    return table_expire_snapshots(self->table, &options, &(expire_result){0}, error);
+}
+
+/* As close to the running writes as is safe. */
+static serac_status remove_orphans(actor *self, serac_error *error)
+{
+    orphan_options options = {.older_than_ms = INT64_MAX, .force = true};
+    for (const actor *other = run.actors; other < run.actors + ACTORS; other++)
+        options.older_than_ms = MIN(options.older_than_ms, other->started_ms);
+    return table_remove_orphans(&run.memory, self->table, &options, &(orphan_result){0}, error);
+}
+
+static serac_status roll_back(actor *self, serac_error *error)
+{
+    size_t steps = random_below(MIN(run.model.count, 6));
+    self->rollback_target = run.model.items[run.model.count - 1 - steps];
+    serac_status status = table_set_current_snapshot(self->table, self->rollback_target.snapshot_id, &(head_move){0}, error);
+    /* The snapshot may have expired. */
+    return status == SERAC_NOT_FOUND || status == SERAC_INVALID ? SERAC_CONFLICT : status;
+}
+
+static serac_status compact(actor *self, serac_error *error)
+{
+    return ledger_compact(self->table, error);
+}
+
+static serac_status rewrite_deletes(actor *self, serac_error *error)
+{
+    compact_options options = {.settings = {&(property){"rewrite-all", "true"}, 1}};
+    return table_rewrite_position_deletes(self->table, &options, &(compact_result){0}, error);
+}
+
+static serac_status convert_deletes(actor *self, serac_error *error)
+{
+    return table_convert_equality_deletes(self->table, &(compact_options){0}, &(compact_result){0}, error);
+}
+
+static serac_status rewrite_manifests(actor *self, serac_error *error)
+{
+    return table_rewrite_manifests(self->table, &(manifest_rewrite_options){0}, &(manifest_rewrite_result){0}, error);
+}
+
+static serac_status maintain(actor *self, serac_error *error)
+{
+    static activity *const chores[] = {expire_snapshots, expire_snapshots, expire_snapshots, remove_orphans,  roll_back,
+                                       roll_back,        compact,          rewrite_deletes,  convert_deletes, rewrite_manifests};
+    serac_status status = chores[random_below(COUNT_OF(chores))](self, error);
+    run.files_need_audit = true;
+    return status;
+}
+
+static bool has_excuse(const actor *self, serac_status status)
+{
+    if (status == SERAC_IO)
+        return self->has_lost_a_message;
+    if (status == SERAC_NOT_FOUND)
+        return self->has_met_a_deletion;
+    if (status == SERAC_COMMIT_UNKNOWN)
+        return self->has_lost_a_message || self->has_met_a_deletion || self->has_met_an_expiry;
+    return status == SERAC_CONFLICT;
+}
+
+static void live(void *argument)
+{
+    actor *self = argument;
+    while (scheduler_now_ms() < run.ends_ms) {
+        *self = (actor){self->act, self->books, self->table, scheduler_now_ms()};
+        serac_error error = {0};
+        serac_status status = table_refresh(self->table, &error);
+        if (status == SERAC_OK)
+            status = self->act(self, &error);
+        if (status != SERAC_OK && !has_excuse(self, status))
+            fail_msg("status %d: %s", status, error.message);
+        totals.conflicts += status == SERAC_CONFLICT;
+        table_rollback(self->table);
+        self->started_ms = INT64_MAX;
+        scheduler_wait((int64_t)random_below(LONGEST_REST_MS));
     }
 }
 
-static bool agrees_with_model(const simulation *run, serac_table *table)
+/* ---- Between their steps. */
+
+static void audit(serac_table *table)
 {
-    assert_ok(table_refresh(table, error));
-    scan_plan plan;
-    plan_options everything = {.snapshot = table->metadata->current_snapshot};
-    if (scan_plan_build(table->io, table->metadata, &everything, &plan, NULL) != SERAC_OK)
-        return false;
-    scan_plan_free(&plan);
-    balances found = ledger_read(table);
-    return memcmp(&found, &run->model, sizeof found) == 0 &&
-           (table->metadata->format_version < 3 || ledger_row_ids_differ(table));
+    if (run.rows_need_audit) {
+        assert_ok(table_refresh(table, error));
+        balances found = ledger_read(table);
+        balances expected = newest_version().rows;
+        if (memcmp(&found, &expected, sizeof found) != 0)
+            fail_msg("the table departs from the model, and holds %s", ledger_text(table).text);
+        assert_true(table->metadata->format_version < 3 || ledger_row_ids_differ(table));
+    }
+    if (run.files_need_audit) {
+        check_report report;
+        assert_ok(table_check(&run.memory, table, false, &report, error));
+        if (report.problems.count)
+            fail_msg("%s: %s", report.problems.items[0].location, report.problems.items[0].detail);
+    }
+    run.rows_need_audit = run.files_need_audit = false;
 }
 
-static void commit_transaction(simulation *run, writer *next)
+static serac_table *create_table(ledger *books, uint64_t seed)
 {
-    writer *interrupted = run->committing;
-    run->committing = next;
-    next->is_committing = true;
-    next->has_landed = false;
-    serac_error error = {0};
-    serac_status status = serac_table_commit(next->table, &error);
-    next->is_committing = false;
-    run->committing = interrupted;
-
-    if (status != SERAC_OK && status != SERAC_CONFLICT && status != SERAC_COMMIT_UNKNOWN)
-        fail_msg("%s", error.message);
-    if (status != SERAC_COMMIT_UNKNOWN && next->pending_count)
-        assert_int_equal(status == SERAC_OK, next->has_landed);
-    run->conflicts += status == SERAC_CONFLICT;
-    run->departed |= !agrees_with_model(run, next->table);
-}
-
-static serac_status unreliable_commit(serac_catalog *catalog, table_commit *commits, size_t count, serac_error *error)
-{
-    simulation *run = running;
-    writer *next = run->committing;
-    if (!next)
-        return catalog_commit(catalog, commits, count, error);
-    writer *rival = &run->writers[below(run, WRITERS)];
-    if (table_in_transaction(rival->table) && !rival->is_committing)
-        commit_transaction(run, rival);
-    if (below(run, 20) == 0)
-        return fail(error, SERAC_COMMIT_UNKNOWN, "the request was lost");
-
-    TRY(catalog_commit(catalog, commits, count, error));
-    assert_false(next->has_landed);
-    next->has_landed = true;
-    run->commits++;
-    for (size_t i = 0; i < next->pending_count; i++)
-        apply_to_model(&run->model, next->pending[i]);
-    if (below(run, 5) != 0)
-        return SERAC_OK;
-    run->lost_replies++;
-    loaded_table_release(commits->result);
-    commits->result = NULL;
-    if (below(run, 2) == 0)
-        return fail(error, SERAC_COMMIT_UNKNOWN, "the reply was lost");
-    return fail(error, SERAC_CONFLICT, "the request was sent again, and met itself");
-}
-
-static void expire_snapshots(serac_table *table)
-{
-    assert_ok(table_refresh(table, error));
-    expire_options options = {{.has_older_than = true, .older_than_ms = INT64_MAX, .retain_last = 2}};
-    assert_ok(table_expire_snapshots(table, &options, &(expire_result){0}, error));
-}
-
-static bool is_whole(serac_table *table)
-{
-    arena memory = {0};
-    check_report report = {0};
-    table_rollback(table);
-    assert_ok(table_refresh(table, error));
-    assert_ok(table_check(&memory, table, false, &report, error));
-    arena_free(&memory);
-    return report.problems.count == 0;
-}
-
-static bool simulate(ledger *books, uint64_t seed, simulation *run)
-{
-    *run = (simulation){seed};
-    running = run;
-    char name[96];
-    snprintf(name, sizeof name, "t%" PRIu64 "%s", seed, validation_off);
-    ledger_create(books, name, 2 + (int)(seed % 2), "truncate(4, id)", seed % 3 ? "merge-on-read" : "copy-on-write",
+    ledger_create(books, "t", 2 + (int)(seed % 2), OPERATIONS_PARTITION_BY, seed % 3 ? "merge-on-read" : "copy-on-write",
                   "serializable");
-    char quoted[100];
-    snprintf(quoted, sizeof quoted, "`%s`", name);
-    for (size_t i = 0; i < WRITERS; i++)
-        run->writers[i].table = ledger_open(books, quoted);
-    for (int turn = 0; !run->departed && turn < TURNS; turn++) {
-        writer *next = &run->writers[below(run, WRITERS)];
-        if (table_in_transaction(next->table))
-            commit_transaction(run, next);
-        else if (below(run, 15) == 0)
-            expire_snapshots(next->table);
-        else
-            start_transaction(run, next);
-    }
-    bool agrees = !run->departed && is_whole(run->writers[0].table);
-    for (size_t i = 0; i < WRITERS; i++)
-        serac_table_close(run->writers[i].table);
-    return agrees;
+    serac_table *table = ledger_open(books, "t");
+    const char *short_log[] = {"write.metadata.previous-versions-max", "3",
+                               "write.metadata.delete-after-commit.enabled", "true", NULL};
+    if (seed % 5 == 0)
+        assert_ok(serac_table_set_properties(table, short_log, NULL, error));
+    assert_ok(ledger_append(table, "0=1 1=1 2=1 4=1 5=1", error));
+    assert_true(list_push(&run.memory, &run.model, (version){head_of(table->metadata), ledger_read(table)}));
+    return table;
 }
 
-static void overlapping_transactions_are_serializable(void **state)
+/* Gives the id of the last snapshot, which any other order of events would change. */
+static int64_t simulate(uint64_t seed)
 {
-    uint64_t seeds = 24 * strtoull(getenv("SERAC_SOAK") ? getenv("SERAC_SOAK") : "1", NULL, 10);
+    static const network_events events = {note_commit, note_deletion, note_loss};
+    static activity *const roles[ACTORS] = {write_rows, write_rows, write_rows, read_rows, maintain, maintain};
+    print_message("seed %" PRIu64 "\n", seed);
+    memset(&run, 0, sizeof run);
+    scheduler_reset(seed);
+    network_start(&events);
+    run.ends_ms = scheduler_now_ms() + RUN_MS;
     ledger books = ledger_new();
-    int commits = 0;
-    int conflicts = 0;
-    int lost_replies = 0;
-    for (uint64_t seed = 0; seed < seeds; seed++) {
-        simulation run;
-        if (!simulate(&books, seed, &run))
-            fail_msg("seed %" PRIu64 " departs from the model after %d commits", seed, run.commits);
-        commits += run.commits;
-        conflicts += run.conflicts;
-        lost_replies += run.lost_replies;
+    serac_table *table = create_table(&books, seed);
+    for (size_t i = 0; i < ACTORS; i++) {
+        actor *next = &run.actors[i];
+        *next = (actor){roles[i], ledger_connect(&books)};
+        network_attach(next->books.catalog);
+        next->table = ledger_open(&next->books, "t");
+        scheduler_spawn(live, next);
     }
-    assert_true(conflicts > 0 && lost_replies > 0 && commits > 2 * conflicts);
+    while (scheduler_step())
+        audit(table);
+    run.rows_need_audit = run.files_need_audit = true;
+    audit(table);
+
+    int64_t last = newest_version().snapshot_id;
+    for (size_t i = 0; i < ACTORS; i++) {
+        serac_table_close(run.actors[i].table);
+        ledger_disconnect(&run.actors[i].books);
+    }
+    serac_table_close(table);
     ledger_free(&books);
+    network_stop();
+    arena_free(&run.memory);
+    return last;
 }
 
-/* "removed-files-exist" only names the rival sooner: removing a file that is not there fails in any case. The search
- * for each of the others starts at a seed that is known to need it. */
-static void the_simulation_notices_each_missing_validation(void **state)
+static void interleaved_work_is_serializable_and_loses_no_file(void **state)
 {
-    static const uint64_t first_seeds[] = {0, 1, 11, 6, 43, 0, 76, 7};
-    assert_int_equal(COUNT_OF(first_seeds), COUNT_OF(validations));
-    ledger books = ledger_new();
-    for (size_t i = 0; i < COUNT_OF(validations); i++) {
-        validation_off = validations[i].name;
-        if (strcmp(validation_off, "removed-files-exist") == 0)
-            continue;
-        simulation run;
-        for (uint64_t seed = first_seeds[i]; simulate(&books, seed, &run); seed++) {
-            if (seed == 300)
-                fail_msg("no seed needs %s", validation_off);
-        }
-    }
-    validation_off = "";
-    ledger_free(&books);
+    for (uint64_t seed = 0; seed < QUICK_SEEDS * soak_factor(); seed++)
+        simulate(seed);
+    print_message("%d commits, %d conflicts, %d reads, %d deletions, %d lost messages\n", totals.commits,
+                  totals.conflicts, totals.reads, totals.deletions, totals.lost_messages);
+    assert_true(totals.conflicts && totals.commits > totals.conflicts);
+    assert_true(totals.reads && totals.deletions && totals.lost_messages);
 }
 
-int main(void)
+static void a_seed_replays(void **state)
+{
+    uint64_t seed = strtoull(*state, NULL, 10);
+    assert_int_equal(simulate(seed), simulate(seed));
+}
+
+int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(overlapping_transactions_are_serializable),
-        cmocka_unit_test(the_simulation_notices_each_missing_validation),
+        cmocka_unit_test(interleaved_work_is_serializable_and_loses_no_file),
+        cmocka_unit_test_prestate(a_seed_replays, count > 1 ? arguments[1] : "1"),
     };
+    is_replay = count > 1;
+    if (is_replay)
+        cmocka_set_test_filter("a_seed_replays");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

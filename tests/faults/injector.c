@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "faults/wrap.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker chooses these names. */
 
@@ -39,11 +40,6 @@ static void *counted(void *block)
     held += block != NULL;
     return block;
 }
-
-#define WRAP(result, name, parameters)                                                                                 \
-    result __real_##name parameters;                                                                                   \
-    result __wrap_##name parameters;                                                                                   \
-    result __wrap_##name parameters
 
 WRAP(void *, memory_alloc, (size_t size))
 {

@@ -13,6 +13,7 @@
 
 #include "arrow/export.h"
 #include "faults/injector.h"
+#include "faults/soak.h"
 #include "faults/workspace.h"
 #include "ingest/ingest.h"
 #include "serac/scan.h"
@@ -213,11 +214,8 @@ static long count_failures(const operation *work, const outcome *expected, fault
     if (replay)
         return strcmp(replay[1], fault_names[kind]) == 0 &&
                !passes_trial(work, expected, kind, strtol(replay[2], NULL, 10));
-    const char *soak = getenv("SERAC_SOAK");
     long calls = count_calls(work, kind);
-    long step = soak && strcmp(soak, "1") != 0
-                    ? 1
-                    : calls / (kind == FAULT_ALLOCATE ? QUICK_ALLOCATIONS : QUICK_FILE_CALLS) + 1;
+    long step = soak_factor() > 1 ? 1 : calls / (kind == FAULT_ALLOCATE ? QUICK_ALLOCATIONS : QUICK_FILE_CALLS) + 1;
     long failures = 0;
     for (long number = calls - 1; number >= 0; number -= step)
         failures += !passes_trial(work, expected, kind, number);
