@@ -1,5 +1,6 @@
 """Tables with a past, and ways to look at them."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -7,6 +8,10 @@ import time
 from contextlib import closing, contextmanager
 
 import pyarrow as pa
+
+from support.avro_files import edit_manifests
+from support.command import local_path
+from support.delete_files import delete_file, field
 
 FAR_FUTURE = "TIMESTAMP '2200-01-01 00:00:00'"
 EXPIRE_ALL = f"CALL system.expire_snapshots('db.t', {FAR_FUTURE})"
@@ -39,6 +44,30 @@ def spark_history(spark, version):
 def load_batches(serac, count, table="db.t", *options):
     for batch in range(count):
         serac.load(table, pa.table({"id": [2 * batch, 2 * batch + 1], "part": [0, 1]}), *options)
+
+
+def delete_by_equality(serac, column, number):
+    """Deletes the one row with that number in a BIGINT column, as Flink would. serac itself deletes by position."""
+    serac.sql(f"""ALTER TABLE db.t SET TBLPROPERTIES ('write.delete.mode' = 'merge-on-read');
+        DELETE FROM db.t WHERE {column} = {number}""")
+    metadata = serac.metadata("db.t")
+    field_id = next(one["id"] for one in metadata["schemas"][-1]["fields"] if one["name"] == column)
+    keys = pa.table([[number]], schema=pa.schema([field(column, pa.int64(), field_id)]))
+
+    def replace(manifest):
+        for entry in manifest.records:
+            file = entry["data_file"]
+            if file["content"] == 1 and entry["snapshot_id"] == metadata["current-snapshot-id"]:
+                size = delete_file(local_path(file["file_path"]), keys)["size"]
+                file.update(content=2, equality_ids=[field_id], file_size_in_bytes=size, referenced_data_file=None)
+                file.update(lower_bounds=None, upper_bounds=None)
+
+    edit_manifests(serac, "db.t", replace)
+    summary = metadata["snapshots"][-1]["summary"]
+    summary["total-equality-deletes"] = "1"
+    summary["total-position-deletes"] = str(int(summary["total-position-deletes"]) - 1)
+    local_path(serac.metadata_location("db.t")).write_text(json.dumps(metadata))
+    assert 2 in serac.sql("SELECT content FROM db.t.delete_files")["content"].to_pylist()
 
 
 def ids(serac, table="db.t"):

@@ -1,7 +1,9 @@
+import json
+
 import pyarrow as pa
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, FAR_FUTURE, ids, load_batches, snapshot_ids
+from maintenance.histories import EXPIRE_ALL, FAR_FUTURE, delete_by_equality, ids, load_batches, snapshot_ids
 from support.avro_files import edit_manifests, manifest_list, manifests
 from support.command import local_path
 from support.rows import tuples
@@ -104,6 +106,33 @@ def test_a_file_outside_the_table_is_never_deleted_unasked(serac, statement, pat
     assert (serac.warehouse / path).exists()
 
 
+@pytest.mark.parametrize("statement", [EXPIRE_ALL, "DROP TABLE db.t PURGE", "INSERT INTO db.t VALUES (3)"])
+@pytest.mark.parametrize("folder", ["db/t2", "db/t/../t2"])
+def test_nor_is_a_manifest_list_a_statistics_file_or_an_old_version_outside_it(serac, statement, folder):
+    overwrite(serac, 1)
+    serac.sql("""CALL system.compute_table_stats('db.t'); ALTER TABLE db.t SET TBLPROPERTIES (
+        'write.metadata.previous-versions-max' = '1', 'write.metadata.delete-after-commit.enabled' = 'true')""")
+    overwrite(serac, 2)
+    metadata = serac.metadata("db.t")
+    (serac.warehouse / "db/t2").mkdir()
+    members = {"snapshots": "manifest-list", "statistics": "statistics-path", "metadata-log": "metadata-file"}
+    for member, key in members.items():
+        file = local_path(metadata[member][0][key])
+        metadata[member][0][key] = f"file://{file.rename(serac.warehouse / folder / file.name)}"
+    local_path(serac.metadata_location("db.t")).write_text(json.dumps(metadata))
+    serac.sql(statement)
+    assert len(list((serac.warehouse / "db/t2").iterdir())) == len(members)
+
+
+def test_the_root_folder_is_no_tables_own(serac):
+    overwrite(serac, 1)
+    (serac.folder / "precious").touch()
+    name_instead(serac, f"file://{serac.folder}/precious")
+    overwrite(serac, 2)
+    serac.sql(f"ALTER TABLE db.t SET TBLPROPERTIES ('write.data.path' = '/'); {EXPIRE_ALL}")
+    assert (serac.folder / "precious").exists()
+
+
 @pytest.mark.parametrize(("path", "deleted"), [("outside", True), ("catalog.db", False)])
 def test_allow_outside_deletes_any_file_but_the_catalogs(serac, path, deleted):
     overwrite(serac, 1)
@@ -135,6 +164,19 @@ def test_unused_schemas_and_specs_go_on_request(serac):
     serac.sql(f"CALL system.expire_snapshots('db.t', {FAR_FUTURE}, clean_expired_metadata => true)")
     metadata = serac.metadata("db.t")
     assert (len(metadata["schemas"]), len(metadata["partition-specs"]), ids(serac)) == (1, 1, [1, 2])
+
+
+@pytest.mark.parametrize(("use", "schemas"), [("nothing", 1), ("a partition", 2), ("a key", 2)])
+def test_a_schema_stays_while_only_it_knows_a_dropped_column_in_use(serac, use, schemas):
+    load_batches(serac, 1, "db.t", *(["--partition-by", "part"] if use == "a partition" else []))
+    if use == "a partition":
+        serac.sql("ALTER TABLE db.t DROP PARTITION FIELD part")
+    if use == "a key":
+        serac.sql("INSERT OVERWRITE db.t VALUES (0, 0), (1, 1), (7, 7)")
+        delete_by_equality(serac, "part", 7)
+    serac.sql(f"""ALTER TABLE db.t DROP COLUMN part; INSERT INTO db.t VALUES (2);
+        CALL system.expire_snapshots('db.t', {FAR_FUTURE}, clean_expired_metadata => true)""")
+    assert (len(serac.metadata("db.t")["schemas"]), ids(serac)) == (schemas, [0, 1, 2])
 
 
 @pytest.mark.parametrize("statement", [EXPIRE_ALL, "CALL system.remove_orphan_files('db.t')", "DROP TABLE db.t PURGE"])

@@ -113,3 +113,24 @@ def test_the_catalogs_own_file_is_left(serac):
     orphan = plant(serac.warehouse / "stray")
     assert removed(serac) == {orphan}
     assert ids(serac) == []
+
+
+def test_hidden_files_and_folders_are_left(serac, folder):
+    for name in ["data/_SUCCESS", "data/.a.crc", "_temporary/a"]:
+        plant(folder / name)
+    assert removed(serac) == set()
+
+
+def test_a_view_in_the_location_is_left_and_a_broken_table_elsewhere_stops_nothing(serac, folder):
+    serac.sql(f"""CREATE VIEW db.v TBLPROPERTIES ('write.metadata.path' = '{folder}/metadata') AS SELECT 1 AS id;
+        CREATE TABLE db.broken (id INT)""")
+    local_path(serac.metadata_location("db.broken")).write_text("{")
+    torn = plant(folder / "metadata/00009-torn.metadata.json")
+    torn.write_text(" " * 5000)
+    age_all(serac.warehouse)
+    assert removed(serac) == {torn}
+    assert len(serac.sql("SELECT * FROM db.v")) == 1
+
+
+def test_an_empty_location_is_refused(serac, folder):
+    assert "empty" in serac.fails("sql", "CALL system.remove_orphan_files('db.t', location => '')")

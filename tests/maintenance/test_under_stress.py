@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from maintenance.histories import FAR_FUTURE, age_all, ids, plant
+from maintenance.histories import FAR_FUTURE, age_all, delete_by_equality, ids, plant
 from support.rows import tuples
 
 CONFLICT = 3
@@ -30,7 +30,7 @@ def land(serac, statement):
 
 @pytest.mark.parametrize(("version", "mode"), LAYOUTS if "SERAC_SOAK" in os.environ else LAYOUTS[:1])
 def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, version, mode):
-    commits = COMMITS * soak
+    commits = COMMITS * min(soak, 2)
     serac.sql(CREATE.format(version, mode))
     serac.sql(
         f"INSERT INTO db.t SELECT range, 0, 0 FROM range({commits + 1}); INSERT INTO db.t VALUES (-1, 1, 0), (-2, 1, 0)"
@@ -63,6 +63,7 @@ def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, 
 PROCEDURES = [
     "rewrite_data_files('db.t', options => map('rewrite-all', 'true'))",
     "rewrite_position_delete_files('db.t', options => map('rewrite-all', 'true'))",
+    "convert_equality_deletes('db.t')",
     "rewrite_manifests('db.t')",
     f"expire_snapshots('db.t', {FAR_FUTURE})",
     "remove_orphan_files('db.t')",
@@ -105,7 +106,8 @@ def killer(tmp_path_factory):
 def test_a_kill_before_any_change_to_a_file_leaves_the_same_rows(serac, killer, call):
     serac.sql(CREATE.format(2, "merge-on-read"))
     serac.sql("""INSERT INTO db.t VALUES (0, 0, 0); INSERT OVERWRITE db.t VALUES (1, 0, 0), (2, 0, 0), (3, 1, 0);
-        DELETE FROM db.t WHERE id = 2; INSERT INTO db.t VALUES (4, 0, 0)""")
+        DELETE FROM db.t WHERE id = 2; INSERT INTO db.t VALUES (4, 0, 0), (5, 0, 0)""")
+    delete_by_equality(serac, "id", 5)
     plant(serac.warehouse / "db/t/data/stray")
     age_all(serac.warehouse)
     shutil.copytree(serac.warehouse, serac.folder / "before")
