@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.20)
 project(serac VERSION 0.1.0 LANGUAGES C)
 
 set(SERAC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+option(SERAC_COVERAGE "Count the lines that run, for gcov" OFF)
+option(SERAC_WERROR "Fail on a compiler's warning" OFF)
 option(SERAC_TESTS "Define the test programs" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,6 +19,9 @@ if(SERAC_SANITIZE)
   add_compile_options(-fsanitize=${SERAC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SERAC_SANITIZE})
 endif()
+if(SERAC_COVERAGE)
+  add_link_options(--coverage)
+endif()
 
 include(cmake/dependencies.cmake)
 
@@ -25,6 +30,9 @@ add_library(serac_settings INTERFACE)
 target_include_directories(serac_settings INTERFACE include src)
 target_compile_options(serac_settings INTERFACE -Wall -Wextra -Wno-missing-field-initializers -Wmissing-prototypes -Wvla
                                                 -Werror=implicit-function-declaration)
+if(SERAC_WERROR)
+  target_compile_options(serac_settings INTERFACE -Werror)
+endif()
 target_link_libraries(serac_settings INTERFACE serac_dependencies)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
@@ -52,6 +60,12 @@ if(cli_sources)
   add_executable(serac_cli ${cli_sources})
   set_target_properties(serac_cli PROPERTIES OUTPUT_NAME serac)
   target_link_libraries(serac_cli PRIVATE serac_internal)
+endif()
+
+if(SERAC_COVERAGE)
+  foreach(target serac_objects serac_cli)
+    target_compile_options(${target} PRIVATE --coverage -fprofile-update=atomic)
+  endforeach()
 endif()
 
 include(cmake/libraries.cmake)

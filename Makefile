@@ -2,47 +2,76 @@
 
 BUILD ?= build
 PREFIX ?= /usr/local
-FUZZ_SECONDS ?= 10
+WERROR ?= OFF
+FUZZ_SECONDS ?= 600
+SOAK ?= 5
 SERAC_DEPS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/serac
 PYTHON := $(SERAC_DEPS)/venv/bin/python
+TEST := $(PYTHON) scripts/run_tests.py
+NO_JVM := not spark and not engines
+MEMORY_SANITIZERS := address,undefined,fuzzer-no-link
 export SERAC_DEPS
 
-.PHONY: all configure python test-programs demo test test-engines soak fuzz lint format bench bench-publish surface install package clean
+# $(call configure,FOLDER,OPTIONS)
+configure = test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja --log-level=WARNING -DSERAC_WERROR=$(WERROR) $(2)
+debug = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="$(1)"
+
+.PHONY: all configure python test-programs memory-build threads-build demo test test-engines soak soak-tests fuzz
+.PHONY: coverage lint format bench bench-publish surface install package clean
 
 all: configure
 	@cmake --build $(BUILD)
 
 configure:
 	@scripts/deps/build.sh
-	@test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING
+	@$(call configure,$(BUILD))
 
 python:
 	@scripts/deps/python.sh
 
 test-programs: python all
 	@cmake --build $(BUILD) --target unit serac_python
-	@test -f $(BUILD)/sanitized/build.ninja || cmake -S . -B $(BUILD)/sanitized -G Ninja --log-level=WARNING \
-		-DSERAC_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-Og -g1"
-	@cmake --build $(BUILD)/sanitized --target serac_cli unit
+
+# One build serves the tests under ASan and UBSan and the fuzz targets, which need clang.
+memory-build: python configure
+	@scripts/deps/debian.sh clang-14 libclang-rt-14-dev
+	@$(call configure,$(BUILD)/memory,$(call debug,-O1 -g1) -DCMAKE_C_COMPILER=clang-14 \
+		-DSERAC_SANITIZE=$(MEMORY_SANITIZERS))
+	@cmake --build $(BUILD)/memory --target serac_cli unit fuzz
+
+threads-build: python configure
+	@$(call configure,$(BUILD)/threads,$(call debug,-Og -g1) -DSERAC_SANITIZE=thread)
+	@cmake --build $(BUILD)/threads --target serac_cli unit
 
 demo: all
 	@examples/demo.sh $(BUILD)/serac $(BUILD)/demo
 
-test: test-programs
-	@$(PYTHON) scripts/run_tests.py "$(BUILD):not engines" "$(BUILD)/sanitized:sanitize and not spark and not engines"
+test: test-programs memory-build threads-build
+	@$(TEST) "$(BUILD):not engines and not fuzz" "$(BUILD)/memory:(sanitize or fuzz) and $(NO_JVM)" \
+		"$(BUILD)/threads:races"
 
-test-engines: python all
-	@cmake --build $(BUILD) --target unit serac_python
-	@$(PYTHON) scripts/run_tests.py --workers 0 "$(BUILD):engines"
+test-engines: test-programs
+	@$(TEST) --workers 0 "$(BUILD):engines"
 
-soak:
-	@SERAC_SOAK=$(or $(SERAC_SOAK),20) PYTEST_TIMEOUT=0 $(MAKE) --no-print-directory test
-	@$(MAKE) --no-print-directory fuzz FUZZ_SECONDS=600
+soak: soak-tests
+	@$(MAKE) --no-print-directory fuzz
 
-# Builds the fuzz targets with clang, and runs each for FUZZ_SECONDS.
-fuzz: python all
-	@scripts/deps/debian.sh clang libclang-rt-14-dev
-	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(FUZZ_SECONDS)
+# The simulation and the fault tests are left out under ThreadSanitizer: they run on one thread.
+soak-tests: test-programs threads-build
+	@SERAC_SOAK=$(SOAK) $(TEST) --timeout=0 --dist=load "$(BUILD):soak and not engines" \
+		"$(BUILD)/threads:races or (sanitize and not soak and $(NO_JVM))"
+
+fuzz: memory-build
+	@SERAC_FUZZ_SECONDS=$(FUZZ_SECONDS) $(TEST) --timeout=0 --dist=load -rA "$(BUILD)/memory:fuzz"
+
+# Left out: the tests that link programs of their own, and one whose limit on files cuts gcov's short.
+coverage: python configure
+	@$(call configure,$(BUILD)/coverage,$(call debug,-O0) -DSERAC_COVERAGE=ON)
+	@cmake --build $(BUILD)/coverage --target all unit serac_python
+	@find $(BUILD)/coverage -name '*.gcda' -delete
+	@$(TEST) --ignore=tests/packaging -k "not removed_check and not full_disk" \
+		"$(BUILD)/coverage:not fuzz and $(NO_JVM)"
+	@$(PYTHON) scripts/line_coverage.py $(BUILD)/coverage
 
 lint: python configure
 	@scripts/lint.sh $(BUILD)

@@ -1,4 +1,4 @@
-"""Runs pytest once for each BUILD_FOLDER:MARKERS argument, and ends with the totals."""
+"""Runs pytest once for each BUILD_FOLDER:MARKERS argument, and ends with the totals. Other options go to pytest."""
 
 import argparse
 import os
@@ -9,14 +9,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 
-def run(build: str, markers: str, workers: str) -> tuple[int, int]:
+def run(build: str, markers: str, workers: str, extra: list[str]) -> tuple[int, int]:
     """Gives how many tests passed and failed. A skipped test, and a run that broke off, count as failures."""
     print(f"Testing {build}: {markers}", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.xml"
-        options = ["-q", "-rfEsx", "--durations=10", "-m", markers, "-n", workers, "--dist=loadfile"]
-        if markers.startswith("sanitize"):
-            # None of these is marked, but collecting them imports the Python module, which that build lacks.
+        options = ["-q", "-rfEsx", "--durations=10", "-m", markers, "-n", workers, "--dist=loadfile", *extra]
+        if not any(Path(build).glob("python/serac/_native*")):
+            # Collecting these imports the Python module, which the builds with sanitizers lack.
             options.append("--ignore=tests/python")
         status = subprocess.call(
             [sys.executable, "-m", "pytest", *options, f"--junitxml={report}", f"--basetemp={folder}/tests"],
@@ -31,8 +31,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="+", metavar="BUILD_FOLDER:MARKERS")
     parser.add_argument("--workers", default=str(min(len(os.sched_getaffinity(0)), 4)))
-    arguments = parser.parse_args()
-    counts = [run(build, markers, arguments.workers) for build, markers in (r.rsplit(":", 1) for r in arguments.runs)]
+    arguments, extra = parser.parse_known_args()
+    runs = (text.rsplit(":", 1) for text in arguments.runs)
+    counts = [run(build, markers, arguments.workers, extra) for build, markers in runs]
     passed, failed = map(sum, zip(*counts))
     print(f"{passed} passed, {failed} failed")
     return int(failed > 0)

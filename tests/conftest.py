@@ -11,7 +11,7 @@ import tempfile
 from contextlib import ExitStack, closing
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, is_hypothesis_test, settings
 
 from support import peers
 from support.command import Serac
@@ -47,6 +47,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "spark_catalog" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
+        if "soak" in item.fixturenames or is_hypothesis_test(getattr(item, "obj", None)):
+            item.add_marker(pytest.mark.soak)
 
 
 @pytest.fixture(scope="session")

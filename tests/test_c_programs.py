@@ -8,11 +8,19 @@ import pytest
 from support.command import PROGRAM
 from support.tools import CHECKOUT
 
-SOURCES = sorted(CHECKOUT.glob("tests/*/test_*.c"))
+THREADED = ("pthread_create", "base/pool.h", "parallel_stream.h")
+
+
+def program(source):
+    text = source.read_text()
+    marks = [pytest.mark.soak] if "SERAC_SOAK" in text or "soak_factor" in text else []
+    if any(word in text for word in THREADED):
+        marks.append(pytest.mark.races)
+    return pytest.param(f"{source.parent.name}_{source.stem.removeprefix('test_')}", marks=marks)
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("name", [f"{source.parent.name}_{source.stem.removeprefix('test_')}" for source in SOURCES])
+@pytest.mark.parametrize("name", list(map(program, sorted(CHECKOUT.glob("tests/*/test_*.c")))))
 def test_c_program_passes(name, tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path), "UBSAN_OPTIONS": "print_stacktrace=1"}
     result = subprocess.run(

@@ -96,7 +96,8 @@ size_t ledger_file_count(const serac_table *table)
     return count;
 }
 
-static serac_status visit_rows(const serac_table *table, string_list columns, batch_visitor *visit, void *argument, serac_error *error)
+static serac_status visit_rows(const serac_table *table, string_list columns, batch_visitor *visit, void *argument,
+                               serac_error *error)
 {
     batch_stream *rows;
     TRY(table_read(table, &(scan_request){.columns = columns}, &rows, error));

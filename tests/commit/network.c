@@ -173,18 +173,18 @@ WRAP(const store_type *, store_for_scheme, (slice scheme))
     return &store;
 }
 
-WRAP(serac_status, catalog_lock, (serac_catalog *catalog, table_name name, commit_lock *lock, serac_error *error))
+WRAP(serac_status, catalog_lock, (serac_catalog * catalog, table_name name, commit_lock *lock, serac_error *error))
 {
     (void)catalog, (void)name, (void)lock, (void)error;
     return SERAC_OK;
 }
 
-WRAP(void, catalog_unlock, (commit_lock *lock))
+WRAP(void, catalog_unlock, (commit_lock * lock))
 {
     (void)lock;
 }
 
-WRAP(serac_status, context_sleep, (serac_context *context, int64_t milliseconds, serac_error *error))
+WRAP(serac_status, context_sleep, (serac_context * context, int64_t milliseconds, serac_error *error))
 {
     (void)context, (void)error;
     scheduler_wait(milliseconds);

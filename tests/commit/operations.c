@@ -6,7 +6,9 @@
 
 #define PARTITION_WIDTH 4
 
-const char *const operation_names[] = {"append", "increment", "delete", "delete the partition of", "delete by equality", "replace the partition of", "compact"};
+const char *const operation_names[] = {
+    "append", "increment", "delete", "delete the partition of", "delete by equality", "replace the partition of",
+    "compact"};
 
 operation operation_choose(void)
 {

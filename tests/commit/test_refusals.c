@@ -1,7 +1,6 @@
 /* Changes that must not be committed, and deletions that must not happen. */
 #include "support/unit.h"
 
-
 #include "commit/ledger.h"
 #include "manifest/manifest_list.h"
 #include "table/maintenance/expire.h"
@@ -56,7 +55,8 @@ static void assert_refused(snapshot_change change, serac_status status, const ch
 static void a_change_must_be_what_its_kind_says(void **state)
 {
     data_file_list data = described(CONTENT_DATA);
-    assert_refused((snapshot_change){CHANGE_APPEND, .added = described(CONTENT_POSITION_DELETES)}, SERAC_INVALID, "only a row delta");
+    assert_refused((snapshot_change){CHANGE_APPEND, .added = described(CONTENT_POSITION_DELETES)}, SERAC_INVALID,
+                   "only a row delta");
     assert_refused((snapshot_change){CHANGE_APPEND, .removed = data}, SERAC_INVALID, "cannot remove");
     assert_refused((snapshot_change){CHANGE_ROW_DELETE, .added = data}, SERAC_INVALID, "cannot add data");
     assert_refused((snapshot_change){CHANGE_REWRITE_FILES, .added = data}, SERAC_INVALID, "must remove some");
@@ -74,7 +74,8 @@ static void files_must_fit_the_table(void **state)
     serac_table_close(table);
     ledger_create(&books, "old", 1, "truncate(4, id)", "copy-on-write", "serializable");
     table = ledger_open(&books, "old");
-    assert_refused((snapshot_change){CHANGE_ROW_DELETE, .added = described(CONTENT_POSITION_DELETES)}, SERAC_INVALID, "cannot hold delete files");
+    assert_refused((snapshot_change){CHANGE_ROW_DELETE, .added = described(CONTENT_POSITION_DELETES)}, SERAC_INVALID,
+                   "cannot hold delete files");
 }
 
 static void a_tag_takes_no_writes(void **state)
@@ -86,7 +87,8 @@ static void a_tag_takes_no_writes(void **state)
 
 static void what_is_removed_must_be_there_and_be_replaced(void **state)
 {
-    assert_refused((snapshot_change){CHANGE_OVERWRITE, .removed = described(CONTENT_DATA)}, SERAC_CONFLICT, "is to be removed");
+    assert_refused((snapshot_change){CHANGE_OVERWRITE, .removed = described(CONTENT_DATA)}, SERAC_CONFLICT,
+                   "is to be removed");
     const char *path = "/gone.avro";
     snapshot_change change = {CHANGE_REWRITE_MANIFESTS, .removed_manifests = {&path, 1}};
     assert_refused(change, SERAC_CONFLICT, "is to be replaced");
@@ -108,7 +110,8 @@ static void a_snapshot_is_published_once(void **state)
 {
     int64_t staged[2];
     for (size_t i = 0; i < COUNT_OF(staged); i++)
-        assert_ok(table_commit_snapshot(table, &(snapshot_change){CHANGE_APPEND, .wap_id = "audit"}, &staged[i], error));
+        assert_ok(
+            table_commit_snapshot(table, &(snapshot_change){CHANGE_APPEND, .wap_id = "audit"}, &staged[i], error));
     assert_ok(ledger_append(table, "8=1", error));
     serac_table *stale = ledger_open(&books, "t");
     assert_ok(table_cherry_pick(table, staged[0], &(head_move){0}, error));
@@ -125,8 +128,8 @@ static void one_commit_takes_each_table_once_and_one_catalog(void **state)
         assert_ok(table_begin(table, error));
         assert_ok(table_begin(others[i], error));
         assert_ok(ledger_append(table, "8=1", error));
-        assert_fails(tables_commit((serac_table *[]){table, others[i]}, 2, error), i ? SERAC_UNSUPPORTED : SERAC_INVALID,
-                     i ? "several catalogs" : "twice");
+        assert_fails(tables_commit((serac_table *[]){table, others[i]}, 2, error),
+                     i ? SERAC_UNSUPPORTED : SERAC_INVALID, i ? "several catalogs" : "twice");
         serac_table_close(others[i]);
     }
     ledger_disconnect(&elsewhere);
@@ -153,7 +156,8 @@ static void nothing_is_deleted_in_a_transaction(void **state)
 {
     assert_ok(ledger_delete(table, "id < 4", error));
     assert_ok(table_begin(table, error));
-    assert_fails(table_expire_snapshots(table, &expire_all, &(expire_result){0}, error), SERAC_INVALID, "in a transaction");
+    assert_fails(table_expire_snapshots(table, &expire_all, &(expire_result){0}, error), SERAC_INVALID,
+                 "in a transaction");
 }
 
 static void a_reader_whose_snapshot_expired_is_told_so(void **state)
@@ -161,7 +165,8 @@ static void a_reader_whose_snapshot_expired_is_told_so(void **state)
     serac_table *stale = ledger_open(&books, "t");
     assert_ok(ledger_delete(table, "id < 4", error));
     assert_ok(table_expire_snapshots(table, &expire_all, &(expire_result){0}, error));
-    assert_fails(blame_expiry(stale, ledger_try_read(stale, &(balances){0}, error), error), SERAC_CONFLICT, "expired while");
+    assert_fails(blame_expiry(stale, ledger_try_read(stale, &(balances){0}, error), error), SERAC_CONFLICT,
+                 "expired while");
     serac_table_close(stale);
 }
 

@@ -85,8 +85,9 @@ static int64_t head_of(const table_metadata *metadata)
 static void tell_commit(const actor *self, const table_metadata *metadata)
 {
     const snapshot *head = metadata->current_snapshot;
-    print_message("%" PRId64 " to %" PRId64 " ms: actor %td leaves snapshot %" PRId64 " at the head", self->started_ms - run.ends_ms + RUN_MS,
-                  scheduler_now_ms() - run.ends_ms + RUN_MS, self - run.actors, head->sequence_number);
+    print_message("%" PRId64 " to %" PRId64 " ms: actor %td leaves snapshot %" PRId64 " at the head",
+                  self->started_ms - run.ends_ms + RUN_MS, scheduler_now_ms() - run.ends_ms + RUN_MS, self - run.actors,
+                  head->sequence_number);
     for (size_t i = 0; i < self->pending_count; i++)
         print_message(", %s %d", operation_names[self->pending[i].kind], self->pending[i].id);
     print_message("\n");
@@ -183,7 +184,8 @@ static serac_status roll_back(actor *self, serac_error *error)
 {
     size_t steps = random_below(MIN(run.model.count, 6));
     self->rollback_target = run.model.items[run.model.count - 1 - steps];
-    serac_status status = table_set_current_snapshot(self->table, self->rollback_target.snapshot_id, &(head_move){0}, error);
+    serac_status status =
+        table_set_current_snapshot(self->table, self->rollback_target.snapshot_id, &(head_move){0}, error);
     /* The snapshot may have expired. */
     return status == SERAC_NOT_FOUND || status == SERAC_INVALID ? SERAC_CONFLICT : status;
 }
@@ -211,8 +213,9 @@ static serac_status rewrite_manifests(actor *self, serac_error *error)
 
 static serac_status maintain(actor *self, serac_error *error)
 {
-    static activity *const chores[] = {expire_snapshots, expire_snapshots, expire_snapshots, remove_orphans,  roll_back,
-                                       roll_back,        compact,          rewrite_deletes,  convert_deletes, rewrite_manifests};
+    static activity *const chores[] = {expire_snapshots, expire_snapshots, expire_snapshots, remove_orphans,
+                                       roll_back,        roll_back,        compact,          rewrite_deletes,
+                                       convert_deletes,  rewrite_manifests};
     serac_status status = chores[random_below(COUNT_OF(chores))](self, error);
     run.files_need_audit = true;
     return status;
@@ -270,8 +273,8 @@ static void audit(serac_table *table)
 
 static serac_table *create_table(ledger *books, uint64_t seed)
 {
-    ledger_create(books, "t", 2 + (int)(seed % 2), OPERATIONS_PARTITION_BY, seed % 3 ? "merge-on-read" : "copy-on-write",
-                  "serializable");
+    ledger_create(books, "t", 2 + (int)(seed % 2), OPERATIONS_PARTITION_BY,
+                  seed % 3 ? "merge-on-read" : "copy-on-write", "serializable");
     serac_table *table = ledger_open(books, "t");
     const char *short_log[] = {"write.metadata.previous-versions-max", "3",
                                "write.metadata.delete-after-commit.enabled", "true", NULL};

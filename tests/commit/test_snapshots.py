@@ -9,12 +9,18 @@ pytestmark = pytest.mark.sanitize
 
 
 def create(serac, properties, partitioning="PARTITIONED BY (part)"):
-    serac.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t (id INT, part STRING) {partitioning} TBLPROPERTIES ({properties})")
+    serac.sql(
+        f"CREATE NAMESPACE db; CREATE TABLE db.t (id INT, part STRING) {partitioning} TBLPROPERTIES ({properties})"
+    )
 
 
 def partition_summaries(serac):
     summary = serac.metadata("db.t")["snapshots"][-1]["summary"]
-    return {key: dict(pair.split("=") for pair in summary[key].split(",")) for key in summary if key.startswith("partitions.")}
+    return {
+        key: dict(pair.split("=") for pair in summary[key].split(","))
+        for key in summary
+        if key.startswith("partitions.")
+    }
 
 
 def test_partitions_are_summarised_up_to_the_tables_limit(serac):
