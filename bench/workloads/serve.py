@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from bench.harness import Answer, Trial, Workload, peak_memory
-from support import rest_kit, tools
+from support import java_rest, rest_kit, tools
 from support.services import free_port, service
 
 CLIENTS = 32
@@ -33,8 +33,9 @@ def serac_command(trial: Trial, port: int) -> list[str]:
 
 
 def java_command(trial: Trial, port: int) -> list[str]:
-    source = Path(__file__).with_name("RestFixture.java")
-    return ["java", "-cp", rest_kit.class_path(), str(source), str(port), str(trial.runner.warehouse)]
+    folder = trial.runner.warehouse
+    settings = [f"uri=jdbc:sqlite:{folder}/catalog.db", f"warehouse=file://{folder}", "jdbc.busy_timeout=30000"]
+    return ["java", "-cp", rest_kit.class_path(), str(java_rest.LAUNCHER), str(port), *settings]
 
 
 def make_tables(trial: Trial) -> None:

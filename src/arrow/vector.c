@@ -174,22 +174,7 @@ value vector_primitive(const vector *column, size_t row)
         return VALUE_NULL;
     if (column->dictionary)
         return vector_primitive(column->dictionary, (size_t)((const int32_t *)column->data)[row]);
-    switch (column->layout) {
-    case LAYOUT_BITS:
-        return VALUE_INTEGER(bitmap_get(column->data, row));
-    case LAYOUT_INT32:
-        return VALUE_INTEGER(((const int32_t *)column->data)[row]);
-    case LAYOUT_INT64:
-        return VALUE_INTEGER(((const int64_t *)column->data)[row]);
-    case LAYOUT_FLOAT:
-        return VALUE_REAL(((const float *)column->data)[row]);
-    case LAYOUT_DOUBLE:
-        return VALUE_REAL(((const double *)column->data)[row]);
-    case LAYOUT_DECIMAL:
-        return VALUE_DECIMAL(((const int128 *)column->data)[row]);
-    default:
-        return VALUE_BYTES(vector_bytes(column, row));
-    }
+    return vector_load(column, column->layout, row);
 }
 
 bool vector_value(arena *arena, const vector *column, size_t row, value *item)

@@ -81,6 +81,31 @@ static inline slice vector_bytes(const vector *column, size_t row)
     return slice_of(data + row * (size_t)column->width, (size_t)column->width);
 }
 
+/* A row that is not null, flat or encoded. A loop that passes a constant `layout` is compiled for that one alone. */
+static inline __attribute__((always_inline)) value vector_load(const vector *column, type_layout layout, size_t row)
+{
+    if (layout == LAYOUT_BYTES || layout == LAYOUT_FIXED)
+        return VALUE_BYTES(vector_bytes(column, row));
+    if (column->dictionary) {
+        row = (size_t)((const int32_t *)column->data)[row];
+        column = column->dictionary;
+    }
+    switch (layout) {
+    case LAYOUT_INT32:
+        return VALUE_INTEGER(((const int32_t *)column->data)[row]);
+    case LAYOUT_INT64:
+        return VALUE_INTEGER(((const int64_t *)column->data)[row]);
+    case LAYOUT_FLOAT:
+        return VALUE_REAL(((const float *)column->data)[row]);
+    case LAYOUT_DOUBLE:
+        return VALUE_REAL(((const double *)column->data)[row]);
+    case LAYOUT_DECIMAL:
+        return VALUE_DECIMAL(((const int128 *)column->data)[row]);
+    default:
+        return VALUE_INTEGER(bitmap_get(column->data, row));
+    }
+}
+
 /* A row of a primitive vector. Its bytes refer to the vector. */
 value vector_primitive(const vector *column, size_t row);
 /* A row of any vector, with nested items in `arena`; false when memory ran out. */

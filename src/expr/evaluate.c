@@ -107,30 +107,6 @@ static inline __attribute__((always_inline)) bool match_value(const expression *
     }
 }
 
-static inline __attribute__((always_inline)) value load_value(const vector *column, type_layout layout, size_t row)
-{
-    if (layout_is_bytes(layout))
-        return VALUE_BYTES(vector_bytes(column, row));
-    if (column->dictionary) {
-        row = (size_t)((const int32_t *)column->data)[row];
-        column = column->dictionary;
-    }
-    switch (layout) {
-    case LAYOUT_INT32:
-        return VALUE_INTEGER(((const int32_t *)column->data)[row]);
-    case LAYOUT_INT64:
-        return VALUE_INTEGER(((const int64_t *)column->data)[row]);
-    case LAYOUT_FLOAT:
-        return VALUE_REAL(((const float *)column->data)[row]);
-    case LAYOUT_DOUBLE:
-        return VALUE_REAL(((const double *)column->data)[row]);
-    case LAYOUT_DECIMAL:
-        return VALUE_DECIMAL(((const int128 *)column->data)[row]);
-    default:
-        return VALUE_INTEGER(bitmap_get(column->data, row));
-    }
-}
-
 static inline __attribute__((always_inline)) void match_rows(const expression *predicate, expression_kind kind,
                                                              const vector *column, type_layout layout, uint8_t *matches)
 {
@@ -138,7 +114,7 @@ static inline __attribute__((always_inline)) void match_rows(const expression *p
         size_t rows = MIN(column->length - start, 64);
         uint64_t word = 0;
         for (size_t i = 0; i < rows; i++) {
-            value item = load_value(column, layout, start + i);
+            value item = vector_load(column, layout, start + i);
             word |= (uint64_t)match_value(predicate, kind, layout, &item) << i;
         }
         memcpy(matches + start / 8, &word, sizeof word);
@@ -159,7 +135,7 @@ static inline __attribute__((always_inline)) void match_integer_set(const value_
         }
         for (uint64_t left = word; left; left &= left - 1) {
             int bit = __builtin_ctzll(left);
-            value item = load_value(column, layout, start + (size_t)bit);
+            value item = vector_load(column, layout, start + (size_t)bit);
             word ^= (uint64_t)!value_set_has(set, layout, &item) << bit;
         }
         memcpy(matches + start / 8, &word, sizeof word);

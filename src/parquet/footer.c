@@ -157,7 +157,7 @@ static void read_schema(thrift_reader *in, thrift_type type, void *member)
 
 /* ---- Row groups. */
 
-void parquet_read_statistics(thrift_reader *in, thrift_type type, void *member)
+static void read_statistics(thrift_reader *in, thrift_type type, void *member)
 {
     typedef struct stored_statistics {
         parquet_statistics current;
@@ -234,7 +234,7 @@ static void read_column_metadata(thrift_reader *in, thrift_type type, void *memb
         [7] = {thrift_member_i64, offsetof(parquet_column_chunk, compressed_size)},
         [9] = {thrift_member_i64, offsetof(parquet_column_chunk, data_page_offset)},
         [11] = {thrift_member_i64, offsetof(parquet_column_chunk, dictionary_page_offset)},
-        [12] = {parquet_read_statistics, offsetof(parquet_column_chunk, statistics)},
+        [12] = {read_statistics, offsetof(parquet_column_chunk, statistics)},
         [13] = {read_encoding_statistics, offsetof(parquet_column_chunk, all_dictionary)},
         [14] = {thrift_member_i64, offsetof(parquet_column_chunk, bloom_filter.offset)},
         [15] = {thrift_member_i64, offsetof(parquet_column_chunk, bloom_filter.size)},

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "arrow/conform.h"
-#include "metadata/evolve.h"
 #include "metadata/table_properties.h"
 #include "table/load_source.h"
 #include "table/table.h"
@@ -117,12 +116,6 @@ static serac_status open_or_create(load *state, serac_error *error)
     return table_begin(state->table, error);
 }
 
-static serac_status widen_schema(void *type, arena *arena, const table_metadata *base, metadata_changes *changes,
-                                 serac_error *error)
-{
-    return evolve_schema_union(arena, base, type, changes, error);
-}
-
 static serac_status fit_schema(load *state, serac_error *error)
 {
     int32_t schema_id = state->table->metadata->schema->id;
@@ -130,7 +123,7 @@ static serac_status fit_schema(load *state, serac_error *error)
         const source_type *rows = &state->source->types[i];
         serac_status status = SERAC_OK;
         if (state->options->evolve)
-            status = table_commit_action(state->table, widen_schema, (void *)rows->type, error);
+            status = table_widen_schema(state->table, rows->type, error);
         const conform_plan *plan;
         if (status == SERAC_OK)
             status = conform_prepare(&state->arena, rows->type, state->table->metadata->schema->type, &plan, error);

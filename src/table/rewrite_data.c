@@ -20,23 +20,14 @@ static const char *const own_keys[] = {
 };
 
 typedef struct compaction {
-    serac_table *table;
-    const compact_options *options;
-    compact_result *result;
-    const table_metadata *metadata; /* retained, as is `io`: a commit changes the handle's */
-    file_io *io;
-    const snapshot *head;
-    rewrite_settings settings;
+    rewrite run;
     int64_t delete_file_threshold;
     double delete_ratio_threshold;
     bool use_starting_sequence_number;
     bool remove_dangling_deletes;
     data_writer_options writing;
-    scan_plan plan;
-    data_reader *reader;
     uint64_t total_bytes;
     atomic_uint_least64_t read_bytes;
-    arena arena;
 } compaction;
 
 typedef struct group_job {
@@ -57,9 +48,9 @@ typedef struct commit_job {
 
 static serac_status read_options_map(compaction *state, serac_error *error)
 {
-    const properties *given = &state->options->settings;
-    TRY(rewrite_settings_read(given, own_keys, COUNT_OF(own_keys), state->metadata, PROPERTY_TARGET_FILE_SIZE_BYTES,
-                              &state->settings, error));
+    const properties *given = &state->run.options->settings;
+    TRY(rewrite_settings_read(given, own_keys, COUNT_OF(own_keys), state->run.metadata, PROPERTY_TARGET_FILE_SIZE_BYTES,
+                              &state->run.settings, error));
     TRY(rewrite_option_integer(given, "delete-file-threshold", INT64_MAX, 0, &state->delete_file_threshold, error));
     TRY(properties_get_real(given, "delete-ratio-threshold", 0.3, &state->delete_ratio_threshold, error));
     if (!(state->delete_ratio_threshold > 0 && state->delete_ratio_threshold <= 1))
@@ -68,12 +59,12 @@ static serac_status read_options_map(compaction *state, serac_error *error)
                                error));
     TRY(properties_get_boolean(given, "remove-dangling-deletes", false, &state->remove_dangling_deletes, error));
     int64_t spec_id;
-    TRY(rewrite_option_integer(given, "output-spec-id", state->metadata->spec->id, 0, &spec_id, error));
-    state->writing.spec = spec_id <= INT32_MAX ? table_metadata_spec(state->metadata, (int32_t)spec_id) : NULL;
+    TRY(rewrite_option_integer(given, "output-spec-id", state->run.metadata->spec->id, 0, &spec_id, error));
+    state->writing.spec = spec_id <= INT32_MAX ? table_metadata_spec(state->run.metadata, (int32_t)spec_id) : NULL;
     if (!state->writing.spec)
         return fail(error, SERAC_INVALID, "output-spec-id is %" PRId64 ", but the table has no such spec", spec_id);
-    state->writing.target_file_size = state->settings.target_size;
-    return rewrite_order_choose(&state->arena, state->metadata, state->options, &state->writing, error);
+    state->writing.target_file_size = state->run.settings.target_size;
+    return rewrite_order_choose(&state->run.arena, state->run.metadata, state->run.options, &state->writing, error);
 }
 
 /* The ratio counts only deletes that are known to belong to this file. */
@@ -81,7 +72,7 @@ static bool has_too_many_deletes(const compaction *state, const scan_task *task)
 {
     double deleted = 0;
     for (size_t i = 0; i < task->delete_count; i++) {
-        const data_file *deletes = &state->plan.deletes[task->deletes[i]].file;
+        const data_file *deletes = &state->run.plan.deletes[task->deletes[i]].file;
         if (deletes->content == CONTENT_POSITION_DELETES && data_file_delete_target(deletes).data)
             deleted += (double)deletes->record_count;
     }
@@ -101,24 +92,24 @@ static int compare_ages(const void *left, const void *right)
 
 static serac_status plan_groups(compaction *state, rewrite_group_list *groups, serac_error *error)
 {
-    plan_options planning = {.snapshot = state->head};
-    if (state->options->filter)
-        TRY(expression_bind(&state->arena, state->options->filter, state->metadata->schema->type, &planning.filter,
+    plan_options planning = {.snapshot = state->run.head};
+    if (state->run.options->filter)
+        TRY(expression_bind(&state->run.arena, state->run.options->filter, state->run.metadata->schema->type, &planning.filter,
                             error));
-    TRY(scan_plan_build(state->io, state->metadata, &planning, &state->plan, error));
+    TRY(scan_plan_build(state->run.io, state->run.metadata, &planning, &state->run.plan, error));
     rewrite_input_list inputs = {0};
-    for (size_t i = 0; i < state->plan.task_count; i++) {
-        scan_task *task = &state->plan.tasks[i];
-        if (state->options->leaves && state->options->leaves(state->options->argument, &task->entry.file))
+    for (size_t i = 0; i < state->run.plan.task_count; i++) {
+        scan_task *task = &state->run.plan.tasks[i];
+        if (state->run.options->leaves && state->run.options->leaves(state->run.options->argument, &task->entry.file))
             continue;
         task->residual = expression_constant(true); /* the filter chooses files, which keep all of their rows */
         bool other_spec = task->entry.file.spec_id != state->writing.spec->id;
         rewrite_input input = {&task->entry, i, other_spec || has_too_many_deletes(state, task), other_spec};
-        TRY_ALLOC(list_push(&state->arena, &inputs, input), error);
+        TRY_ALLOC(list_push(&state->run.arena, &inputs, input), error);
     }
     if (inputs.count > 1)
         qsort(inputs.items, inputs.count, sizeof(rewrite_input), compare_ages);
-    TRY(rewrite_groups_plan(&state->arena, state->metadata, &state->settings, &inputs, groups, error));
+    TRY(rewrite_groups_plan(&state->run.arena, state->run.metadata, &state->run.settings, &inputs, groups, error));
     for (size_t i = 0; i < groups->count; i++)
         state->total_bytes += (uint64_t)groups->items[i].size;
     return SERAC_OK;
@@ -139,15 +130,13 @@ static serac_status write_batch(void *argument, vector *batch, serac_error *erro
 
 static serac_status decode_input(const group_job *job, const scan_task *task, size_t position, serac_error *error)
 {
-    data_reader *reader = job->state->reader;
+    data_reader *reader = job->state->run.reader;
     batch_stream *rows;
-    if (job->group->inputs.count < context_threads(job->state->table->context))
+    if (job->group->inputs.count < context_threads(job->state->run.table->context))
         TRY(data_reader_stream(reader, task, 1, &rows, error));
     else
         TRY(data_reader_open_task(reader, task, &rows, error));
-    serac_status status = stream_for_each(rows, write_batch, &(input_job){job->writer, position}, error);
-    stream_close(rows);
-    return status;
+    return stream_consume(rows, write_batch, &(input_job){job->writer, position}, error);
 }
 
 /* Small files go to a thread in stretches, so that their rows are packed together. */
@@ -168,15 +157,15 @@ static serac_status rewrite_stretch(void *argument, size_t index, size_t worker,
     const rewrite_input_list *inputs = &job->group->inputs;
     size_t length = stretch_length(job->group);
     for (size_t i = index * length; i < MIN((index + 1) * length, inputs->count); i++) {
-        const scan_task *task = &state->plan.tasks[inputs->items[i].index];
+        const scan_task *task = &state->run.plan.tasks[inputs->items[i].index];
         bool copied = false;
         /* Those who ask to rewrite everything want it encoded as the table's properties now say. */
-        if (task->delete_count == 0 && !state->settings.rewrite_all)
+        if (task->delete_count == 0 && !state->run.settings.rewrite_all)
             TRY(data_writer_copy(job->writer, &task->entry.file, &copied, error));
         if (!copied)
             TRY(decode_input(job, task, index, error));
         uint64_t size = (uint64_t)task->entry.file.file_size_in_bytes;
-        context_progress(state->table->context, "Rewriting", atomic_fetch_add(&state->read_bytes, size) + size,
+        context_progress(state->run.table->context, "Rewriting", atomic_fetch_add(&state->read_bytes, size) + size,
                          state->total_bytes);
     }
     return SERAC_OK;
@@ -186,8 +175,8 @@ static serac_status rewrite_one_group(group_job *job, serac_error *error)
 {
     compaction *state = job->state;
     size_t stretch_count = (job->group->inputs.count - 1) / stretch_length(job->group) + 1;
-    TRY(data_writer_new(state->io, state->metadata, &state->writing, &job->writer, error));
-    TRY(pool_for(state->table->context, stretch_count, rewrite_stretch, job, error));
+    TRY(data_writer_new(state->run.io, state->run.metadata, &state->writing, &job->writer, error));
+    TRY(pool_for(state->run.table->context, stretch_count, rewrite_stretch, job, error));
     return data_writer_finish(job->writer, &job->files, error);
 }
 
@@ -211,37 +200,34 @@ static serac_status commit_groups(compaction *state, const commit_job *commit, s
 {
     /* Equality deletes that others add meanwhile reach the new files if those keep the sequence number that was read,
      * but not across specs. Rows that move to another spec get a new number, which makes such deletes a conflict. */
-    bool keep_number = state->use_starting_sequence_number && state->metadata->format_version >= 2;
+    bool keep_number = state->use_starting_sequence_number && state->run.metadata->format_version >= 2;
     snapshot_change change = {0};
     for (const group_job *job = commit->jobs; job < commit->jobs + commit->count; job++) {
         for (size_t i = 0; i < job->group->inputs.count; i++) {
             keep_number &= !job->group->inputs.items[i].other_spec;
-            TRY_ALLOC(list_push(&state->arena, &change.removed, job->group->inputs.items[i].entry->file), error);
+            TRY_ALLOC(list_push(&state->run.arena, &change.removed, job->group->inputs.items[i].entry->file), error);
         }
         for (size_t i = 0; i < job->files.count; i++)
-            TRY_ALLOC(list_push(&state->arena, &change.added, job->files.items[i]), error);
+            TRY_ALLOC(list_push(&state->run.arena, &change.added, job->files.items[i]), error);
     }
     if (keep_number) {
-        int64_t *numbers = arena_new(&state->arena, int64_t, change.added.count);
+        int64_t *numbers = arena_new(&state->run.arena, int64_t, change.added.count);
         TRY_ALLOC(change.added_sequence_numbers = numbers, error);
         for (size_t i = 0; i < change.added.count; i++)
-            numbers[i] = state->head->sequence_number;
+            numbers[i] = state->run.head->sequence_number;
     }
-    if (state->io != state->table->io)
-        TRY(io_sync(state->io, error));
-    return rewrite_commit(state->table, state->options->branch, state->head, CONTENT_DATA, &change, state->result,
-                          error);
+    return rewrite_commit(&state->run, state->run.head, CONTENT_DATA, &change, error);
 }
 
 static serac_status rewrite_groups(void *argument, const rewrite_group *groups, size_t count, serac_error *error)
 {
     compaction *state = argument;
-    commit_job commit = {arena_new(&state->arena, group_job, count), count};
+    commit_job commit = {arena_new(&state->run.arena, group_job, count), count};
     TRY_ALLOC(commit.jobs, error);
     for (size_t i = 0; i < count; i++)
         commit.jobs[i] = (group_job){state, &groups[i]};
-    size_t at_once = MIN(count, (size_t)state->settings.max_concurrent_groups);
-    serac_status status = pool_for(state->table->context, at_once, rewrite_in_turn, &commit, error);
+    size_t at_once = MIN(count, (size_t)state->run.settings.max_concurrent_groups);
+    serac_status status = pool_for(state->run.table->context, at_once, rewrite_in_turn, &commit, error);
     if (status == SERAC_OK)
         status = commit_groups(state, &commit, error);
     for (size_t i = 0; i < count; i++) {
@@ -258,7 +244,7 @@ static serac_status rewrite_groups(void *argument, const rewrite_group *groups, 
 static serac_status remove_unused_deletes(compaction *state, const snapshot *head, const scan_plan *plan,
                                           serac_error *error)
 {
-    bool *used = arena_new(&state->arena, bool, plan->delete_count);
+    bool *used = arena_new(&state->run.arena, bool, plan->delete_count);
     TRY_ALLOC(used, error);
     for (size_t i = 0; i < plan->task_count; i++)
         for (size_t k = 0; k < plan->tasks[i].delete_count; k++)
@@ -266,21 +252,21 @@ static serac_status remove_unused_deletes(compaction *state, const snapshot *hea
     snapshot_change change = {0};
     for (size_t i = 0; i < plan->delete_count; i++)
         if (!used[i])
-            TRY_ALLOC(list_push(&state->arena, &change.removed, plan->deletes[i].file), error);
-    if (state->options->dry_run)
-        state->result->removed_delete_files += (int64_t)change.removed.count;
-    if (state->options->dry_run || change.removed.count == 0)
+            TRY_ALLOC(list_push(&state->run.arena, &change.removed, plan->deletes[i].file), error);
+    if (state->run.options->dry_run)
+        state->run.result->removed_delete_files += (int64_t)change.removed.count;
+    if (state->run.options->dry_run || change.removed.count == 0)
         return SERAC_OK;
-    return rewrite_commit(state->table, state->options->branch, head, CONTENT_DATA, &change, state->result, error);
+    return rewrite_commit(&state->run, head, CONTENT_DATA, &change, error);
 }
 
 static serac_status remove_dangling_deletes(compaction *state, serac_error *error)
 {
     plan_options planning = {0};
-    TRY(table_write_head(state->table, state->options->branch, &planning.snapshot, error));
-    const table_metadata *metadata = table_metadata_retain(state->table->metadata);
+    TRY(table_write_head(state->run.table, state->run.options->branch, &planning.snapshot, error));
+    const table_metadata *metadata = table_metadata_retain(state->run.table->metadata);
     scan_plan plan = {0};
-    serac_status status = scan_plan_build(state->table->io, metadata, &planning, &plan, error);
+    serac_status status = scan_plan_build(state->run.table->io, metadata, &planning, &plan, error);
     if (status == SERAC_OK)
         status = remove_unused_deletes(state, planning.snapshot, &plan, error);
     scan_plan_free(&plan);
@@ -290,18 +276,18 @@ static serac_status remove_dangling_deletes(compaction *state, serac_error *erro
 
 static serac_status compact(compaction *state, serac_error *error)
 {
-    TRY(table_write_head(state->table, state->options->branch, &state->head, error));
+    TRY(table_write_head(state->run.table, state->run.options->branch, &state->run.head, error));
     TRY(read_options_map(state, error));
     rewrite_group_list groups = {0};
     TRY(plan_groups(state, &groups, error));
 
-    const data_type *row_type = state->metadata->schema->type;
-    if (state->metadata->format_version >= 3)
-        TRY_ALLOC(row_type = data_writer_lineage_type(&state->arena, row_type), error);
+    const data_type *row_type = state->run.metadata->schema->type;
+    if (state->run.metadata->format_version >= 3)
+        TRY_ALLOC(row_type = data_writer_lineage_type(&state->run.arena, row_type), error);
     state->writing.row_type = row_type;
     read_options reading = {.row_type = row_type, .keep_dictionaries = true};
-    TRY(data_reader_new(state->io, state->metadata, &state->plan, &reading, &state->reader, error));
-    TRY(rewrite_groups_run(&state->settings, &groups, state->options->dry_run, rewrite_groups, state, state->result,
+    TRY(data_reader_new(state->run.io, state->run.metadata, &state->run.plan, &reading, &state->run.reader, error));
+    TRY(rewrite_groups_run(&state->run.settings, &groups, state->run.options->dry_run, rewrite_groups, state, state->run.result,
                            error));
     return state->remove_dangling_deletes ? remove_dangling_deletes(state, error) : SERAC_OK;
 }
@@ -309,13 +295,8 @@ static serac_status compact(compaction *state, serac_error *error)
 serac_status table_rewrite_data_files(serac_table *table, const compact_options *options, compact_result *result,
                                       serac_error *error)
 {
-    *result = (compact_result){0};
-    compaction state = {table, options, result, table_metadata_retain(table->metadata), io_retain(table->io)};
+    compaction state = {rewrite_start(table, options, result)};
     serac_status status = compact(&state, error);
-    data_reader_free(state.reader);
-    scan_plan_free(&state.plan);
-    io_release(state.io);
-    table_metadata_release(state.metadata);
-    arena_free(&state.arena);
+    rewrite_free(&state.run);
     return status;
 }

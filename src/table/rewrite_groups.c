@@ -240,7 +240,7 @@ static void estimate(const rewrite_settings *settings, const rewrite_group_list 
 }
 
 serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_group_list *groups, bool dry_run,
-                                groups_rewriter *rewrite, void *argument, compact_result *result, serac_error *error)
+                                groups_rewriter *rewriter, void *argument, compact_result *result, serac_error *error)
 {
     if (dry_run) {
         estimate(settings, groups, result);
@@ -250,7 +250,7 @@ serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_
     int64_t failed_commits = 0;
     for (size_t start = 0; start < groups->count;) {
         size_t count = MIN((groups->count - 1) / commit_count + 1, groups->count - start);
-        serac_status status = rewrite(argument, groups->items + start, count, error);
+        serac_status status = rewriter(argument, groups->items + start, count, error);
         if (status != SERAC_CONFLICT || !settings->partial_progress || ++failed_commits > settings->max_failed_commits)
             TRY(status);
         for (size_t i = 0; status != SERAC_OK && i < count; i++)
@@ -260,11 +260,14 @@ serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_
     return SERAC_OK;
 }
 
-serac_status rewrite_commit(serac_table *table, const char *branch, const snapshot *head, file_content content,
-                            snapshot_change *change, compact_result *result, serac_error *error)
+serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change, serac_error *error)
 {
+    serac_table *table = run->table;
+    compact_result *result = run->result;
+    if (run->io != table->io)
+        TRY(io_sync(run->io, error));
     change->kind = CHANGE_REWRITE_FILES;
-    change->branch = branch;
+    change->branch = run->options->branch;
     change->read_snapshot = head;
     int64_t snapshot_id;
     TRY(table_commit_snapshot(table, change, &snapshot_id, error));
@@ -285,4 +288,19 @@ serac_status rewrite_commit(serac_table *table, const char *branch, const snapsh
         (void)properties_get_integer(&made->summary, "removed-delete-files", 0, &removed, NULL);
     result->removed_delete_files += removed;
     return SERAC_OK;
+}
+
+rewrite rewrite_start(serac_table *table, const compact_options *options, compact_result *result)
+{
+    *result = (compact_result){0};
+    return (rewrite){table, options, result, table_metadata_retain(table->metadata), io_retain(table->io)};
+}
+
+void rewrite_free(rewrite *run)
+{
+    data_reader_free(run->reader);
+    scan_plan_free(&run->plan);
+    io_release(run->io);
+    table_metadata_release(run->metadata);
+    arena_free(&run->arena);
 }

@@ -3,6 +3,7 @@
 #ifndef SERAC_TABLE_REWRITE_GROUPS_H
 #define SERAC_TABLE_REWRITE_GROUPS_H
 
+#include "data/reader.h"
 #include "metadata/table_properties.h"
 #include "table/compact.h"
 
@@ -38,6 +39,24 @@ serac_status rewrite_settings_read(const properties *given, const char *const *o
 serac_status rewrite_option_integer(const properties *given, const char *key, int64_t fallback, int64_t least,
                                     int64_t *number, serac_error *error);
 
+/* One call of a rewrite. */
+typedef struct rewrite {
+    serac_table *table;
+    const compact_options *options;
+    compact_result *result;
+    const table_metadata *metadata; /* retained, as is `io`: a commit changes the handle's */
+    file_io *io;
+    const snapshot *head;
+    rewrite_settings settings;
+    scan_plan plan;
+    data_reader *reader;
+    arena arena;
+} rewrite;
+
+/* Zeroes the result, and leaves the members from `head` on to the caller. */
+rewrite rewrite_start(serac_table *table, const compact_options *options, compact_result *result);
+void rewrite_free(rewrite *run);
+
 typedef struct rewrite_input {
     const manifest_entry *entry;
     size_t index;    /* the caller's */
@@ -61,14 +80,13 @@ serac_status rewrite_groups_plan(arena *arena, const table_metadata *table, cons
 /* Rewrites some groups as one commit, and adds what it did to the result if that succeeds. */
 typedef serac_status groups_rewriter(void *argument, const rewrite_group *groups, size_t count, serac_error *error);
 
-/* Calls `rewrite` for each commit or, in a dry run, fills the result with estimates. */
+/* Calls `rewriter` for each commit or, in a dry run, fills the result with estimates. */
 serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_group_list *groups, bool dry_run,
-                                groups_rewriter *rewrite, void *argument, compact_result *result, serac_error *error);
+                                groups_rewriter *rewriter, void *argument, compact_result *result, serac_error *error);
 
 /* Commits a rewrite that read `head` and whose `added` and `removed` are filled, and adds it to the result. Removed
  * files of other content than `content` are not counted as rewritten. The files stay the caller's. */
-serac_status rewrite_commit(serac_table *table, const char *branch, const snapshot *head, file_content content,
-                            snapshot_change *change, compact_result *result, serac_error *error);
+serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change, serac_error *error);
 
 /* Whether the files of a change must stay after its commit ended with `status`. */
 static inline bool may_be_committed(serac_status status)

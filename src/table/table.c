@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "commit/producer.h"
+#include "metadata/evolve.h"
 
 /* Takes over `version`, even on failure. */
 static serac_status new_handle(serac_catalog *catalog, table_name name, const loaded_table *version,
@@ -234,3 +235,14 @@ serac_status table_commit_action(serac_table *table, metadata_action *action, vo
                                       : transaction_add_updates(table->transaction, action, argument, error);
     return table_end_group(table, group, status, error);
 }
+static serac_status widen_schema(void *type, arena *arena, const table_metadata *base, metadata_changes *changes,
+                                 serac_error *error)
+{
+    return evolve_schema_union(arena, base, type, changes, error);
+}
+
+serac_status table_widen_schema(serac_table *table, const data_type *row_type, serac_error *error)
+{
+    return table_commit_action(table, widen_schema, (void *)row_type, error);
+}
+

@@ -59,6 +59,8 @@ serac_status table_commit_snapshot(serac_table *table, const snapshot_change *ch
 /* Changes metadata: an evolution, properties, refs, statistics, expiry. `action` is called before this returns, once
  * for each attempt and with the newest version, and the last call is the one that counts. */
 serac_status table_commit_action(serac_table *table, metadata_action *action, void *argument, serac_error *error);
+/* Adds the columns of `row_type` that the table lacks, and promotes those that are narrower. */
+serac_status table_widen_schema(serac_table *table, const data_type *row_type, serac_error *error);
 
 /* ---- Transactions. */
 

@@ -278,3 +278,33 @@ def test_an_options_map_past_the_limit_is_refused(serac):
     entries = ", ".join(f"'{i}', ''" for i in range(25_001))
     script = f"CALL system.rewrite_data_files('t', options => map({entries}))"
     assert "at most 25000 entries" in serac.fails("sql", stdin=script.encode())
+
+
+@pytest.mark.parametrize(
+    ("statement", "column", "expected"),
+    [
+        ("SHOW TABLES IN db LIKE 'x|ord*'", "tableName", ["orders"]),
+        ("SHOW TABLES IN db LIKE '*x'", "tableName", []),
+        ("SHOW VIEWS IN db", "viewName", ["v"]),
+        ("SHOW NAMESPACES LIKE 'd*b'", "namespace", ["db"]),
+        ("USE db; SHOW CURRENT NAMESPACE", "namespace", ["db"]),
+        ("SHOW TBLPROPERTIES db.orders ('format-version')", "value", ["2"]),
+        ("SHOW COLUMNS IN db.v", "col_name", ["id"]),
+        ("SELECT date_format(DATE '2024-06-05', 'dd/MM/yyyy') AS x", "x", ["05/06/2024"]),
+        ("SELECT to_date('5.6.2024', 'd.M.yyyy')::STRING AS x", "x", ["2024-06-05"]),
+        ("SELECT NULL <=> NULL AS x", "x", [True]),
+    ],
+    ids=lambda item: str(item)[:40],
+)
+def test_sparks_statements_and_functions_answer(orders, statement, column, expected):
+    assert orders.sql(statement)[column].to_pylist() == expected
+
+
+def test_an_overwrite_replaces_what_it_names(serac):
+    serac.sql("CREATE TABLE t (id INT, p STRING) PARTITIONED BY (p); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, 'c')")
+    serac.sql("""
+        INSERT OVERWRITE t PARTITION (p = 'a') VALUES (4);
+        INSERT INTO t REPLACE WHERE p = 'b' SELECT 5, 'b';
+        SET spark.sql.sources.partitionOverwriteMode = dynamic;
+        INSERT OVERWRITE t VALUES (6, 'd')""")
+    assert tuples(serac.sql("FROM t ORDER BY id")) == [(3, "c"), (4, "a"), (5, "b"), (6, "d")]

@@ -9,32 +9,7 @@ from support.hadoop import JAVA
 from support.services import free_port, service
 from support.spark_server import ICEBERG_VERSION
 
-_SERVER = """
-import java.net.InetSocketAddress;
-import java.util.Map;
-import org.apache.iceberg.CatalogUtil;
-import org.apache.iceberg.rest.*;
-import org.eclipse.jetty.ee10.servlet.*;
-import org.eclipse.jetty.http.UriCompliance;
-import org.eclipse.jetty.server.*;
-
-class Catalog {
-    public static void main(String[] arguments) throws Exception {
-        var settings = Map.of("type", "jdbc", "uri", "jdbc:sqlite:catalog.db", "clients", "1", "jdbc.schema-version", "V1",
-                              "jdbc.strict-mode", "true", "warehouse", arguments[1]);
-        var catalog = CatalogUtil.buildIcebergCatalog("default", settings, new org.apache.hadoop.conf.Configuration());
-        var routes = new ServletContextHandler();
-        routes.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(catalog))), "/*");
-        routes.getServletHandler().setDecodeAmbiguousURIs(true);
-        var server = new Server(new InetSocketAddress("127.0.0.1", Integer.parseInt(arguments[0])));
-        server.getConnectors()[0].getConnectionFactory(HttpConnectionFactory.class).getHttpConfiguration()
-            .setUriCompliance(UriCompliance.UNSAFE);
-        server.setHandler(routes);
-        server.start();
-        server.join();
-    }
-}
-"""
+LAUNCHER = Path(__file__).with_name("RestFixture.java")
 
 
 @contextlib.contextmanager
@@ -49,7 +24,7 @@ def java_rest_catalog(folder: Path) -> Iterator[str]:
         "org.xerial:sqlite-jdbc:3.50.3.0",
     )
     port = free_port()
-    (folder / "Catalog.java").write_text(_SERVER)
-    command = [*JAVA, "-cp", jars / "*", "Catalog.java", port, f"file://{folder}/warehouse"]
+    settings = ["uri=jdbc:sqlite:catalog.db", "clients=1", "jdbc.strict-mode=true"]
+    command = [*JAVA, "-cp", jars / "*", LAUNCHER, port, f"warehouse=file://{folder}/warehouse", *settings]
     with service(command, port, folder / "catalog.log", cwd=folder):
         yield f"http://127.0.0.1:{port}"

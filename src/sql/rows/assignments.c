@@ -1,6 +1,5 @@
 /* From what the clauses say to the columns that they set. */
 #include "base/text.h"
-#include "metadata/evolve.h"
 #include "sql/rows/row_statement.h"
 
 /* Frees `text`, and gives its tokens. */
@@ -21,12 +20,6 @@ static const char *assigned_path(const row_statement *change, const sql_name *na
 }
 
 /* ---- Schema evolution. */
-
-static serac_status union_schema(void *row_type, arena *arena, const table_metadata *base, metadata_changes *changes,
-                                 serac_error *error)
-{
-    return evolve_schema_union(arena, base, row_type, changes, error);
-}
 
 static serac_status is_assigned(const row_statement *change, const char *column, bool *assigned, serac_error *error)
 {
@@ -53,7 +46,7 @@ serac_status merge_evolve_schema(row_statement *change, serac_error *error)
             TRY_ALLOC(list_push(change->arena, &taken, change->source_type->fields[i]), error);
     }
     data_type row_type = {.kind = TYPE_STRUCT, .fields = taken.items, .field_count = taken.count};
-    return table_commit_action(change->target.table, union_schema, &row_type, error);
+    return table_widen_schema(change->target.table, &row_type, error);
 }
 
 /* ---- Binding. */
