@@ -284,6 +284,10 @@ serac_status sql_edit_spark_syntax(sql_edits *edits, sql_parser *in, bool in_cas
         return sql_edit_range(edits, token, token + 2, " IS NOT DISTINCT FROM ", error);
     if (token->kind != SQL_WORD || follows_dot)
         return SERAC_OK;
+    if (sql_token_is_any(token, "SORT CLUSTER DISTRIBUTE") && sql_token_is(token + 1, "BY"))
+        return sql_fail_at(in, token, error, SERAC_UNSUPPORTED, "%s BY is not supported; use ORDER BY", token->text);
+    if (sql_token_is(token, "LATERAL") && sql_token_is(token + 1, "VIEW") && token[2].kind == SQL_WORD)
+        return sql_fail_at(in, token, error, SERAC_UNSUPPORTED, "LATERAL VIEW is not supported; use unnest()");
     /* A table may be called so. */
     if (sql_token_is(token, "TABLE") && sql_token_is(token + 1, "."))
         return sql_edit(edits, token, "\"table\"", error);

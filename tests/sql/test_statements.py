@@ -35,6 +35,8 @@ def orders(tmp_path_factory):
         ("SELCT 1", "did you mean SELECT?\nline 1: SELCT 1\n        ^"),
         ("SELECT 'é',\n  idd FROM db.orders", "\nline 2:   idd FROM db.orders\n          ^"),
         ("SELECT * FROM db.orders WHERE WHERE", "WHERE WHERE\n" + " " * 38 + "^"),
+        ("SELECT id FROM db.orders SORT BY id", "SORT BY is not supported"),
+        ("SELECT n FROM db.orders LATERAL VIEW explode([1]) x AS n", "LATERAL VIEW is not supported"),
         ("SELECT 'open", "this quote is never closed"),
         ("SELECT * FROM db.order", "did you mean db.orders?"),
         ("SELECT * FROM bd.orders", "namespace bd does not exist; did you mean db?"),
