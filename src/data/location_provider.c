@@ -8,8 +8,7 @@
 #define HASH_BITS 20
 #define HASH_FOLDER_BITS 4
 #define HASH_FOLDERS 3
-/* File systems allow 255 bytes in a name, and S3 1,024 in a key. Folders are only a courtesy to people. */
-#define LONGEST_FOLDER 255
+/* S3 allows 1,024 bytes in a key. Folders are only a courtesy to people. */
 #define LONGEST_PARTITION_PATH 640
 
 /* The last two names of the table's location. */
@@ -58,14 +57,6 @@ serac_status location_provider_init(location_provider *provider, arena *arena, c
     return random_uuid(provider->write_id, error);
 }
 
-static bool folders_fit(slice path)
-{
-    size_t name_size = 0;
-    for (size_t i = 0; i < path.size && name_size <= LONGEST_FOLDER; i++)
-        name_size = path.data[i] == '/' ? 0 : name_size + 1;
-    return name_size <= LONGEST_FOLDER && path.size <= LONGEST_PARTITION_PATH;
-}
-
 static void append_hash(buffer *out, slice name)
 {
     uint32_t hash = murmur3_bytes(name);
@@ -83,7 +74,7 @@ const char *location_provider_next(location_provider *provider, arena *arena, co
     if (provider->partition_folders && spec && !partition_spec_is_unpartitioned(spec)) {
         partition_spec_append_path(&name, spec, partition_type, partition);
         buffer_append_byte(&name, '/');
-        if (!folders_fit(buffer_slice(&name)))
+        if (name.size > LONGEST_PARTITION_PATH)
             name.size = 0;
     }
     buffer_printf(&name, "%s-%05u%s", provider->write_id, atomic_fetch_add(&provider->file_count, 1) + 1, suffix);

@@ -99,5 +99,4 @@ static inline int64_t parquet_chunk_offset(const parquet_column_chunk *chunk)
 /* Encrypted columns, and columns kept in other files, are refused by name. */
 serac_status parquet_footer_parse(arena *arena, slice bytes, parquet_footer *footer, serac_error *error);
 
-
 #endif

@@ -94,8 +94,8 @@ static serac_status plan_groups(compaction *state, rewrite_group_list *groups, s
 {
     plan_options planning = {.snapshot = state->run.head};
     if (state->run.options->filter)
-        TRY(expression_bind(&state->run.arena, state->run.options->filter, state->run.metadata->schema->type, &planning.filter,
-                            error));
+        TRY(expression_bind(&state->run.arena, state->run.options->filter, state->run.metadata->schema->type,
+                            &planning.filter, error));
     TRY(scan_plan_build(state->run.io, state->run.metadata, &planning, &state->run.plan, error));
     rewrite_input_list inputs = {0};
     for (size_t i = 0; i < state->run.plan.task_count; i++) {
@@ -287,8 +287,8 @@ static serac_status compact(compaction *state, serac_error *error)
     state->writing.row_type = row_type;
     read_options reading = {.row_type = row_type, .keep_dictionaries = true};
     TRY(data_reader_new(state->run.io, state->run.metadata, &state->run.plan, &reading, &state->run.reader, error));
-    TRY(rewrite_groups_run(&state->run.settings, &groups, state->run.options->dry_run, rewrite_groups, state, state->run.result,
-                           error));
+    TRY(rewrite_groups_run(&state->run.settings, &groups, state->run.options->dry_run, rewrite_groups, state,
+                           state->run.result, error));
     return state->remove_dangling_deletes ? remove_dangling_deletes(state, error) : SERAC_OK;
 }
 

@@ -51,10 +51,10 @@ static serac_status find_positions(void *argument, size_t index, size_t worker, 
         TRY(data_reader_open_task(state->run.reader, task, &rows, error));
         return stream_consume(rows, add_deleted_rows, &(position_sink){state->writer, &task->entry.file}, error);
     }
-        deletion_vector *deleted;
-        TRY(data_reader_deleted_positions(state->run.reader, task, &deleted, error));
-serac_status status = deleted ? position_writer_merge(state->writer, &task->entry.file, deleted, error) : SERAC_OK;
-        deletion_vector_free(deleted);
+    deletion_vector *deleted;
+    TRY(data_reader_deleted_positions(state->run.reader, task, &deleted, error));
+    serac_status status = deleted ? position_writer_merge(state->writer, &task->entry.file, deleted, error) : SERAC_OK;
+    deletion_vector_free(deleted);
     return status;
 }
 
@@ -135,7 +135,8 @@ static serac_status list_inputs(delete_rewrite *state, rewrite_input_list *input
 {
     const expression *filter = expression_constant(true);
     if (state->run.options->filter)
-        TRY(expression_bind(&state->run.arena, state->run.options->filter, state->run.metadata->schema->type, &filter, error));
+        TRY(expression_bind(&state->run.arena, state->run.options->filter, state->run.metadata->schema->type, &filter,
+                            error));
     row_scope scope = scope_of_filter(&state->run.arena, state->run.metadata, filter);
     serac_status status = SERAC_OK;
     for (size_t i = 0; status == SERAC_OK && i < state->run.plan.delete_count; i++) {
@@ -168,7 +169,8 @@ static serac_status plan_and_rewrite(delete_rewrite *state, serac_error *error)
 {
     TRY(read_settings(state, error));
     TRY(table_write_head(state->run.table, state->run.options->branch, &state->run.head, error));
-    TRY(scan_plan_build(state->run.io, state->run.metadata, &(plan_options){.snapshot = state->run.head}, &state->run.plan, error));
+    TRY(scan_plan_build(state->run.io, state->run.metadata, &(plan_options){.snapshot = state->run.head},
+                        &state->run.plan, error));
     rewrite_input_list inputs = {0};
     rewrite_group_list groups = {0};
     TRY(list_inputs(state, &inputs, error));
@@ -177,10 +179,10 @@ static serac_status plan_and_rewrite(delete_rewrite *state, serac_error *error)
     metadata_column_by_id(FIELD_ID_POS, &state->columns[0]);
     metadata_column_by_id(FIELD_ID_DELETED, &state->columns[1]);
     state->row_type = (data_type){TYPE_STRUCT, .fields = state->columns, .field_count = COUNT_OF(state->columns)};
-    TRY(data_reader_new(state->run.io, state->run.metadata, &state->run.plan, &(read_options){.row_type = &state->row_type},
-                        &state->run.reader, error));
-    return rewrite_groups_run(&state->run.settings, &groups, state->run.options->dry_run, rewrite_groups, state, state->run.result,
-                              error);
+    TRY(data_reader_new(state->run.io, state->run.metadata, &state->run.plan,
+                        &(read_options){.row_type = &state->row_type}, &state->run.reader, error));
+    return rewrite_groups_run(&state->run.settings, &groups, state->run.options->dry_run, rewrite_groups, state,
+                              state->run.result, error);
 }
 
 static serac_status rewrite_deletes(serac_table *table, file_content content, const compact_options *options,

@@ -260,7 +260,8 @@ serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_
     return SERAC_OK;
 }
 
-serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change, serac_error *error)
+serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change,
+                            serac_error *error)
 {
     serac_table *table = run->table;
     compact_result *result = run->result;

@@ -86,7 +86,8 @@ serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_
 
 /* Commits a rewrite that read `head` and whose `added` and `removed` are filled, and adds it to the result. Removed
  * files of other content than `content` are not counted as rewritten. The files stay the caller's. */
-serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change, serac_error *error);
+serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change,
+                            serac_error *error);
 
 /* Whether the files of a change must stay after its commit ended with `status`. */
 static inline bool may_be_committed(serac_status status)

@@ -245,4 +245,3 @@ serac_status table_widen_schema(serac_table *table, const data_type *row_type, s
 {
     return table_commit_action(table, widen_schema, (void *)row_type, error);
 }
-
