@@ -91,6 +91,11 @@ def test_a_bucket_is_followed_to_its_region_once_when_asked(setting, serac, conf
         assert serac.scan("db.t") == ROWS
 
 
+def test_a_directory_bucket_is_refused_by_name(serac):
+    serac.environment["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{free_port()}"
+    assert "directory buckets" in serac.fails("load", "db.t", "s3://lake--use1-az4--x-s3/rows.parquet")
+
+
 def test_a_head_that_is_refused_without_a_code_gets_new_keys(serac, configure, s3, s3_store, local):
     issued = []
 

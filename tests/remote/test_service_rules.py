@@ -135,6 +135,17 @@ def test_webhdfs_waits_for_a_standby_to_take_over_from_a_dead_name_node(serac):
     assert serac.scan("db.t")["id"].to_pylist() == [1]
 
 
+@pytest.mark.sanitize
+def test_webhdfs_asks_for_another_data_node_when_one_is_dead(serac):
+    stored = []
+    with web.serving(lambda request: stored.append(request.body) or web.Reply(201)) as alive:
+        data_nodes = [alive, f"http://127.0.0.1:{free_port()}"]
+        with web.serving(lambda _: web.Reply(307, headers={"location": data_nodes.pop()})) as url:
+            options = ("--catalog", "sqlite:///catalog.db", "--warehouse", url.replace("http", "webhdfs") + "/w")
+            serac.sql("CREATE TABLE t (id bigint)", *options)
+    assert [b"table-uuid" in body for body in stored] == [True]
+
+
 def load_from_gcs(serac, respond, name, status=0):
     with web.serving(respond) as url:
         options = ("--set", f"gcs.service.host={url}", "--set", f"gcs.oauth2.token={gcs_mock.TOKEN}")
@@ -187,7 +198,13 @@ def test_glue_keeps_its_own_comments_and_gets_docs_within_its_limit(serac, confi
     assert [column["Parameters"]["iceberg.field.id"] for column in columns] == ["1", "2"]
 
 
-def test_glue_is_asked_again_with_new_keys_when_it_finds_them_expired(serac, configure, glue_catalog, moto):
+@pytest.mark.parametrize("kind", ["glue", "rest"])
+def test_aws_is_asked_again_with_new_keys_when_it_finds_them_expired(kind, serac, configure, request):
+    catalog = request.getfixturevalue(f"{kind}_catalog")
+    address, expired = {
+        "glue": ("glue.endpoint", web.json_reply({"__type": "ExpiredTokenException"}, 400)),
+        "rest": ("uri", web.json_reply({"message": "The security token included in the request is expired"}, 403)),
+    }[kind]
     issued = []
 
     def service(request):
@@ -196,11 +213,12 @@ def test_glue_is_asked_again_with_new_keys_when_it_finds_them_expired(serac, con
             keys = {"AccessKeyId": "test", "SecretAccessKey": "test", "Expiration": "2999-01-01T00:00:00Z"}
             return web.json_reply(keys | {"Token": issued[-1]})
         if request.headers["x-amz-security-token"] == "token0":
-            return web.json_reply({"__type": "ExpiredTokenException"}, 400)
-        return web.forward(moto, request)
+            return expired
+        return web.forward(catalog[address], request)
 
     with web.serving(service) as url:
-        configure({key: value for key, value in glue_catalog.items() if "key" not in key}, {"glue.endpoint": url})
+        keyless = {key: value for key, value in catalog.items() if "key" not in key}
+        configure(keyless, {address: url, "rest.sigv4-enabled": "true"})
         serac.environment["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"{url}/keys"
         serac.sql("CREATE NAMESPACE db")
     assert len(issued) == 2

@@ -11,9 +11,10 @@
 #include "net/url.h"
 
 #define DEFAULT_HTTP_PORT 9870
+#define STATUS_REDIRECT 307
 #define API_ROOT "/webhdfs/v1/"
 
-/* ---- Name nodes. */
+/* ---- Nodes. */
 
 /* Those of hdfs.webhdfs-uri. In a cluster with high availability one is active, and the others refuse. */
 typedef struct name_nodes {
@@ -59,9 +60,25 @@ static bool is_on_standby(const http_call *call)
     return http_refusal_says(call, "StandbyException");
 }
 
-/* Sends an attempt to the next name node when the last one was on standby or did not answer. */
+/* A name node goes on naming a dead data node, among others, for some minutes. The `argument` of a call to a data node
+ * is the URL that redirected there. */
+static serac_status ask_for_another_data_node(http_call *http, http_request *attempt, serac_error *error)
+{
+    http_call asking = {http->options, {attempt->method, http->argument}};
+    const char *url = attempt->url;
+    if (http_send(&asking, NULL) == SERAC_OK && asking.status == STATUS_REDIRECT)
+        url = arena_strdup(&http->arena, properties_get(&asking.reply_headers, "location", url));
+    http_call_free(&asking);
+    TRY_ALLOC(url, error);
+    http->request.url = attempt->url = url;
+    return SERAC_OK;
+}
+
+/* Sends an attempt to another node when the last one was on standby or did not answer. */
 static serac_status fail_over(http_call *http, http_request *attempt, serac_error *error)
 {
+    if (http->argument)
+        return http->unreached ? ask_for_another_data_node(http, attempt, error) : SERAC_OK;
     name_nodes *nodes = ((object_call *)http)->store->state;
     ptrdiff_t tried = name_node_of((object_call *)http);
     if (tried < 0 || http->attempts == 0 || (http->status != 0 && !is_on_standby(http)))
@@ -122,6 +139,7 @@ static void explain(object_call *call, buffer *reason, serac_status *status)
 static buffer operation_url(object_call *call, const char *key, const char *operation)
 {
     call->http.request = (http_request){0};
+    call->http.argument = NULL;
     call->http.attempts = 0;
     call->http.may_have_run = false;
     buffer url = {0};
@@ -265,10 +283,11 @@ static serac_status prepare_data(object_call *call, const char *key, bool append
     TRY(object_address(call, method, &url, error));
     serac_status status = http_send(&call->http, error);
     const char *data_node = properties_get(&call->http.reply_headers, "location", NULL);
-    if (call->http.status != 307 || !data_node) {
+    if (call->http.status != STATUS_REDIRECT || !data_node) {
         TRY(object_check(call, status, error));
         return fail(error, SERAC_IO, "%s: the name node named no data node", call->location);
     }
+    call->http.argument = (void *)call->http.request.url;
     call->http.request = (http_request){method, data_node};
     call->http.attempts = 0;
     call->http.may_have_run = false;
