@@ -1,5 +1,6 @@
 """What `make package` makes, and pip's own build from git. Each compiles everything again, so they are not in `make test`."""
 
+import shlex
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import zipfile
 
 import pytest
 
+from support import tools
 from support.command import PROGRAM
 from support.tools import CHECKOUT
 
@@ -15,6 +17,14 @@ pytestmark = [pytest.mark.engines, pytest.mark.timeout(1800)]
 MERGE = """MERGE INTO db.t t USING (SELECT 2 AS id, 20 AS n UNION ALL SELECT 3, 30) s ON t.id = s.id
     WHEN MATCHED THEN UPDATE SET n = s.n WHEN NOT MATCHED THEN INSERT *"""
 COMPACT = "CALL system.rewrite_data_files('db.t', options => map('rewrite-all', 'true'))"
+# A shell script, whose $0 is the command.
+WORK = f"""
+    "$0" sql "SELECT n AS id, n FROM range(3) AS numbers(n)" --output rows.parquet
+    "$0" load db.t rows.parquet
+    "$0" sql "{MERGE}; {COMPACT}" >/dev/null
+    "$0" sql "SELECT sum(n) AS total, (SELECT count(*) FROM db.t.files) AS files FROM db.t"
+"""
+WORK_OUTPUT = "total,files\n51,1\n"
 
 
 def run(*command, **options):
@@ -24,14 +34,7 @@ def run(*command, **options):
 
 
 def assert_command_works(program, folder):
-    def serac(*arguments):
-        return run(program, *arguments, cwd=folder, env={})
-
-    serac("sql", "SELECT n AS id, n FROM range(3) AS numbers(n)", "--output", "rows.parquet")
-    serac("load", "db.t", "rows.parquet")
-    serac("sql", f"{MERGE}; {COMPACT}")
-    assert serac("sql", "SELECT sum(n) AS total FROM db.t") == "total\n51\n"
-    assert serac("plan", "db.t").count("\n") == 2
+    assert run("/bin/sh", "-ec", WORK, program, cwd=folder, env={}) == WORK_OUTPUT
 
 
 def assert_pip_installs(requirement, folder, before_use=lambda: None):
@@ -72,7 +75,22 @@ def test_tarball_works_wherever_it_is_unpacked(packages, tmp_path):
     assert_command_works(tmp_path / "bin/serac", tmp_path)
 
 
-def test_debian_package_names_its_dependencies(packages, tmp_path):
-    assert "libsqlite3-0" in run("dpkg-deb", "--field", packages("*.deb"), "Depends")
-    run("dpkg-deb", "--extract", packages("*.deb"), tmp_path)
-    assert_command_works(tmp_path / "usr/bin/serac", tmp_path)
+def test_debian_package_installs_on_a_bare_system(packages, tmp_path):
+    """apt resolves its dependencies in a new root. The command needs no others, and a C program only a compiler."""
+    tools.debian("mmdebstrap")
+    build = "cc example.c $(pkg-config --cflags --libs serac) -o example && ./example"
+    hooks = [
+        f'chroot "$1" sh -ec {shlex.quote(WORK)} serac >"$1/output"',
+        f"upload {CHECKOUT}/examples/append_and_scan.c /example.c",
+        'APT_CONFIG=$MMDEBSTRAP_APT_CONFIG apt-get install --yes gcc libc6-dev pkgconf -o DPkg::Chroot-Directory="$1"',
+        f'chroot "$1" sh -ec {shlex.quote(build)} >>"$1/output"',
+        f"download /output {tmp_path}/output",
+    ]
+    options = [
+        "--variant=essential",
+        "--format=null",
+        f"--include={packages('*.deb')}",
+        "--hook-dir=/usr/share/mmdebstrap/hooks/file-mirror-automount",
+    ]
+    run("mmdebstrap", *options, *(f"--customize-hook={hook}" for hook in hooks), "bookworm")
+    assert (tmp_path / "output").read_text() == WORK_OUTPUT + "The first hundred orders come to 49500.\n"
