@@ -1,34 +1,21 @@
 """Runs the examples of the README and the manual.
 
 The fenced blocks of a page run in order, in one empty folder that holds orders.parquet and orders.csv. A block is `sh`,
-`console` (the lines that start with "$ "), `sql`, `python`, or `c` with a main(). Other kinds are not examples, and one
-that needs a server, an account or an installation follows a line `<!-- not run: the reason -->`.
+`console` (the lines that start with "$ "), `sql`, `python`, or `c` with a main(). Other kinds are not examples. One that
+follows a line `<!-- needs a service -->` is left to test_service_examples.py.
 """
 
-import datetime
 import os
 import re
 import subprocess
 import sys
-from decimal import Decimal
 
-import pyarrow as pa
 import pyarrow.csv
 import pytest
 
+from manual.pages import BLOCK, ORDERS
 from support.command import PROGRAM
 from support.tools import CHECKOUT
-
-BLOCK = re.compile(r"^(<!-- not run: .+? -->\n+)?```(\w*)\n((?s:.*?))^```$", re.MULTILINE)
-ORDERS = pa.table(
-    {
-        "id": range(1, 1001),
-        "customer": [f"customer {number % 40}" for number in range(1000)],
-        "region": [("EU", "US", "APAC")[number % 3] for number in range(1000)],
-        "amount": pa.array([Decimal(number * 7919 % 50000) / 100 for number in range(1000)], pa.decimal128(10, 2)),
-        "shipped": [datetime.date(2024, 1, 1) + datetime.timedelta(number * 182 // 1000) for number in range(1000)],
-    }
-)
 
 
 def examples(page):

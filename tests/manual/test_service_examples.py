@@ -1,0 +1,100 @@
+"""Runs the manual's examples that need a service, with the address of one on loopback in place of theirs."""
+
+import multiprocessing
+import shlex
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+from ingest.kafka import broker
+from manual.pages import BLOCK, ORDERS
+from migration import hive_spark
+from server.running import serve
+from support import minio
+from support.hadoop import hive_metastore
+from support.postgres import postgres
+from support.rows import assert_same_rows
+from support.tools import CHECKOUT
+from support.web import Reply, serving
+
+
+def set_apart(page):
+    return [code for comment, _, code in BLOCK.findall(page.read_text()) if comment]
+
+
+def example(page, addresses):
+    [code] = set_apart(CHECKOUT / "docs" / page)
+    for written, local in addresses.items():
+        assert written in code
+        code = code.replace(written, local)
+    return code
+
+
+def arguments(line):
+    program, *rest = shlex.split(line, comments=True)
+    assert program == "serac"
+    return rest
+
+
+@pytest.fixture
+def s3(serac, tmp_path_factory):
+    with minio.minio(tmp_path_factory.mktemp("minio")) as running:
+        serac.environment |= {
+            "AWS_ENDPOINT_URL": running.endpoint,
+            "AWS_ACCESS_KEY_ID": minio.ACCESS_KEY,
+            "AWS_SECRET_ACCESS_KEY": minio.SECRET_KEY,
+            "AWS_REGION": "us-east-1",
+        }
+        yield running.client()
+
+
+def test_no_other_page_sets_an_example_apart():
+    pages = {page.stem for page in CHECKOUT.glob("docs/**/*.md") if set_apart(page)}
+    assert pages == {"migration", "server", "storage", "streaming"}
+
+
+def test_storage(serac, s3):
+    s3.create_bucket(Bucket="incoming")
+    s3.upload_file(serac.parquet("orders.parquet", ORDERS), "incoming", "2024/orders.parquet")
+    serac.run(*arguments(example("storage.md", {})))
+    assert_same_rows(
+        serac.scan("db.orders", "--catalog", "sqlite:///catalog.db", "--warehouse", "s3://lake/warehouse"), ORDERS
+    )
+
+
+def test_server(serac, s3):
+    with postgres() as database:
+        addresses = {"postgresql://serac@db/iceberg": database.uri("postgres"), " --listen 0.0.0.0:8181": ""}
+        locations = []
+        for line in example("server.md", addresses).splitlines():
+            command, *options = arguments(line)
+            assert command == "serve"
+            with serve(serac, *options) as server:
+                server.create_namespace("db")
+                locations.append(server.create_table("db.t")["metadata"]["location"])
+    assert locations[0].startswith(f"file://{serac.warehouse}/") and locations[1].startswith("s3://lake/tables/")
+
+
+def test_streaming(serac, tmp_path_factory):
+    with broker(tmp_path_factory.mktemp("kafka")) as kafka, serving(lambda _: Reply(404)) as registry:
+        topic = kafka.topic(1)
+        kafka.send(topic, [(None, b'{"id": 1}'), (None, b'{"id": 1, "amount": 5}')])
+        addresses = {
+            "broker:9092": kafka.address,
+            "--topic orders": f"--topic {topic}",
+            "http://registry:8081": registry,
+        }
+        serac.run(*arguments(example("streaming.md", addresses)), "--stop-at-end")
+    assert_same_rows(serac.scan("db.orders"), [(1, 5)])
+
+
+def test_migration(serac, s3, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("hive")
+    with hive_metastore(scratch) as metastore:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            statements = ["CREATE DATABASE sales", "CREATE TABLE sales.orders STORED AS parquet AS SELECT 1 AS id"]
+            process.submit(hive_spark.run, metastore, str(scratch), *statements).result()
+        serac.environment |= {"SERAC_CATALOG__HIVE__URI": metastore, "SERAC_CATALOG__LAKE__WAREHOUSE": "lake"}
+        serac.sql(example("migration.md", {}))
+        for table in ("lake.sales.orders", "hive.sales.orders"):
+            assert_same_rows(serac.sql(f"FROM {table}"), [(1,)])
