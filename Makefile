@@ -17,7 +17,7 @@ configure = test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja --log-level=
 debug = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="$(1)"
 
 .PHONY: all configure python test-programs memory-build threads-build demo test test-engines soak soak-tests fuzz
-.PHONY: coverage lint format bench bench-publish surface install package clean
+.PHONY: coverage lint format bench bench-scale bench-publish surface install package clean
 
 all: configure
 	@cmake --build $(BUILD)
@@ -81,8 +81,12 @@ format: python
 
 # As in: make bench WORKLOADS="scan load"
 bench: python all
-	@cmake --build $(BUILD) --target serac_python
+	@cmake --build $(BUILD) --target serac_python serac_codec_alone
 	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench $(WORKLOADS)
+
+# serac alone, on each workload and on ten times as much.
+bench-scale: python all
+	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench.scale $(WORKLOADS)
 
 bench-publish: python
 	@PYTHONPATH=tests $(PYTHON) -m bench --publish

@@ -11,7 +11,7 @@ import traceback
 
 from bench import report, workloads
 from bench.harness import Workload
-from bench.measure import measure, new_process
+from bench.measure import measure, measure_limit, new_process
 from support import tools
 
 RESULTS = tools.CHECKOUT / "build" / "bench.json"
@@ -56,11 +56,12 @@ def main() -> int:
                 measured = {
                     name: dataclasses.asdict(run) for name, run in measure(workload, names, spark_process).items()
                 }
+                limit = workload.limit and {"part": workload.limit.part, "seconds": measure_limit(workload.limit)}
             except Exception:
                 traceback.print_exc()
                 failed.append(workload.name)
                 continue
-            results[workload.name] = {"work": workload.work, "contenders": measured}
+            results[workload.name] = {"work": workload.work, "contenders": measured, "limit": limit}
             if measured:
                 report.print_result(workload.name, results[workload.name])
             if not arguments.only:

@@ -11,7 +11,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -27,13 +27,22 @@ Answer = Callable[[], object]
 
 
 @dataclass(frozen=True)
+class Limit:
+    """A part of the work that no engine can leave out, and a function that gives its seconds (see limits.py)."""
+
+    part: str
+    measure: Callable[["Trial"], float]
+
+
+@dataclass(frozen=True)
 class Workload:
     name: str
     work: str
     # By name. "serac" is the one that is compared, other names that start so are shown beside it, and the rest are peers.
-    contenders: dict[str, Callable[["Trial"], Answer]]
+    contenders: Mapping[str, Callable[["Trial"], Answer]]
     # Functions that build the cached inputs; called first, in a process that is not measured.
     inputs: Sequence[Callable[[], object]] = ()
+    limit: Limit | None = None
 
 
 def _own_processes() -> list[int]:

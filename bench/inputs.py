@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from support import peers, tools
-from support.command import Serac
+from support.command import Serac, local_path
 
 LINEITEM = "tpch.lineitem"
 
@@ -53,6 +53,11 @@ def lineitem_table() -> str:
                 transaction.append(rows.slice(start, step))
 
     return Serac(cached("lineitem_table", fill)).metadata_location(LINEITEM)
+
+
+def data_files(metadata_location: str) -> list[Path]:
+    """The Parquet files in a table's folder."""
+    return sorted(local_path(metadata_location).parents[1].glob("data/**/*.parquet"))
 
 
 def writable_copy(name: str, fill: Callable[[Path], object], version: int = 1) -> Path:

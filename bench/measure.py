@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from bench.harness import Answer, Trial, Workload
+from bench.harness import Answer, Limit, Trial, Workload
 
 RUNS = 3
 # A peer is not run again once it has used this much time, though Spark always gets a second run, with its JIT warm.
@@ -35,6 +35,14 @@ def _run_contender(name: str, contender: Callable[[Trial], Answer]) -> tuple[Mea
     best = min(trials, key=lambda trial: trial.seconds)
     # The first run's memory is not swollen by the check of its answer.
     return Measurement(best.seconds, trials[0].peak_bytes, len(trials), trials[0].notes | best.notes), answer
+
+
+def measure_limit(limit: Limit) -> float:
+    times = []
+    for _ in range(RUNS):
+        with tempfile.TemporaryDirectory(prefix="serac-bench-") as folder:
+            times.append(limit.measure(Trial(Path(folder))))
+    return min(times)
 
 
 def _build(make: Callable[[], object]) -> None:

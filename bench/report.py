@@ -10,15 +10,15 @@ from support.spark_server import ICEBERG_VERSION
 
 BAR_WIDTH = 30
 
-# {"work": ..., "contenders": {name: the fields of a Measurement}}
+# {"work": ..., "contenders": {name: the fields of a Measurement}, "limit": None or {"part": ..., "seconds": ...}}
 Result = dict[str, Any]
 
 
-def _time(seconds: float) -> str:
+def time_text(seconds: float) -> str:
     return f"{seconds * 1000:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
 
 
-def _memory(size: int) -> str:
+def memory_text(size: int) -> str:
     return f"{size / 2**20:,.0f} MiB" if size else ""
 
 
@@ -40,14 +40,21 @@ def _rows(result: Result) -> list[list[str]]:
     return [
         [
             name,
-            _time(run["seconds"]),
+            time_text(run["seconds"]),
             f"{run['seconds'] / own['seconds']:.2f}x" if own and run is not own else "",
-            _memory(run["peak_bytes"]),
+            memory_text(run["peak_bytes"]),
             str(run["runs"]),
             ", ".join(f"{key} {value}" for key, value in run["notes"].items()),
         ]
         for name, run in result["contenders"].items()
     ]
+
+
+def _limit(result: Result) -> list[str]:
+    """The limit, its time, and how many times as long serac takes."""
+    limit = result["limit"]
+    distance = result["contenders"]["serac"]["seconds"] / limit["seconds"]
+    return [limit["part"], time_text(limit["seconds"]), f"{distance:.1f}x"]
 
 
 def print_result(name: str, result: Result) -> None:
@@ -56,6 +63,8 @@ def print_result(name: str, result: Result) -> None:
     for (who, time, ratio, memory, _, notes), run in zip(_rows(result), result["contenders"].values()):
         bar = "█" * round(BAR_WIDTH * run["seconds"] / slowest) or "▏"
         print(f"  {who:<18} {time:>9} {ratio:>9} {memory:>10}  {bar} {notes}".rstrip(), flush=True)
+    if result["limit"] and "serac" in result["contenders"]:
+        print("  the limit, {}, is {}: serac takes {} as long".format(*_limit(result)), flush=True)
 
 
 def print_summary(results: dict[str, Result]) -> None:
@@ -94,6 +103,8 @@ def _markdown(results: dict[str, Result]) -> str:
     ]
     for name, result in results.items():
         lines += [f"| {'' if index else name} | {' | '.join(row)} |" for index, row in enumerate(_rows(result))]
+    lines += ["", "| Workload | Its limit | Time | serac takes |", "|---|---|--:|--:|"]
+    lines += [f"| {name} | {' | '.join(_limit(result))} |" for name, result in results.items() if result["limit"]]
     return "\n".join(lines)
 
 
@@ -116,10 +127,16 @@ def _draw(results: dict[str, Result], path: Path) -> None:
     figure.savefig(path, dpi=110)
 
 
+def replace_section(page: Path, name: str, text: str) -> None:
+    """Replaces what lies between the page's two comments of that name."""
+    mark = f"<!-- {name} -->"
+    before, _, after = page.read_text().split(mark)
+    page.write_text(f"{before}{mark}\n{text}\n{mark}{after}")
+
+
 def publish(results: dict[str, Result], page: Path) -> None:
-    """Replaces what lies between the page's two `results` comments, and draws the chart beside it."""
-    before, _, after = page.read_text().split("<!-- results -->")
     chart = page.with_suffix(".png")
     _draw(results, chart)
-    figures = f"![serac's speed beside the fastest peer's]({chart.name})\n\n{_markdown(results)}"
-    page.write_text(f"{before}<!-- results -->\n{figures}\n<!-- results -->{after}")
+    replace_section(
+        page, "results", f"![serac's speed beside the fastest peer's]({chart.name})\n\n{_markdown(results)}"
+    )

@@ -9,7 +9,7 @@ need_command clang-tidy-14 clang-tidy-14
 need_command shellcheck shellcheck
 PATH=$SERAC_DEPS/venv/bin:$PATH
 
-mapfile -t c_files < <(find include src python tests examples -name '*.[ch]')
+mapfile -t c_files < <(find include src python tests examples bench -name '*.[ch]')
 mapfile -t shell_files < <(find .ci/run scripts tests examples -name run -o -name '*.sh')
 
 if [[ $1 == --fix ]]; then

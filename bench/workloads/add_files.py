@@ -29,7 +29,7 @@ def hive_folders() -> Path:
     return cached("hive_folders", _fill) / "lineitem"
 
 
-def _create(trial: Trial) -> Any:
+def create(trial: Trial) -> Any:
     catalog = trial.pyiceberg()
     catalog.create_namespace("tpch")
     table = catalog.create_table(LINEITEM, pq.read_schema(hive_folders() / "part=0/0.parquet"))
@@ -38,8 +38,8 @@ def _create(trial: Trial) -> Any:
     return table
 
 
-def _call() -> str:
-    return f"CALL system.add_files(table => '{LINEITEM}', source_table => '`parquet`.`{hive_folders()}`')"
+def call(folder: Path) -> str:
+    return f"CALL system.add_files(table => '{LINEITEM}', source_table => '`parquet`.`{folder}`')"
 
 
 def _files(table: Any) -> Answer:
@@ -53,13 +53,13 @@ def _files(table: Any) -> Answer:
 
 
 def serac(trial: Trial) -> Answer:
-    table = _create(trial)
-    trial.serac("sql", _call())
+    table = create(trial)
+    trial.serac("sql", call(hive_folders()))
     return _files(table)
 
 
 def pyiceberg(trial: Trial) -> Answer:
-    table = _create(trial)
+    table = create(trial)
     folder = hive_folders()
     with trial.timed():
         table.add_files([str(path) for path in folder.glob("*/*.parquet")])
@@ -67,10 +67,10 @@ def pyiceberg(trial: Trial) -> Answer:
 
 
 def spark(trial: Trial) -> Answer:
-    table = _create(trial)
+    table = create(trial)
     session = trial.spark()
     with trial.timed():
-        session.sql(_call()).collect()
+        session.sql(call(hive_folders())).collect()
     return _files(table)
 
 

@@ -4,7 +4,8 @@ import os
 
 import pyarrow as pa
 
-from bench.harness import Answer, Trial, Workload, table_fingerprint
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, table_fingerprint
 
 COMMITS = 300
 TABLE = "db.events"
@@ -44,10 +45,18 @@ def spark(trial: Trial) -> Answer:
     return answer
 
 
+def _syncs(trial: Trial) -> float:
+    serac(trial)
+    files = sorted(trial.runner.files(), key=lambda path: path.stat().st_mtime_ns)[1:]
+    step = len(files) // COMMITS
+    return limits.syncs(trial.folder, [files[start : start + step] for start in range(0, len(files), step)])
+
+
 WORKLOADS = [
     Workload(
         "commits",
         "300 one-row inserts, each a commit; only serac syncs its files",
         {"serac": serac, "PyIceberg": pyiceberg, "Spark": spark},
+        limit=Limit("the syncs", _syncs),
     )
 ]

@@ -1,12 +1,12 @@
 """compact: 2 million rows in 2,000 files, bin-packed; and again, sorted."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from bench.harness import Answer, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
 from bench.inputs import LINEITEM, lineitem_file, writable_copy
 from support import peers
 from support.command import Serac
@@ -34,14 +34,14 @@ def small_files() -> Serac:
     return Serac(writable_copy("small_files", _fill))
 
 
-def _call(order: list[str]) -> str:
+def call(order: list[str]) -> str:
     sorting = f", strategy => 'sort', sort_order => '{', '.join(order)}'" if order else ""
     return f"CALL system.rewrite_data_files(table => '{LINEITEM}'{sorting})"
 
 
 def serac(order: list[str], trial: Trial) -> Answer:
     runner = small_files()
-    trial.serac("--warehouse", runner.warehouse, "sql", _call(order))
+    trial.serac("--warehouse", runner.warehouse, "sql", call(order))
     return lambda: table_fingerprint(runner.metadata_location(LINEITEM))
 
 
@@ -49,7 +49,7 @@ def spark(order: list[str], trial: Trial) -> Answer:
     runner = small_files()
     session = trial.spark(sqlite_catalog(runner.warehouse))
     with trial.timed():
-        session.sql(_call(order)).collect()
+        session.sql(call(order)).collect()
     return lambda: table_fingerprint(runner.metadata_location(LINEITEM))
 
 
@@ -73,12 +73,20 @@ def raw(order: list[str], trial: Trial) -> Answer:
     return lambda: fingerprint_of(f"'{trial.folder}/raw.parquet'")
 
 
-def _contenders(order: list[str]) -> dict[str, Callable[[Trial], Answer]]:
+def _codec(order: list[str], trial: Trial) -> float:
+    data = small_files().warehouse / "tpch/lineitem/data"
+    small = set(data.iterdir())
+    serac(order, trial)
+    return limits.rewriting(limits.whole(small), set(data.iterdir()) - small)
+
+
+def _workload(name: str, work: str, order: list[str]) -> Workload:
     engines = {"serac": serac, "Spark": spark, "PyIceberg": pyiceberg, "raw DuckDB": raw}
-    return {name: partial(engine, order) for name, engine in engines.items()}
+    limit = Limit("zstd on the pages read and written", partial(_codec, order))
+    return Workload(name, work, {who: partial(run, order) for who, run in engines.items()}, [small_files], limit)
 
 
 WORKLOADS = [
-    Workload("compact", "2 million rows in 2,000 files, bin-packed", _contenders([]), [small_files]),
-    Workload("compact-sorted", "The same files, sorted by two columns", _contenders(SORTED_BY), [small_files]),
+    _workload("compact", "2 million rows in 2,000 files, bin-packed", []),
+    _workload("compact-sorted", "The same files, sorted by two columns", SORTED_BY),
 ]

@@ -6,8 +6,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bench.harness import Answer, Trial, Workload, fingerprint_of, spark_session
-from bench.inputs import cached, lineitem_file
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, fingerprint_of, spark_session
+from bench.inputs import cached, data_files, lineitem_file
 from bench.workloads.scan import duck, pyiceberg, serac
 from support.command import Serac
 from support.delete_files import COMMIT_DELETES, delete_file, field
@@ -55,12 +56,17 @@ def spark(kind: str, trial: Trial) -> Answer:
     return answer
 
 
+def _decompress(trial: Trial) -> float:
+    return limits.codec("decompress", limits.whole(data_files(_table("equality"))))
+
+
 def _workload(kind: str) -> Workload:
     # PyIceberg does not read equality deletes, and DuckDB takes too long over this many to be waited for.
     readers = {"serac": serac} | ({} if kind == "equality" else {"DuckDB": duck, "PyIceberg": pyiceberg})
     contenders = {who: partial(run, partial(_table, kind), None) for who, run in readers.items()}
     work = f"scan, with 5% of the rows deleted by {KINDS[kind][1]}"
-    return Workload(f"deletes-{kind}", work, contenders | {"Spark": partial(spark, kind)}, [_folder])
+    limit = Limit("zstd on the data files", _decompress)
+    return Workload(f"deletes-{kind}", work, contenders | {"Spark": partial(spark, kind)}, [_folder], limit)
 
 
 WORKLOADS = [_workload(kind) for kind in KINDS]

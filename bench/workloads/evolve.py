@@ -13,9 +13,9 @@ STATEMENTS = [
 ]
 
 
-def _register_copy(trial: Trial) -> None:
+def register_copy(trial: Trial, original: Path) -> None:
     """The copy's manifest list does not exist, so a contender that reads any manifest fails."""
-    metadata = json.loads(local_path(many_files()).read_text())
+    metadata = json.loads(original.read_text())
     metadata["location"] = f"file://{trial.folder}/table"
     metadata["metadata-log"] = []
     for snapshot in metadata["snapshots"]:
@@ -36,7 +36,7 @@ def _answer(trial: Trial) -> Answer:
 
 
 def serac(trial: Trial) -> Answer:
-    _register_copy(trial)
+    register_copy(trial, local_path(many_files()))
     trial.serac("sql", "; ".join(STATEMENTS))
     return _answer(trial)
 
@@ -45,7 +45,7 @@ def pyiceberg(trial: Trial) -> Answer:
     from pyiceberg.transforms import BucketTransform
     from pyiceberg.types import StringType
 
-    _register_copy(trial)
+    register_copy(trial, local_path(many_files()))
     catalog = trial.pyiceberg()
     with trial.timed():
         table = catalog.load_table(TABLE)
@@ -55,7 +55,7 @@ def pyiceberg(trial: Trial) -> Answer:
 
 
 def spark(trial: Trial) -> Answer:
-    _register_copy(trial)
+    register_copy(trial, local_path(many_files()))
     session = trial.spark()
     with trial.timed():
         for statement in STATEMENTS:

@@ -8,7 +8,8 @@ import os
 import time
 from pathlib import Path
 
-from bench.harness import Answer, Trial, Workload, spark_session
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, spark_session
 from bench.inputs import writable_copy
 from support.command import Serac
 from support.spark import sqlite_catalog
@@ -21,20 +22,29 @@ STATEMENTS = [
 ]
 
 
-def _write_table(folder: Path) -> None:
-    writes = (f"INSERT {'INTO' if number % 10 else 'OVERWRITE'} db.t VALUES ({number});" for number in range(SNAPSHOTS))
-    runner = Serac(folder)
-    runner.run(stdin="CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT);" + "\n".join(writes))
-    for number in range(STRAY_FILES):
+def writes(count: int) -> list[str]:
+    return [f"INSERT {'INTO' if number % 10 else 'OVERWRITE'} db.t VALUES ({number});" for number in range(count)]
+
+
+def add_strays(runner: Serac, count: int) -> None:
+    for number in range(count):
         (runner.warehouse / f"db/t/data/stray-{number}.parquet").write_text("stray")
 
 
-def aged_table() -> Serac:
-    runner = Serac(writable_copy("many_snapshots", _write_table))
+def _write_table(folder: Path) -> None:
+    Serac(folder).run(stdin="CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT);" + "\n".join(writes(SNAPSHOTS)))
+    add_strays(Serac(folder), STRAY_FILES)
+
+
+def aged(runner: Serac) -> Serac:
     last_week = time.time() - 7 * 86400
     for path in runner.files():
         os.utime(path, (last_week, last_week))
     return runner
+
+
+def aged_table() -> Serac:
+    return aged(Serac(writable_copy("many_snapshots", _write_table)))
 
 
 def _what_is_left(runner: Serac) -> tuple[int, list[str], list[int]]:
@@ -57,6 +67,21 @@ def spark(trial: Trial) -> Answer:
     return lambda: _what_is_left(runner)
 
 
+def _unlinks(trial: Trial) -> float:
+    runner = aged_table()
+    before = runner.files()
+    runner.sql(";".join(STATEMENTS))
+    deleted = sorted(before - runner.files())
+    aged_table()
+    return limits.unlinks(deleted)
+
+
 WORKLOADS = [
-    Workload("expire", "1,000 snapshots down to 1, then orphan removal", {"serac": serac, "Spark": spark}, [aged_table])
+    Workload(
+        "expire",
+        "1,000 snapshots down to 1, then orphan removal",
+        {"serac": serac, "Spark": spark},
+        [aged_table],
+        Limit("the unlinks", _unlinks),
+    )
 ]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from bench.harness import Answer, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
 from bench.inputs import LINEITEM, lineitem_file
 
 LARGEST_OUTPUT = 1.1
@@ -51,11 +52,17 @@ def raw(trial: Trial) -> Answer:
     return lambda: fingerprint_of(f"read_parquet('{trial.folder}/raw/*/*.parquet', hive_partitioning = false)")
 
 
+def _codec(trial: Trial) -> float:
+    serac(trial)
+    return limits.rewriting(limits.whole([lineitem_file()]), trial.folder.rglob("*.parquet"))
+
+
 WORKLOADS = [
     Workload(
         "load",
         "One Parquet file of 6 million rows into 84 monthly partitions",
         {"serac": serac, "PyIceberg": pyiceberg, "raw DuckDB": raw},
         [lineitem_file],
+        Limit("zstd on the pages read and written", _codec),
     )
 ]

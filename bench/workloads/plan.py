@@ -13,10 +13,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bench.harness import Answer, Trial, Workload, duckdb
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, duckdb
 from bench.inputs import cached, lineitem_file
 from support import peers
-from support.command import Serac
+from support.command import Serac, local_path
 
 MANIFESTS = 200
 FILES_PER_MANIFEST = 1000
@@ -149,11 +150,16 @@ def spark(trial: Trial) -> Answer:
     return lambda: _names(paths)
 
 
+def _inflate(trial: Trial) -> float:
+    return limits.codec("inflate", limits.whole(local_path(many_files()).parent.glob("manifest-*.avro")))
+
+
 WORKLOADS = [
     Workload(
         "plan",
         "200,000 files in 200 manifests, filtered by the statistics of one of 16 columns",
         {"serac": serac, "PyIceberg": pyiceberg, "DuckDB": duck, "Spark": spark},
         [many_files],
+        Limit("inflating the manifests", _inflate),
     )
 ]

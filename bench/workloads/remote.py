@@ -10,10 +10,10 @@ from pathlib import Path
 from urllib.request import urlopen
 
 from bench.harness import Answer, Trial, Workload, command_fingerprint, fingerprint
-from bench.inputs import LINEITEM, cached, lineitem_table
-from bench.workloads.scan import NEEDLE
+from bench.inputs import LINEITEM, cached, data_files, lineitem_table
+from bench.workloads.scan import NEEDLE, limit
 from support import minio, peers
-from support.command import Serac, local_path
+from support.command import Serac
 from support.services import free_port, service
 
 Read = Callable[[str, dict[str, str], str | None, Trial], Answer]
@@ -25,7 +25,7 @@ def remote_table() -> Path:
     def fill(folder: Path) -> None:
         import pyarrow.parquet as pq
 
-        files = sorted(local_path(lineitem_table()).parents[1].glob("data/*.parquet"))
+        files = data_files(lineitem_table())
         with minio.minio(folder) as server:
             settings = server.properties | {"py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO"}
             catalog = peers.pyiceberg_catalog(folder / "warehouse", **settings)
@@ -45,8 +45,8 @@ def remote_table() -> Path:
 
 
 @contextlib.contextmanager
-def _store(trial: Trial, port: int) -> Iterator[str]:
-    command = [sys.executable, Path(__file__).parents[1] / "slow_store.py", remote_table() / "buckets", port]
+def store(trial: Trial, buckets: Path, port: int) -> Iterator[str]:
+    command = [sys.executable, Path(__file__).parents[1] / "slow_store.py", buckets, port]
     with service(command, port, trial.folder / "store.log"):
         yield f"http://127.0.0.1:{port}"
 
@@ -96,14 +96,14 @@ def duck(location: str, settings: dict[str, str], where: str | None, trial: Tria
 def run(read: Read, where: str | None, trial: Trial) -> Answer:
     location = Serac(remote_table()).metadata_location(LINEITEM)
     port = free_port()
-    with _store(trial, port) as url:
+    with store(trial, remote_table() / "buckets", port) as url:
         answer = read(location, minio.Minio(url).properties, where, trial)
         with urlopen(f"{url}/totals") as reply:
             totals = json.load(reply)
     trial.notes |= {"requests": str(totals["requests"]), "read": f"{totals['bytes'] / 1e6:.0f} MB"}
 
     def answer_from_the_store() -> object:
-        with _store(trial, port):
+        with store(trial, remote_table() / "buckets", port):
             return answer()
 
     return answer_from_the_store
@@ -111,7 +111,9 @@ def run(read: Read, where: str | None, trial: Trial) -> Answer:
 
 def _workload(name: str, work: str, where: str | None) -> Workload:
     contenders = {"serac": serac, "Polars": polars, "PyIceberg": pyiceberg, "DuckDB": duck}
-    return Workload(name, work, {who: partial(run, read, where) for who, read in contenders.items()}, [remote_table])
+    return Workload(
+        name, work, {who: partial(run, read, where) for who, read in contenders.items()}, [remote_table], limit(where)
+    )
 
 
 WORKLOADS = [

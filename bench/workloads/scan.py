@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from bench.harness import Answer, Trial, Workload, command_fingerprint, duckdb, fingerprint, fingerprint_of
-from bench.inputs import lineitem_table
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, command_fingerprint, duckdb, fingerprint, fingerprint_of
+from bench.inputs import data_files, lineitem_table
 
 NEEDLE = "l_partkey = 123456"
 
@@ -44,11 +45,19 @@ def duck(table: Callable[[], str], where: str | None, trial: Trial) -> Answer:
     return lambda: fingerprint_of(f"({query})")
 
 
+def _decompress(where: str | None, trial: Trial) -> float:
+    files = data_files(lineitem_table())
+    return limits.codec("decompress", limits.chunks(files, where.split()) if where else limits.whole(files))
+
+
+def limit(where: str | None) -> Limit:
+    return Limit("zstd on the filter's column" if where else "zstd on every page", partial(_decompress, where))
+
+
 def _workload(name: str, work: str, where: str | None) -> Workload:
     contenders = {"serac": serac, "Polars": polars, "PyIceberg": pyiceberg, "DuckDB": duck}
-    return Workload(
-        name, work, {who: partial(run, lineitem_table, where) for who, run in contenders.items()}, [lineitem_table]
-    )
+    runs = {who: partial(run, lineitem_table, where) for who, run in contenders.items()}
+    return Workload(name, work, runs, [lineitem_table], limit(where))
 
 
 WORKLOADS = [

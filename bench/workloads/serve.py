@@ -53,16 +53,16 @@ def drive(port: int, work: str, seconds: int) -> list[int]:
     return [int(word) for word in output.splitlines()[-1].split()]
 
 
-def contender(launcher: Launcher, warm_up_seconds: int, work: str, trial: Trial) -> Answer:
+def contender(launcher: Launcher, warm_up_seconds: int, work: str, trial: Trial, seconds: int = SECONDS) -> Answer:
     make_tables(trial)
     port = free_port()
     options = {"cwd": trial.folder, "env": trial.runner.environment}
     with service(launcher(trial, port), port, trial.folder / "log", 180, **options) as server:
         drive(port, work, warm_up_seconds)
-        requests, micros, percentile, failures = drive(port, work, SECONDS)
+        requests, micros, percentile, failures = drive(port, work, seconds)
         trial.peak_bytes = peak_memory(server.pid)
     if not requests:
-        raise RuntimeError(f"the server answered nothing in {SECONDS} seconds")
+        raise RuntimeError(f"the server answered nothing in {seconds} seconds")
     trial.seconds = micros / 1e6 * REQUESTS / requests
     trial.notes = {"a second": f"{requests / micros * 1e6:,.0f}", "p99": f"{percentile / 1000:.1f} ms"}
     tables = [trial.runner.metadata(f"db.t{n}") for n in range(CLIENTS)]

@@ -1,6 +1,7 @@
 """tpch: the 22 queries at scale factor 1, on tables that PyIceberg wrote. Their text is that of DuckDB's extension."""
 
 import functools
+import re
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from bench.harness import Answer, Trial, Workload, duckdb, spark_session
-from bench.inputs import cached, tpch_folder
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, duckdb, spark_session
+from bench.inputs import cached, data_files, tpch_folder
 from support import peers
 from support.command import Serac
 from support.rows import tuples
@@ -75,11 +77,18 @@ def spark(trial: Trial) -> Answer:
     return lambda: [_digest(rows) for rows in results]
 
 
+def _decompress(trial: Trial) -> float:
+    files = [path for name in TABLES for path in data_files(tpch_tables().metadata_location(f"tpch.{name}"))]
+    named = [set(re.findall(r"\w+", query)) for query in queries()]
+    return limits.codec("decompress", [chunk for words in named for chunk in limits.chunks(files, words)])
+
+
 WORKLOADS = [
     Workload(
         "tpch",
         "The 22 queries of TPC-H at scale factor 1",
         {"serac": serac, "DuckDB": duck, "Spark": spark},
         [tpch_tables],
+        Limit("zstd on the columns that each query names", _decompress),
     )
 ]

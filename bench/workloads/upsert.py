@@ -1,14 +1,11 @@
-"""upsert: a MERGE of 1% changed and 1% new rows, merge-on-read; and the same into ten times the table, within 1 GB."""
+"""upsert: a MERGE of 1% changed and 1% new rows, merge-on-read."""
 
 from pathlib import Path
 
-from bench.harness import Answer, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
-from bench.inputs import LINEITEM, cached, lineitem_file, lineitem_table
-from support.command import Serac
+from bench import limits
+from bench.harness import Answer, Limit, Trial, Workload, duckdb, fingerprint_of, table_fingerprint
+from bench.inputs import LINEITEM, cached, data_files, lineitem_file, lineitem_table
 
-MEMORY_BUDGET = 10**9
-COPIES = 10
-ID_STEP = 10**7
 MERGE = f"""MERGE INTO {LINEITEM} t USING {{source}} s ON t.id = s.id
             WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"""
 
@@ -25,7 +22,7 @@ def changes_file() -> Path:
     return cached("upsert_changes", fill) / "changes.parquet"
 
 
-def _register(trial: Trial, metadata_location: str) -> None:
+def register(trial: Trial, metadata_location: str) -> None:
     """Gives the trial a table of the shared files, which writes its own files in the trial's folder."""
     trial.runner.sql(f"""
         CREATE NAMESPACE tpch;
@@ -35,13 +32,13 @@ def _register(trial: Trial, metadata_location: str) -> None:
 
 
 def serac(trial: Trial) -> Answer:
-    _register(trial, lineitem_table())
+    register(trial, lineitem_table())
     trial.serac("sql", MERGE.format(source=f"read_parquet('{changes_file()}')"))
     return lambda: table_fingerprint(trial.runner.metadata_location(LINEITEM))
 
 
 def spark(trial: Trial) -> Answer:
-    _register(trial, lineitem_table())
+    register(trial, lineitem_table())
     session = trial.spark()
     with trial.timed():
         session.read.parquet(str(changes_file())).createOrReplaceTempView("changes")
@@ -58,24 +55,10 @@ def raw(trial: Trial) -> Answer:
     return lambda: fingerprint_of(f"'{trial.folder}/raw.parquet'")
 
 
-def _copies_of(path: Path) -> str:
-    moved = f"CASE WHEN id < 0 THEN id - copy * {ID_STEP} ELSE id + copy * {ID_STEP} END"
-    return f"SELECT rows.* REPLACE ({moved} AS id) FROM read_parquet('{path}') rows, range({COPIES}) copies(copy)"
-
-
-def large_table() -> str:
-    def fill(folder: Path) -> None:
-        Serac(folder).sql(f"CREATE NAMESPACE tpch; CREATE TABLE {LINEITEM} AS {_copies_of(lineitem_file())}")
-
-    return Serac(cached("upsert_large", fill)).metadata_location(LINEITEM)
-
-
-def serac_large(trial: Trial) -> Answer:
-    _register(trial, large_table())
-    trial.serac("--memory", "1GB", "sql", MERGE.format(source=f"({_copies_of(changes_file())})"))
-    if trial.peak_bytes > MEMORY_BUDGET:
-        raise RuntimeError(f"the peak was {trial.peak_bytes} bytes")
-    return lambda: trial.runner.sql(f"SELECT count(*), sum(l_quantity) FROM {LINEITEM}").to_pylist()
+def _codec(trial: Trial) -> float:
+    serac(trial)
+    read = limits.chunks(data_files(lineitem_table()), ["id"]) + limits.whole([changes_file()])
+    return limits.rewriting(read, trial.folder.glob("data/**/*.parquet"))
 
 
 WORKLOADS = [
@@ -84,11 +67,6 @@ WORKLOADS = [
         "MERGE of 1% changed and 1% new rows into 6 million, merge-on-read",
         {"serac": serac, "Spark": spark, "raw DuckDB": raw},
         [lineitem_table, changes_file],
-    ),
-    Workload(
-        "merge_memory",
-        "The upsert with ten times the rows and the changes, under --memory 1GB",
-        {"serac": serac_large},
-        [large_table, changes_file],
-    ),
+        Limit("zstd on the keys, the changes and the pages written", _codec),
+    )
 ]

@@ -1,0 +1,71 @@
+"""Runs serac on each workload and on ten times as much: all, or those whose names start with the arguments.
+
+It fails if the larger run takes more than twelve times as long, or more memory than the budget that both were given.
+"""
+
+import argparse
+import dataclasses
+import json
+import os
+import sys
+from functools import partial
+from typing import Any
+
+from bench import report
+from bench.harness import Workload
+from bench.measure import measure, new_process
+from bench.scale.cases import BUDGET_BYTES, CASES
+from support import tools
+
+RESULTS = tools.CHECKOUT / "build" / "bench-scale.json"
+TIMES = 10
+MOST_TIMES_AS_LONG = 12
+
+
+def _run(name: str) -> list[dict[str, Any]]:
+    sizes = {"serac": partial(CASES[name], 1), "larger": partial(CASES[name], TIMES)}
+    with new_process() as process:
+        measured = measure(Workload(name, "", sizes), list(sizes), process)
+    return [dataclasses.asdict(run) for run in measured.values()]
+
+
+def _holds(small: dict[str, Any], large: dict[str, Any]) -> bool:
+    return bool(large["seconds"] <= MOST_TIMES_AS_LONG * small["seconds"] and large["peak_bytes"] <= BUDGET_BYTES)
+
+
+def _row(name: str, small: dict[str, Any], large: dict[str, Any]) -> str:
+    times = [report.time_text(run["seconds"]) for run in (small, large)]
+    peaks = [report.memory_text(run["peak_bytes"]) for run in (small, large)]
+    return "| " + " | ".join([name, *times, f"{large['seconds'] / small['seconds']:.1f}x", *peaks]) + " |"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench.scale", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD")
+    parser.add_argument("--publish", action="store_true", help="put the saved results in docs/benchmarks.md instead")
+    arguments = parser.parse_args()
+    saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
+    heading = ["| Workload | Time | At ten times | Ratio | Peak memory | At ten times |", "|---|--:|--:|--:|--:|--:|"]
+    if arguments.publish:
+        rows = [_row(name, *saved[name]) for name in CASES]
+        report.replace_section(tools.CHECKOUT / "docs/benchmarks.md", "scale", "\n".join(heading + rows))
+        return 0
+
+    chosen = [name for name in CASES if name.startswith(tuple(arguments.names) or "")]
+    if not chosen:
+        parser.error(f"choose among {', '.join(CASES)}")
+    os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+    tools.debian("time")
+    print(*heading, sep="\n")
+    for name in chosen:
+        saved[name] = _run(name)
+        print(_row(name, *saved[name]), flush=True)
+        RESULTS.write_text(json.dumps(saved, indent=1))
+    failed = [name for name in chosen if not _holds(*saved[name])]
+    if failed:
+        print(f"too slow or too large at ten times: {', '.join(failed)}", file=sys.stderr)
+    return int(bool(failed))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
