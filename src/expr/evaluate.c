@@ -121,27 +121,6 @@ static inline __attribute__((always_inline)) void match_rows(const expression *p
     }
 }
 
-/* Sieves 64 rows without a branch, and looks up the few that pass. */
-static inline __attribute__((always_inline)) void match_integer_set(const value_set *set, const vector *column,
-                                                                    type_layout layout, uint8_t *matches)
-{
-    const int32_t *narrow = column->data;
-    const int64_t *wide = column->data;
-    for (size_t start = 0; start < column->length; start += 64) {
-        uint64_t word = 0;
-        for (size_t row = MIN(start + 64, column->length); row-- > start;) {
-            uint64_t at = value_set_sieve_position(set->sieve_bits, layout == LAYOUT_INT32 ? narrow[row] : wide[row]);
-            word = word * 2 + (set->sieve[at / 64] >> (at % 64) & 1);
-        }
-        for (uint64_t left = word; left; left &= left - 1) {
-            int bit = __builtin_ctzll(left);
-            value item = vector_load(column, layout, start + (size_t)bit);
-            word ^= (uint64_t)!value_set_has(set, layout, &item) << bit;
-        }
-        memcpy(matches + start / 8, &word, sizeof word);
-    }
-}
-
 static void match_values(const expression *predicate, const vector *column, uint8_t *matches)
 {
     bool positive = is_positive(predicate->kind);
@@ -150,10 +129,8 @@ static void match_values(const expression *predicate, const vector *column, uint
     /* A constant layout gives each common case its own loop. */
     if (numbers && !column->dictionary && kind != EXPRESSION_IN)
         match_numbers(predicate, kind, column, matches);
-    else if (column->layout == LAYOUT_INT32 && !column->dictionary)
-        match_integer_set(predicate->set, column, LAYOUT_INT32, matches);
-    else if (column->layout == LAYOUT_INT64 && !column->dictionary)
-        match_integer_set(predicate->set, column, LAYOUT_INT64, matches);
+    else if ((column->layout == LAYOUT_INT32 || column->layout == LAYOUT_INT64) && !column->dictionary)
+        value_set_match_integers(predicate->set, column, matches);
     else if (column->layout == LAYOUT_DECIMAL)
         match_rows(predicate, kind, column, LAYOUT_DECIMAL, matches);
     else if (column->layout == LAYOUT_BYTES)

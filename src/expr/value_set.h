@@ -2,6 +2,7 @@
 #ifndef SERAC_EXPR_VALUE_SET_H
 #define SERAC_EXPR_VALUE_SET_H
 
+#include "arrow/vector.h"
 #include "base/hash_map.h"
 #include "expr/order.h"
 
@@ -9,12 +10,14 @@ typedef struct value_set {
     const value *values;
     uint32_t *slots; /* a position in `values` plus one, or 0 where empty */
     size_t mask;
-    /* Of integers alone: a bit for each value, in a table small enough for the cache, that turns most others away. */
+    /* Of integers alone: a bit for each value, in a table small enough for the cache, that turns most others away.
+     * Where the values lie close together it has a bit for each of the `span` numbers from the least, and is exact. */
     uint64_t *sieve;
-    unsigned sieve_bits; /* of a position in it */
+    unsigned sieve_bits; /* of a position in one that is not exact */
+    uint64_t span;       /* or 0 */
 } value_set;
 
-/* `values` are distinct, and must outlive the set. NULL when memory ran out. */
+/* `values` are distinct and ascending, and must outlive the set. NULL when memory ran out. */
 const value_set *value_set_new(arena *arena, type_layout layout, const value *values, size_t count);
 
 static inline size_t value_set_hash(type_layout layout, const value *item)
@@ -30,13 +33,8 @@ static inline size_t value_set_hash(type_layout layout, const value *item)
     return (size_t)((uint64_t)(product >> 64) ^ ((uint64_t)product >> 32));
 }
 
-/* Close numbers get close bits, which suits sorted rows. */
-static inline uint64_t value_set_sieve_position(unsigned sieve_bits, int64_t number)
-{
-    uint64_t bits = (uint64_t)number;
-    uint64_t shift = (bits >> sieve_bits) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
-    return (bits + shift) & ((UINT64_C(1) << sieve_bits) - 1);
-}
+/* Sets a bit of `matches` for each row, of a flat column of 32- or 64-bit integers, that the set has. */
+void value_set_match_integers(const value_set *set, const vector *column, uint8_t *matches);
 
 /* `item` is neither null nor NaN. */
 static inline bool value_set_has(const value_set *set, type_layout layout, const value *item)

@@ -155,7 +155,8 @@ serac_status merge_prune_target(row_statement *change, const expression **filter
         TRY(sql_query_new(change->statement, &query, error));
         buffer_append_string(&query->text, "SELECT ");
         sql_append_identifier(&query->text, key->in_source->name, '"');
-        buffer_printf(&query->text, " FROM %s ORDER BY 1", change->staged_source); /* quicker there than in the filter */
+        buffer_printf(&query->text, " FROM %s ORDER BY 1",
+                      change->staged_source); /* quicker there than in the filter */
         key_filter values = {change->arena, key->in_target->id, key->in_source->type};
         TRY(run_and_visit(query, gather_keys, &values, error));
         TRY_ALLOC(*filter = expression_and(change->arena, *filter, key_filter_finish(&values, key->null_matches_null)),
