@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 
 import pyarrow as pa
 
-from support.avro_files import edit_manifests
+from support.avro_files import edit_manifests, manifests
 from support.command import local_path
 from support.delete_files import delete_file, field
 
@@ -67,7 +67,9 @@ def delete_by_equality(serac, column, number):
     summary["total-equality-deletes"] = "1"
     summary["total-position-deletes"] = str(int(summary["total-position-deletes"]) - 1)
     local_path(serac.metadata_location("db.t")).write_text(json.dumps(metadata))
-    assert 2 in serac.sql("SELECT content FROM db.t.delete_files")["content"].to_pylist()
+    assert any(
+        entry["data_file"]["content"] == 2 for manifest in manifests(serac, "db.t") for entry in manifest.records
+    )
 
 
 def ids(serac, table="db.t"):

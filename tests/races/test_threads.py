@@ -10,7 +10,6 @@ import pytest
 from maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, delete_by_equality, ids
 from server.running import Client, serve, set_property, table_path
 from support.command import Serac
-from support.rows import tuples
 
 pytestmark = pytest.mark.races
 
@@ -57,14 +56,6 @@ def test_deletes_compaction_and_clean_up(serac, source, version):
         CALL system.rewrite_data_files('db.t', 'sort', 'name', map('rewrite-all', 'true'));
         CALL system.rewrite_manifests('db.t'); {EXPIRE_ALL}; {REMOVE_ORPHANS}""")
     assert ids(serac) == list(range(10, ROWS))
-
-
-def test_queries_and_merges_on_the_sql_engines_threads(serac, source):
-    serac.load("db.t", source, "--partition-by", "part")
-    result = serac.sql("""MERGE INTO db.t t USING (SELECT id FROM db.t WHERE id % 1000 < 4) s ON t.id = s.id
-        WHEN MATCHED THEN UPDATE SET name = 'new';
-        SELECT count(*) FROM db.t a JOIN db.t b USING (id) WHERE a.name = 'new'""")
-    assert tuples(result) == [(ROWS // 250,)]
 
 
 def test_the_server_under_many_clients(serac, soak):

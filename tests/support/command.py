@@ -18,7 +18,11 @@ from support.tools import CHECKOUT
 PROGRAM = Path(os.environ.get("SERAC_PROGRAM", CHECKOUT / "build/serac")).absolute()
 
 # A sanitizer's finding must not pass for one of serac's own exit statuses.
-_SANITIZERS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1"}
+_SANITIZERS = {
+    "ASAN_OPTIONS": "exitcode=99",
+    "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
+    "TSAN_OPTIONS": f"exitcode=99:suppressions={CHECKOUT}/tests/races/suppressions.txt",
+}
 
 
 @dataclass
