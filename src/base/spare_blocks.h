@@ -8,7 +8,8 @@
 
 /* Gives a buffer of `size` uninitialised bytes, which must go back through spare_block_return(). */
 serac_status spare_block_borrow(serac_context *context, size_t size, buffer *block, serac_error *error);
-/* Blocks are kept only while others are out, and never more of them than were out at once. */
+/* Blocks are kept only while others are out, and never more of them than were out at once. A block
+ * that is not worth keeping may be freed first. */
 void spare_block_return(serac_context *context, buffer *block);
 
 #endif

@@ -1,7 +1,7 @@
 #include "data/row_pile.h"
 
-#include "base/large_pages.h"
 #include "base/memory.h"
+#include "base/spare_blocks.h"
 
 /* A window ends when its pieces are long enough to be read back quickly, or when it would leave the cache. */
 #define WINDOW_ROWS_PER_GROUP 512
@@ -60,22 +60,21 @@ static serac_status list_pieces(row_pile *pile, const uint8_t *packed, size_t ro
 }
 
 /* Copies the packed window into a block. Blocks grow with the pile, until they are worth large pages. */
-static const uint8_t *keep_packed(row_pile *pile)
+static serac_status keep_packed(row_pile *pile, const uint8_t **kept, serac_error *error)
 {
     size_t size = pile->packed.size;
-    if (size > pile->block_room) {
-        size_t usual = MIN(MIN(2 * pile->held_size, LARGEST_BLOCK), row_store_working_memory(pile->store) / 2);
-        size_t block_size = usual >= 8 * size ? usual : size;
-        uint8_t *block = arena_alloc(&pile->memory, block_size);
-        if (!block)
-            return NULL;
-        large_pages_advise(block, block_size);
-        pile->block = block;
-        pile->block_room = block_size;
+    buffer *block = pile->blocks.count ? &pile->blocks.items[pile->blocks.count - 1] : NULL;
+    if (!block || size > block->capacity - block->size) {
+        size_t usual = MIN(MIN(2 * pile->most_held_size, LARGEST_BLOCK), row_store_working_memory(pile->store) / 2);
+        TRY_ALLOC(list_reserve(NULL, &pile->blocks, 1), error);
+        block = &pile->blocks.items[pile->blocks.count];
+        TRY(spare_block_borrow(pile->store->context, usual >= 8 * size ? usual : size, block, error));
+        pile->blocks.count++;
+        block->size = 0;
     }
-    pile->block += size;
-    pile->block_room -= size;
-    return memcpy(pile->block - size, pile->packed.data, size);
+    *kept = memcpy(block->data + block->size, pile->packed.data, size);
+    block->size += size;
+    return SERAC_OK;
 }
 
 static serac_status pack_window(row_pile *pile, serac_error *error)
@@ -84,10 +83,11 @@ static serac_status pack_window(row_pile *pile, serac_error *error)
     pile->packed.size = 0;
     TRY(rows_pack(&pile->store->packer, pile->batches.items, pile->batches.count, place_rows(pile, row_count),
                   &pile->scratch, &pile->packed, error));
-    const uint8_t *packed = keep_packed(pile);
-    TRY_ALLOC(packed, error);
+    const uint8_t *packed;
+    TRY(keep_packed(pile, &packed, error));
     size_t size = pile->packed.size + pile->met_groups.count * 2 * sizeof(row_piece);
     pile->held_size += size;
+    pile->most_held_size = MAX(pile->most_held_size, pile->held_size);
     if (context_reserve(pile->store->context, size))
         pile->reserved_size += size;
     return list_pieces(pile, packed, row_count, error);
@@ -168,10 +168,11 @@ static serac_status spill_group(row_pile *pile, pile_group *group, piece_reader 
 
 static void free_held(row_pile *pile)
 {
-    arena_free(&pile->memory);
+    while (pile->blocks.count > 0)
+        spare_block_return(pile->store->context, &pile->blocks.items[--pile->blocks.count]);
     if (pile->reserved_size > 0)
         context_unreserve(pile->store->context, pile->reserved_size);
-    pile->held_size = pile->reserved_size = pile->block_room = 0;
+    pile->held_size = pile->reserved_size = 0;
 }
 
 serac_status row_pile_spill(row_pile *pile, serac_error *error)
@@ -207,7 +208,11 @@ serac_status row_pile_take(row_pile *pile, size_t group, piece_list *pieces, ser
 void row_pile_free(row_pile *pile)
 {
     clear_window(pile);
+    /* Only after a spill is the same memory about to be wanted again. */
+    for (size_t i = 0; i < pile->blocks.count; i++)
+        buffer_free(&pile->blocks.items[i]);
     free_held(pile);
+    memory_free(pile->blocks.items);
     for (size_t i = 0; i < pile->groups.count; i++) {
         memory_free(pile->groups.items[i].held.items);
         memory_free(pile->groups.items[i].spilled.items);

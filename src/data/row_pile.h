@@ -21,9 +21,8 @@ typedef struct row_pile {
     size_t window_size;
     uint64_t position;
     /* Packed rows. */
-    arena memory;
-    uint8_t *block; /* the unused part of the newest */
-    size_t block_room;
+    LIST(buffer) blocks; /* borrowed, and filled as far as their size */
+    size_t most_held_size;
     size_t held_size;
     size_t reserved_size; /* the part of that which the budget granted */
     buffer scratch;
