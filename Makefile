@@ -90,6 +90,7 @@ bench-scale: python all
 
 bench-publish: python
 	@PYTHONPATH=tests $(PYTHON) -m bench --publish
+	@PYTHONPATH=tests $(PYTHON) -m bench.scale --publish
 
 # After a deliberate addition to the public surface.
 surface: python all
