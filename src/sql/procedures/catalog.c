@@ -64,8 +64,11 @@ static serac_status copy_table(void *argument, table_name name, serac_error *err
 {
     const catalog_copy *copy = argument;
     const loaded_table *table;
-    TRY(catalog_load_table(copy->source, name, &table, error));
-    serac_status status = register_copy(copy, name, table->metadata->metadata_location, error);
+    serac_status status = catalog_load_table(copy->source, name, &table, error);
+    /* Glue's REST endpoint also lists tables that are not Iceberg's. */
+    if (status != SERAC_OK)
+        return status == SERAC_NOT_FOUND ? SERAC_OK : status;
+    status = register_copy(copy, name, table->metadata->metadata_location, error);
     loaded_table_release(table);
     return error_prefix(error, status, "catalog %s", catalog_name(copy->target));
 }
