@@ -1,5 +1,4 @@
 /* ORC behind the interface of write_format.h, with the write.orc.* properties. */
-#include "arrow/select.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "data/summary_metrics.h"
@@ -60,15 +59,7 @@ static serac_status encoder_add(void *encoder, vector *batch, size_t start, size
                                 serac_error *error)
 {
     (void)expected_rows;
-    vector *rows;
-    vector *flat = NULL;
-    TRY(vector_slice(batch, start, count, &rows, error));
-    serac_status status = vector_flatten(rows, &flat, error);
-    if (status == SERAC_OK)
-        status = orc_encoder_add(encoder, flat, error);
-    vector_release(flat);
-    vector_release(rows);
-    return status;
+    return orc_encoder_add(encoder, batch, start, count, error);
 }
 
 static size_t encoder_size(const void *encoder)

@@ -68,6 +68,16 @@ static serac_status append_chunk(const orc_compression *compression, codec_state
     return SERAC_OK;
 }
 
+size_t orc_chunk_start(slice stored, size_t chunk)
+{
+    size_t start = 0;
+    for (uint32_t header = 0; chunk > 0; chunk--) {
+        memcpy(&header, stored.data + start, CHUNK_HEADER_BYTES);
+        start += CHUNK_HEADER_BYTES + (header >> 1);
+    }
+    return start;
+}
+
 serac_status orc_decompress(const orc_compression *compression, codec_state *codecs, slice stored, buffer *out,
                             serac_error *error)
 {

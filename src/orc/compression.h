@@ -19,6 +19,8 @@ serac_status orc_compression_codec(uint64_t number, codec_kind *codec, serac_err
 
 serac_status orc_compress(const orc_compression *compression, codec_state *codecs, slice bytes, buffer *out,
                           serac_error *error);
+/* Where a chunk starts in what orc_compress() wrote. */
+size_t orc_chunk_start(slice stored, size_t chunk);
 /* Appends all that `stored` holds. */
 serac_status orc_decompress(const orc_compression *compression, codec_state *codecs, slice stored, buffer *out,
                             serac_error *error);

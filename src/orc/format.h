@@ -45,6 +45,7 @@ typedef enum orc_stream_kind {
     ORC_DICTIONARY_COUNT,
     ORC_SECONDARY,
     ORC_STREAM_KINDS,
+    ORC_ROW_INDEX = ORC_STREAM_KINDS,
 } orc_stream_kind;
 
 typedef enum orc_encoding {

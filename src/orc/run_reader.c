@@ -11,7 +11,7 @@ typedef size_t run_decoder(cursor *in, bool is_signed, uint64_t *numbers);
 
 static const uint8_t wide_widths[] = {26, 28, 30, 32, 40, 48, 56, 64};
 
-unsigned orc_width_of_code(unsigned code)
+static unsigned width_of_code(unsigned code)
 {
     return code < 24 ? code + 1 : wide_widths[code - 24];
 }
@@ -19,7 +19,7 @@ unsigned orc_width_of_code(unsigned code)
 unsigned orc_code_of_width(unsigned bits)
 {
     unsigned code = 0;
-    while (orc_width_of_code(code) < bits)
+    while (width_of_code(code) < bits)
         code++;
     return code;
 }
@@ -107,7 +107,7 @@ static size_t decode_direct(cursor *in, bool is_signed, uint64_t *numbers)
 {
     unsigned code;
     size_t count = read_header(in, &code);
-    if (count == 0 || !unpack(in, orc_width_of_code(code), numbers, count))
+    if (count == 0 || !unpack(in, width_of_code(code), numbers, count))
         return 0;
     for (size_t i = 0; is_signed && i < count; i++)
         numbers[i] = (uint64_t)zigzag_decode(numbers[i]);
@@ -124,15 +124,15 @@ static size_t decode_patched_base(cursor *in, bool is_signed, uint64_t *numbers)
     size_t count = read_header(in, &code);
     if (count == 0 || !cursor_read(in, extra, sizeof extra))
         return 0;
-    unsigned width = orc_width_of_code(code);
+    unsigned width = width_of_code(code);
     unsigned base_width = ((extra[0] >> 5) + 1U) * 8;
-    unsigned patch_width = orc_width_of_code(extra[0] & 31U);
+    unsigned patch_width = width_of_code(extra[0] & 31U);
     unsigned entry_width = patch_width + (extra[1] >> 5) + 1;
     size_t patch_count = extra[1] & 31U;
     uint64_t base;
     uint64_t patches[MOST_PATCHES];
     if (entry_width > 64 || width == 64 || !unpack(in, base_width, &base, 1) || !unpack(in, width, numbers, count) ||
-        !unpack(in, orc_width_of_code(orc_code_of_width(entry_width)), patches, patch_count))
+        !unpack(in, width_of_code(orc_code_of_width(entry_width)), patches, patch_count))
         return 0;
 
     for (size_t i = 0, position = 0; i < patch_count; i++) {
@@ -161,7 +161,7 @@ static size_t decode_delta(cursor *in, bool is_signed, uint64_t *numbers)
             numbers[i] = numbers[0] + i * (uint64_t)step;
         return count;
     }
-    if (count < 2 || !unpack(in, orc_width_of_code(code), numbers + 2, count - 2))
+    if (count < 2 || !unpack(in, width_of_code(code), numbers + 2, count - 2))
         return 0;
     numbers[1] = numbers[0] + (uint64_t)step;
     for (size_t i = 2; i < count; i++)

@@ -32,8 +32,7 @@ void orc_run_reader_free(orc_run_reader *reader);
 void orc_append_byte_runs(buffer *out, slice bytes);
 void orc_append_number_runs(buffer *out, const int64_t *numbers, size_t count, bool is_signed);
 
-/* The bits that a five-bit code stands for, and the code of the narrowest width that holds `bits`. */
-unsigned orc_width_of_code(unsigned code);
+/* The five-bit code of the narrowest width that holds `bits`. */
 unsigned orc_code_of_width(unsigned bits);
 
 #endif

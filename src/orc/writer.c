@@ -33,9 +33,9 @@ serac_status orc_writer_append(orc_writer *writer, const orc_encoded_stripe *str
     TRY_ALLOC(list_push(NULL, &writer->stripe_offsets, offset), error);
     buffer message = {0};
     proto_append_number(&message, STRIPE_OFFSET, (uint64_t)offset);
-    proto_append_number(&message, STRIPE_INDEX_LENGTH, 0);
+    proto_append_number(&message, STRIPE_INDEX_LENGTH, stripe->index_length);
     proto_append_number(&message, STRIPE_DATA_LENGTH, stripe->data_length);
-    proto_append_number(&message, STRIPE_FOOTER_LENGTH, stripe->bytes.size - stripe->data_length);
+    proto_append_number(&message, STRIPE_FOOTER_LENGTH, stripe->bytes.size - stripe->index_length - stripe->data_length);
     proto_append_number(&message, STRIPE_ROWS, (uint64_t)stripe->row_count);
     proto_append_message(&writer->stripes, FOOTER_STRIPES, &message);
     append_statistics(&message, STRIPE_STATISTICS_COLUMNS, writer->plan, stripe->totals);
@@ -66,7 +66,7 @@ static void complete_footer(const orc_writer *writer, buffer *footer)
     }
     proto_append_number(footer, FOOTER_ROWS, (uint64_t)writer->row_count);
     append_statistics(footer, FOOTER_STATISTICS, plan, writer->totals);
-    proto_append_number(footer, FOOTER_ROW_INDEX_STRIDE, 0);
+    proto_append_number(footer, FOOTER_ROW_INDEX_STRIDE, ORC_ROW_GROUP_ROWS);
     proto_append_number(footer, FOOTER_WRITER, UNKNOWN_WRITER);
     buffer_printf(&message, "serac %s", serac_version());
     proto_append_message(footer, FOOTER_SOFTWARE_VERSION, &message);

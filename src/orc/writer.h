@@ -1,5 +1,5 @@
 /* Writes ORC files: stripes are encoded apart, on any threads, and then appended to a file in order.
- * Values are stored directly, without dictionaries or row indexes. Timestamps are written in UTC. */
+ * Timestamps are written in UTC. */
 #ifndef SERAC_ORC_WRITER_H
 #define SERAC_ORC_WRITER_H
 
@@ -8,6 +8,8 @@
 #include "orc/compression.h"
 #include "orc/schema.h"
 
+#define ORC_ROW_GROUP_ROWS 10000
+
 /* What the stripes and files of one write share. */
 typedef struct orc_write_plan {
     orc_column_list columns;
@@ -15,7 +17,7 @@ typedef struct orc_write_plan {
     properties metadata;
 } orc_write_plan;
 
-/* What a stripe or a file holds of one column. */
+/* What a row group, a stripe or a file holds of one column. */
 typedef struct orc_column_totals {
     column_summary summary;
     bool has_nulls;
@@ -25,6 +27,7 @@ typedef struct orc_column_totals {
 typedef struct orc_encoded_stripe {
     const orc_write_plan *plan;
     buffer bytes;
+    size_t index_length;
     size_t data_length; /* the stripe's footer follows */
     int64_t row_count;
     orc_column_totals totals[];
@@ -33,8 +36,8 @@ typedef struct orc_encoded_stripe {
 typedef struct orc_encoder orc_encoder;
 
 serac_status orc_encoder_new(const orc_write_plan *plan, orc_encoder **encoder, serac_error *error);
-/* `batch` is flat. */
-serac_status orc_encoder_add(orc_encoder *encoder, vector *batch, serac_error *error);
+/* Takes `count` rows from `start`. */
+serac_status orc_encoder_add(orc_encoder *encoder, vector *batch, size_t start, size_t count, serac_error *error);
 size_t orc_encoder_size(const orc_encoder *encoder);
 /* Gives the rows added so far as a stripe, and starts the next. */
 serac_status orc_encoder_finish(orc_encoder *encoder, orc_encoded_stripe **stripe, serac_error *error);
