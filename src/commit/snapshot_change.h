@@ -41,6 +41,8 @@ typedef struct snapshot_change {
     const int64_t *added_sequence_numbers;
     /* Whether the added files and manifests were written for this change, and are deleted if it is not committed. */
     bool owns_added;
+    /* The added data files are not in `read_snapshot`, and nobody may have added one of them since. */
+    bool adds_new_paths;
 
     /* Only their paths, contents, offsets, specs and partitions are used. The deletion vectors and position delete
      * files that refer to a removed data file alone go with it unasked. */

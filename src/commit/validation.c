@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "commit/scope.h"
+#include "io/location.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
 
@@ -18,6 +19,7 @@ typedef struct validator {
     row_scope removed_partitions;
     hash_map read_files;
     hash_map removed_files;    /* data files, by path */
+    hash_map added_files; /* by location_key(), when the change adds new paths */
     hash_map referenced_files; /* data files that the change's position deletes refer to */
     manifest_reader *reader;
 } validator;
@@ -55,6 +57,11 @@ static bool adds_deletes(const snapshot_change *change)
     return files_have_deletes(&change->added);
 }
 
+static bool adds_new_paths(const snapshot_change *change)
+{
+    return change->adds_new_paths;
+}
+
 /* ---- What each looks for. */
 
 static serac_status touches_read_rows(validator *state, const manifest_entry *entry, bool *found, serac_error *error)
@@ -78,6 +85,13 @@ static serac_status is_removed_here_too(validator *state, const manifest_entry *
 {
     (void)error;
     *found = has_path(&state->removed_files, entry->file.file_path);
+    return SERAC_OK;
+}
+
+static serac_status is_added_here_too(validator *state, const manifest_entry *entry, bool *found, serac_error *error)
+{
+    (void)error;
+    *found = hash_map_find(&state->added_files, location_key(entry->file.file_path)) != NULL;
     return SERAC_OK;
 }
 
@@ -157,6 +171,8 @@ static const validation validations[] = {
      "may delete rows that this change read"},
     {"no-removed-data", replaces_scope, OPERATION_APPEND, MANIFEST_DATA, ENTRY_DELETED, touches_read_rows,
      "may hold rows that this change replaces"},
+    {"added-files-are-new", adds_new_paths, OPERATION_REPLACE, MANIFEST_DATA, ENTRY_ADDED, is_added_here_too,
+     "this change adds too"},
 };
 
 /* A set of validations: bit i stands for validations[i]. */
@@ -262,6 +278,8 @@ static serac_status index_change(validator *state, serac_error *error)
         slice target = data_file_delete_target(&change->added.items[i]);
         if (change->added.items[i].content == CONTENT_POSITION_DELETES && target.data)
             TRY_ALLOC(hash_map_insert(&state->referenced_files, target, NULL), error);
+        if (change->adds_new_paths)
+            TRY_ALLOC(hash_map_insert(&state->added_files, location_key(change->added.items[i].file_path), NULL), error);
     }
     for (size_t i = 0; i < change->removed.count; i++) {
         const data_file *file = &change->removed.items[i];
@@ -335,7 +353,7 @@ serac_status draft_validate(const snapshot_draft *draft, const read_point *point
     validation_set needed = 0;
     for (size_t i = 0; i < COUNT_OF(validations); i++)
         needed |= (validation_set)validations[i].is_needed(change) << i;
-    bool has_read = point->snapshot_id != SNAPSHOT_NONE || point->own_ids.count || change->isolation != ISOLATION_NONE;
+    bool has_read = point->snapshot_id != SNAPSHOT_NONE || point->own_ids.count || change->isolation != ISOLATION_NONE || change->adds_new_paths;
     /* Delete files that apply to nothing are removed without a validation, but apply again after a rollback. */
     if (!has_read || (!needed && !change->removed.count))
         return SERAC_OK;
@@ -348,6 +366,7 @@ serac_status draft_validate(const snapshot_draft *draft, const read_point *point
     scope_free(&state.removed_partitions);
     hash_map_free(&state.read_files);
     hash_map_free(&state.removed_files);
+    hash_map_free(&state.added_files);
     hash_map_free(&state.referenced_files);
     return status;
 }

@@ -32,6 +32,13 @@ const char *location_local_path(const char *location)
     return parts.path;
 }
 
+slice location_key(const char *location)
+{
+    location_parts parts = location_split(location);
+    const char *local = location_local_path(location);
+    return slice_from_string(local ? local : parts.authority.size ? (const char *)parts.authority.data : location);
+}
+
 char *location_join(arena *arena, const char *folder, const char *name)
 {
     return arena_printf(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);

@@ -15,6 +15,9 @@ location_parts location_split(const char *location);
 /* The path of a location on local disk ("/a", "a", "file:/a", "file:///a"), or NULL for any other. */
 const char *location_local_path(const char *location);
 
+/* A part of a location that is the same for every spelling of its scheme. */
+slice location_key(const char *location);
+
 /* "folder/name" with one slash between; NULL when memory ran out. */
 char *location_join(arena *arena, const char *folder, const char *name);
 

@@ -43,6 +43,7 @@ VALIDATIONS = [
     validation("no-new-data"),
     validation("no-new-deletes"),
     validation("no-removed-data"),
+    validation("added-files-are-new", "commit_added_files"),
 ]
 
 OTHER_COMMIT_CHECKS = [

@@ -245,20 +245,12 @@ static serac_status describe_file(void *argument, size_t index, size_t worker, s
 
 /* ---- All files. */
 
-/* The same for every spelling of a location's scheme. */
-static slice path_key(const char *location)
-{
-    location_parts parts = location_split(location);
-    const char *local = location_local_path(location);
-    return slice_from_string(local ? local : parts.authority.size ? (const char *)parts.authority.data : location);
-}
-
 static serac_status check_duplicates(import *state, serac_error *error)
 {
     for (size_t i = 0; i < state->listed->files.count; i++) {
         const char *location = state->listed->files.items[i].file.location;
         bool added;
-        TRY_ALLOC(hash_map_insert(&state->paths, path_key(location), &added), error);
+        TRY_ALLOC(hash_map_insert(&state->paths, location_key(location), &added), error);
         if (!added)
             return fail(error, SERAC_EXISTS, "%s lies in two partitions of the source", location);
     }
@@ -268,7 +260,7 @@ static serac_status check_duplicates(import *state, serac_error *error)
     serac_status status = SERAC_OK;
     for (size_t i = 0; status == SERAC_OK && i < plan.task_count; i++) {
         const char *location = plan.tasks[i].entry.file.file_path;
-        if (hash_map_find(&state->paths, path_key(location)))
+        if (hash_map_find(&state->paths, location_key(location)))
             status =
                 fail(error, SERAC_EXISTS,
                      "%s is in the table already; check_duplicate_files => false would add its rows again", location);
@@ -297,6 +289,8 @@ static serac_status store_mapping(import *state, serac_error *error)
 static serac_status append_files(import *state, migration_result *result, serac_error *error)
 {
     snapshot_change change = {CHANGE_APPEND, .added = {state->files, 0, state->listed->files.count}};
+    change.adds_new_paths = !state->options->allow_duplicates;
+    change.read_snapshot = state->metadata->current_snapshot;
     for (size_t i = 0; i < state->listed->files.count; i++) {
         if (!state->files[i].file_path)
             continue;
