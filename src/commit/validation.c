@@ -19,7 +19,7 @@ typedef struct validator {
     row_scope removed_partitions;
     hash_map read_files;
     hash_map removed_files;    /* data files, by path */
-    hash_map added_files; /* by location_key(), when the change adds new paths */
+    hash_map added_files;      /* by location_key(), when the change adds new paths */
     hash_map referenced_files; /* data files that the change's position deletes refer to */
     manifest_reader *reader;
 } validator;
@@ -279,7 +279,8 @@ static serac_status index_change(validator *state, serac_error *error)
         if (change->added.items[i].content == CONTENT_POSITION_DELETES && target.data)
             TRY_ALLOC(hash_map_insert(&state->referenced_files, target, NULL), error);
         if (change->adds_new_paths)
-            TRY_ALLOC(hash_map_insert(&state->added_files, location_key(change->added.items[i].file_path), NULL), error);
+            TRY_ALLOC(hash_map_insert(&state->added_files, location_key(change->added.items[i].file_path), NULL),
+                      error);
     }
     for (size_t i = 0; i < change->removed.count; i++) {
         const data_file *file = &change->removed.items[i];
@@ -353,7 +354,8 @@ serac_status draft_validate(const snapshot_draft *draft, const read_point *point
     validation_set needed = 0;
     for (size_t i = 0; i < COUNT_OF(validations); i++)
         needed |= (validation_set)validations[i].is_needed(change) << i;
-    bool has_read = point->snapshot_id != SNAPSHOT_NONE || point->own_ids.count || change->isolation != ISOLATION_NONE || change->adds_new_paths;
+    bool has_read = point->snapshot_id != SNAPSHOT_NONE || point->own_ids.count ||
+                    change->isolation != ISOLATION_NONE || change->adds_new_paths;
     /* Delete files that apply to nothing are removed without a validation, but apply again after a rollback. */
     if (!has_read || (!needed && !change->removed.count))
         return SERAC_OK;

@@ -161,7 +161,7 @@ static inline __attribute__((always_inline)) const uint8_t *parse_number_or_word
 
 /* ---- Nodes. */
 
-static const uint8_t *parse_container(tape_parser *parser, const uint8_t *at, int depth);
+static const uint8_t *parse_container(tape_parser *parser, const uint8_t *start, int depth);
 
 static inline tape_node *add_node(json_tape *tape)
 {

@@ -111,8 +111,8 @@ static serac_status encode_dictionary(orc_column_encoder *column, buffer *scratc
 }
 
 /* `values` has no nulls, and `numbers` has room for one number for each. */
-static serac_status encode_values(orc_column_encoder *column, const data_type *type, const vector *values, int64_t *numbers,
-                                  serac_error *error)
+static serac_status encode_values(orc_column_encoder *column, const data_type *type, const vector *values,
+                                  int64_t *numbers, serac_error *error)
 {
     size_t count = values->length;
     if (type->kind == TYPE_STRING)
@@ -147,7 +147,8 @@ static serac_status encode_values(orc_column_encoder *column, const data_type *t
 }
 
 /* Compresses the whole blocks of each stream, or everything at the end of the stripe. */
-static serac_status compress_streams(orc_column_encoder *column, orc_encoding_scratch *scratch, bool everything, serac_error *error)
+static serac_status compress_streams(orc_column_encoder *column, orc_encoding_scratch *scratch, bool everything,
+                                     serac_error *error)
 {
     const orc_compression *compression = scratch->compression;
     for (orc_stream_output *stream = column->streams; stream < column->streams + ORC_STREAM_KINDS; stream++) {

@@ -29,15 +29,15 @@ static stream_form form_of(const orc_column *column, const orc_column_encoder *e
     return layout == LAYOUT_INT32 || layout == LAYOUT_INT64 ? FORM_RUNS : FORM_BYTES;
 }
 
-static void append_position(buffer *positions, const orc_compression *compression, slice stored, orc_stream_mark mark,
-                            stream_form form)
+static void append_position(buffer *positions, const orc_compression *compression, const orc_stream_output *stream,
+                            orc_stream_mark mark, stream_form form)
 {
-    size_t offset = mark.byte;
+    /* Readers cannot seek to the end of a stream. A group that starts there reads nothing, so the last byte will do. */
+    size_t offset = MIN(mark.byte, MAX(stream->compressed_size, 1) - 1);
     if (compression->codec != CODEC_NONE) {
-        /* The end of a chunk stands for the start of the next, which may not exist. */
-        size_t chunk = offset > 0 ? (offset - 1) / compression->block_size : 0;
-        buffer_append_varint(positions, orc_chunk_start(stored, chunk));
-        offset -= chunk * compression->block_size;
+        buffer_append_varint(positions,
+                             orc_chunk_start(buffer_slice(&stream->stored), offset / compression->block_size));
+        offset %= compression->block_size;
     }
     buffer_append_varint(positions, offset);
     if (form >= FORM_RUNS)
@@ -50,7 +50,8 @@ static bool reaches_old_calendar(const data_type *type, const column_summary *su
 {
     if (!summary->has_bounds || (type->kind != TYPE_DATE && !type_is_timestamp(type)))
         return false;
-    int64_t ticks_per_day = type->kind == TYPE_DATE ? 1 : type_ticks_per_second(type) * (MICROS_PER_DAY / MICROS_PER_SECOND);
+    int64_t ticks_per_day =
+        type->kind == TYPE_DATE ? 1 : type_ticks_per_second(type) * (MICROS_PER_DAY / MICROS_PER_SECOND);
     return floor_divide(summary->lower.integer, ticks_per_day) < AFTER_CALENDAR_REFORM;
 }
 
@@ -66,7 +67,7 @@ void orc_row_index_append(buffer *message, const orc_column *column, const orc_c
         buffer part = {0};
         for (const orc_stream_kind *kind = kinds; kind < kinds + kind_count; kind++) {
             if (encoded->streams[*kind].used)
-                append_position(&part, compression, buffer_slice(&encoded->streams[*kind].stored), group->starts[*kind],
+                append_position(&part, compression, &encoded->streams[*kind], group->starts[*kind],
                                 form_of(column, encoded, *kind));
         }
         proto_append_message(&entry, ENTRY_POSITIONS, &part);

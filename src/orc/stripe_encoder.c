@@ -28,7 +28,8 @@ static serac_status encode_column(orc_encoder *encoder, size_t index, vector *ro
         TRY(vector_filter(rows, rows->validity, &values, error));
     else
         values = vector_retain(rows);
-    serac_status status = orc_column_add(&encoder->columns[index], &encoder->scratch, described->type, rows, values, error);
+    serac_status status =
+        orc_column_add(&encoder->columns[index], &encoder->scratch, described->type, rows, values, error);
     status = error_prefix(error, status, "column %s", described->name);
     for (size_t child = index + 1; status == SERAC_OK && child < columns[index].end; child = columns[child].end)
         status = encode_column(encoder, child, values->children[columns[child].position], error);
@@ -89,7 +90,8 @@ static serac_status append_index(orc_encoder *encoder, size_t index, orc_encoded
     orc_row_index_append(&message, &plan->columns.items[index], &encoder->columns[index], &plan->compression);
     serac_status status = buffer_check(&message, error);
     if (status == SERAC_OK)
-        status = orc_compress(&plan->compression, &encoder->scratch.codecs, buffer_slice(&message), &stripe->bytes, error);
+        status =
+            orc_compress(&plan->compression, &encoder->scratch.codecs, buffer_slice(&message), &stripe->bytes, error);
     buffer_free(&message);
     describe_stream(footer, ORC_ROW_INDEX, index, stripe->bytes.size - start);
     return status;
@@ -124,7 +126,8 @@ static serac_status append_column(orc_encoder *encoder, size_t index, orc_encode
     describe_encoding(footer, column->kind, encoded->dictionary.entries.count);
     totals->has_nulls = encoded->has_nulls;
     for (size_t i = 0; i < encoded->groups.count; i++)
-        TRY(column_summary_merge(&totals->summary, column->field->type, &encoded->groups.items[i].totals.summary, error));
+        TRY(column_summary_merge(&totals->summary, column->field->type, &encoded->groups.items[i].totals.summary,
+                                 error));
     orc_column_clear(encoded);
     return SERAC_OK;
 }
@@ -143,7 +146,8 @@ static serac_status finish_stripe(orc_encoder *encoder, orc_encoded_stripe *stri
     stripe->data_length = stripe->bytes.size - stripe->index_length;
     proto_append_bytes(footer, STRIPE_FOOTER_TIME_ZONE, slice_from_string("UTC"));
     TRY(buffer_check(footer, error));
-    return orc_compress(&encoder->plan->compression, &encoder->scratch.codecs, buffer_slice(footer), &stripe->bytes, error);
+    return orc_compress(&encoder->plan->compression, &encoder->scratch.codecs, buffer_slice(footer), &stripe->bytes,
+                        error);
 }
 
 serac_status orc_encoder_finish(orc_encoder *encoder, orc_encoded_stripe **stripe, serac_error *error)

@@ -35,7 +35,8 @@ serac_status orc_writer_append(orc_writer *writer, const orc_encoded_stripe *str
     proto_append_number(&message, STRIPE_OFFSET, (uint64_t)offset);
     proto_append_number(&message, STRIPE_INDEX_LENGTH, stripe->index_length);
     proto_append_number(&message, STRIPE_DATA_LENGTH, stripe->data_length);
-    proto_append_number(&message, STRIPE_FOOTER_LENGTH, stripe->bytes.size - stripe->index_length - stripe->data_length);
+    proto_append_number(&message, STRIPE_FOOTER_LENGTH,
+                        stripe->bytes.size - stripe->index_length - stripe->data_length);
     proto_append_number(&message, STRIPE_ROWS, (uint64_t)stripe->row_count);
     proto_append_message(&writer->stripes, FOOTER_STRIPES, &message);
     append_statistics(&message, STRIPE_STATISTICS_COLUMNS, writer->plan, stripe->totals);
