@@ -48,7 +48,7 @@ VALIDATIONS = [
 
 OTHER_COMMIT_CHECKS = [
     Removal("history-leads-back", "commit/validation.c", "if (!rival)", "if (!rival) break; else if (0)", SIMULATION),
-    Removal("removals-follow-history", "commit/validation.c", "(!needed && !change->removed.count)", "!needed", SIMULATION),
+    Removal("removals-follow-history", "commit/validation.c", "(!needed && !change->removed.count)", "!needed", "commit_rewrites"),
     Removal("row-ids-are-kept", "commit/validation.c", "TRY(check_numbers_kept(draft, point, error));", "", SIMULATION),
     Removal("removed-files-are-found", "commit/removal.c", "if (missing && (", "if (0 && (", REFUSALS),
     Removal("filter-matches-whole-files", "commit/removal.c", "outcome == MATCHES_SOME &&", "0 &&", REFUSALS),
