@@ -69,7 +69,8 @@ coverage: python configure
 	@$(call configure,$(BUILD)/coverage,$(call debug,-O0) -DSERAC_COVERAGE=ON)
 	@cmake --build $(BUILD)/coverage --target all unit serac_python
 	@find $(BUILD)/coverage -name '*.gcda' -delete
-	@$(TEST) --ignore=tests/packaging -k "not removed_check and not full_disk" \
+	@$(TEST) --ignore=tests/packaging --ignore=tests/faults/test_removed_checks.py \
+		--deselect=tests/cli/test_bad_input.py::test_full_disk_leaves_the_table_as_it_was \
 		"$(BUILD)/coverage:not fuzz and $(NO_JVM)"
 	@$(PYTHON) scripts/line_coverage.py $(BUILD)/coverage
 

@@ -8,6 +8,7 @@
 #include "io/store.h"
 
 #define LONGEST_STALL_MS 600
+#define OUTAGE_MS 2000
 
 /* One call in how many stalls, and one in how many is lost. */
 typedef struct odds {
@@ -17,10 +18,17 @@ typedef struct odds {
 
 static const odds of_storage = {80, 600};
 static const odds of_lookups = {5, 100};
+static const odds of_outages = {80, 1};
 static const odds of_swaps = {4, 12};
 
 static const network_events *watcher;
 static hash_map created_ms; /* by the last part of a file's name */
+
+/* A task that cannot reach the catalog to learn what became of its swap. */
+static struct {
+    const void *task;
+    int64_t ends_ms;
+} outage;
 
 /* One way of a call. */
 static serac_status travel(odds chance, serac_status if_lost, serac_error *error)
@@ -102,7 +110,8 @@ static serac_status remove_files(void *store, const char *const *locations, size
 static serac_status locate(serac_catalog *catalog, arena *arena, table_name name, catalog_pointer *pointer,
                            serac_error *error)
 {
-    TRY(travel(of_lookups, SERAC_IO, error));
+    bool is_cut_off = outage.task == scheduler_running() && scheduler_now_ms() < outage.ends_ms;
+    TRY(travel(is_cut_off ? of_outages : of_lookups, SERAC_IO, error));
     TRY(jdbc_catalog.locate(catalog, arena, name, pointer, error));
     return travel(of_lookups, SERAC_IO, error);
 }
@@ -113,8 +122,13 @@ static serac_status swap(serac_catalog *catalog, arena *arena, pointer_swap *swa
     serac_status status = jdbc_catalog.swap(catalog, arena, swaps, count, error);
     if (status == SERAC_OK)
         watcher->committed(swaps->table);
-    TRY(travel(of_swaps, SERAC_COMMIT_UNKNOWN, error));
-    return status;
+    if (travel(of_swaps, SERAC_COMMIT_UNKNOWN, error) == SERAC_OK)
+        return status;
+    if (one_in(4)) {
+        outage.task = scheduler_running();
+        outage.ends_ms = scheduler_now_ms() + OUTAGE_MS;
+    }
+    return SERAC_COMMIT_UNKNOWN;
 }
 
 /* A proxy before a REST catalog may send a request again, and pass on the second reply. */
@@ -138,6 +152,7 @@ static catalog_type type;
 void network_start(const network_events *events)
 {
     watcher = events;
+    outage.ends_ms = 0;
     store = local_store;
     store.open = open_file;
     store.start = start_file;
