@@ -75,7 +75,7 @@ DELETION_GUARDS = [
     guard("expiry-spares-retained-files", "expire", "reachable_manifest_files(&spare, &of_retained, error)",
           "SERAC_OK", SIMULATION),
     guard("expiry-spares-newcomers", "expire", "reachable_from_snapshots(&spare, &unseen, error)", "SERAC_OK", SIMULATION),
-    guard("expiry-requires-refs", "expire", "TRY(require_refs(arena, base, changes, error));", "", SIMULATION),
+    Removal("expiry-requires-refs", "metadata/changes.c", "case UPDATE_REMOVE_SNAPSHOTS:", "case 99:", SIMULATION),
     guard("expiry-reads-every-manifest", "expire", "find_garbage(state, error),", "find_garbage(state, error) & 0,",
           EXPIRY + "cannot_be_read"),
     guard("refs-keep-snapshots", "retention", "ref->is_tag ? NULL :", "1 ? NULL :", EXPIRY + "tags_and_branches"),

@@ -137,18 +137,6 @@ static serac_status remove_unused_schemas(arena *arena, const table_metadata *ba
     return update.ids.count > 0 ? changes_add(arena, changes, update, error) : SERAC_OK;
 }
 
-/* Removing a snapshot removes the refs to it, so none may move, as by a rollback, before the catalog applies this. */
-static serac_status require_refs(arena *arena, const table_metadata *base, metadata_changes *changes,
-                                 serac_error *error)
-{
-    for (size_t i = 0; i < base->refs.count; i++) {
-        const snapshot_ref *ref = &base->refs.items[i];
-        TRY(changes_require(arena, changes,
-                            (metadata_requirement){REQUIRE_REF_SNAPSHOT_ID, ref->name, ref->snapshot_id}, error));
-    }
-    return SERAC_OK;
-}
-
 static serac_status remove_snapshots(void *argument, arena *arena, const table_metadata *base,
                                      metadata_changes *changes, serac_error *error)
 {
@@ -167,10 +155,8 @@ static serac_status remove_snapshots(void *argument, arena *arena, const table_m
             TRY_ALLOC(list_push(arena, &newest.retained, at), error);
     }
     state->removed = (int64_t)removal.ids.count;
-    if (removal.ids.count > 0) {
-        TRY(require_refs(arena, base, changes, error));
+    if (removal.ids.count > 0)
         TRY(changes_add(arena, changes, removal, error));
-    }
     if (!state->options->clean_metadata)
         return SERAC_OK;
     TRY(remove_unused_specs(state, arena, base, &newest.retained, changes, error));
