@@ -1,6 +1,7 @@
 """Shows that the tests catch bugs: a program is linked again with one check taken out, and its tests must fail.
 
-`make test` does this for the conflict validations, and `make soak` for everything in removals.py.
+`make soak` does this for everything in removals.py. `make test` takes the conflict validations alone, and runs their
+scripted races in place of the simulation, which may need a hundred seeds.
 """
 
 import os
@@ -8,15 +9,17 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
-from faults.removals import DELETION_GUARDS, OTHER_COMMIT_CHECKS, VALIDATIONS
+from faults.removals import CONFLICTS, DELETION_GUARDS, OTHER_COMMIT_CHECKS, SIMULATION, VALIDATIONS
 from support.command import PROGRAM
 from support.tools import CHECKOUT
 
 BUILD = PROGRAM.parent
-REMOVALS = VALIDATIONS + (OTHER_COMMIT_CHECKS + DELETION_GUARDS if "SERAC_SOAK" in os.environ else [])
+QUICK = [replace(one, caught_by=CONFLICTS) if one.caught_by == SIMULATION else one for one in VALIDATIONS]
+REMOVALS = VALIDATIONS + OTHER_COMMIT_CHECKS + DELETION_GUARDS if "SERAC_SOAK" in os.environ else QUICK
 # The simulation stops at its first failure, so more seeds cost nothing when a check is needed.
 SEEDS_FACTOR = "20"
 
