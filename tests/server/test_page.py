@@ -58,8 +58,8 @@ def test_markup_in_names_and_values_shows_as_text(serac, server, page):
     page.goto(server.url)
     page.get_by_role("link", name=MARKUP).click()
     page.get_by_role("link", name="Rows").click()
-    expect(page.locator("th")).to_have_text(MARKUP)
-    expect(page.locator("td")).to_have_text("<img src=x onerror=alert(2)>")
+    expect(page.locator("th")).to_have_text([MARKUP])
+    expect(page.locator("td")).to_have_text(["<img src=x onerror=alert(2)>"])
 
 
 def test_it_obeys_the_grants(serac, server, page):
