@@ -263,6 +263,8 @@ static void audit(serac_table *table)
         assert_true(table->metadata->format_version < 3 || ledger_row_ids_differ(table));
     }
     if (run.files_need_audit) {
+        for (size_t i = 0; i < table->metadata->metadata_log.count; i++)
+            assert_ok(io_stat(table->io, table->metadata->metadata_log.items[i].metadata_file, &(file_info){0}, error));
         check_report report;
         assert_ok(table_check(&run.memory, table, false, &report, error));
         if (report.problems.count)
