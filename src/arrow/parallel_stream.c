@@ -17,7 +17,7 @@
 #define UNORDERED_BYTES_FOR_EACH_THREAD ((uint64_t)4 << 20)
 
 /* Of remote files: about what a thread decodes in the time of a few requests. */
-#define FETCHED_BYTES_FOR_EACH_THREAD ((uint64_t)32 << 20)
+#define FETCHED_BYTES_FOR_EACH_THREAD ((uint64_t)48 << 20)
 #define MEMORY_FOR_EACH_OPEN_PART ((uint64_t)32 << 20)
 
 typedef struct queued_batch {

@@ -125,11 +125,28 @@ static serac_status compress_zstd(codec_call *call)
     return zstd_status(call->size);
 }
 
+static bool need_zstd_decompressor(codec_state *state)
+{
+    if (!state->zstd_decompressor)
+        state->zstd_decompressor = ZSTD_createDCtx();
+    return state->zstd_decompressor != NULL;
+}
+
+serac_status codec_decompress_zstd_start(codec_state *state, slice in, void *out, size_t size, serac_error *error)
+{
+    TRY_ALLOC(need_zstd_decompressor(state), error);
+    ZSTD_inBuffer from = {in.data, in.size, 0};
+    ZSTD_outBuffer to = {out, size, 0};
+    size_t result = ZSTD_DCtx_reset(state->zstd_decompressor, ZSTD_reset_session_only);
+    while (!ZSTD_isError(result) && to.pos < size && from.pos < from.size)
+        result = ZSTD_decompressStream(state->zstd_decompressor, &to, &from);
+    TRY_ALLOC(zstd_status(result) != SERAC_NO_MEMORY, error);
+    return to.pos == size ? SERAC_OK : fail(error, SERAC_CORRUPT, "the zstd data is corrupt");
+}
+
 static serac_status decompress_zstd(codec_call *call)
 {
-    if (!call->state->zstd_decompressor)
-        call->state->zstd_decompressor = ZSTD_createDCtx();
-    if (!call->state->zstd_decompressor)
+    if (!need_zstd_decompressor(call->state))
         return SERAC_NO_MEMORY;
     call->size =
         ZSTD_decompressDCtx(call->state->zstd_decompressor, call->out, call->capacity, call->in.data, call->in.size);

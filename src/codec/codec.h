@@ -36,6 +36,9 @@ serac_status codec_compress(codec_state *state, codec_kind kind, int level, slic
 serac_status codec_decompress(codec_state *state, codec_kind kind, slice in, void *out, size_t capacity, size_t *size,
                               serac_error *error);
 
+/* The first `size` bytes of a zstd frame, without the work of the rest. */
+serac_status codec_decompress_zstd_start(codec_state *state, slice in, void *out, size_t size, serac_error *error);
+
 /* For formats that do not record the size: appends to `out`, and refuses more than `limit` bytes with SERAC_LIMIT. */
 serac_status codec_decompress_all(codec_state *state, codec_kind kind, slice in, size_t limit, buffer *out,
                                   serac_error *error);

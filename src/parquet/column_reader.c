@@ -278,6 +278,7 @@ serac_status column_reader_read(column_reader *reader, const row_selection *rows
     if (!reader->is_nested)
         TRY(clear_present(reader, rows->selected, error));
     value_reader_expect(&reader->values, rows->selected);
+    reader->values.last_pages = rows->is_last ? &reader->pages : NULL;
     TRY(read_runs(reader, rows, error));
     TRY(value_reader_finish(&reader->values, values, error));
     serac_status status = add_nulls(reader, *values, error);

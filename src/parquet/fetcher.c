@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/large_pages.h"
 #include "base/memory.h"
 #include "base/spare_blocks.h"
 
@@ -113,7 +114,11 @@ static serac_status await_range(fetched_range *fetched, serac_error *error)
 
 serac_status fetcher_fetch(fetcher *source, serac_error *error)
 {
+    size_t first = source->fetched.count;
     TRY(submit_wanted(source, error));
+    /* Otherwise the one thread that receives every reply spends most of its time on page faults. */
+    for (size_t i = first; i < source->fetched.count; i++)
+        pages_populate(source->fetched.items[i]->window.bytes.data, source->fetched.items[i]->window.bytes.size);
     for (size_t i = 0; i < source->fetched.count; i++)
         if (source->fetched.items[i]->pending)
             TRY(await_range(source->fetched.items[i], error));

@@ -219,7 +219,7 @@ serac_status page_reader_load(page_reader *reader, page_body *body, serac_error 
     return split_version_1(reader, stored, body, error);
 }
 
-serac_status page_reader_load_dictionary(page_reader *reader, slice *values, size_t *count, serac_error *error)
+serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, slice *values, size_t *count, serac_error *error)
 {
     page_header header;
     int64_t body_offset = 0;
@@ -231,5 +231,13 @@ serac_status page_reader_load_dictionary(page_reader *reader, slice *values, siz
         return fail(error, SERAC_UNSUPPORTED, "a dictionary in encoding number %d is not supported", header.encoding);
     TRY(read_body(reader, &header, body_offset, &stored, error));
     *count = (size_t)header.value_count;
-    return decompress(reader, stored, (size_t)header.uncompressed_size, &reader->source->dictionary, values, error);
+    page_source *source = reader->source;
+    size_t size = (size_t)header.uncompressed_size;
+    size_t width = (size_t)reader->column->width;
+    if (reader->chunk->codec != PARQUET_ZSTD || needed >= *count || *count * width != size || size == 0)
+        return decompress(reader, stored, size, &source->dictionary, values, error);
+    *count = needed;
+    TRY_ALLOC(buffer_reserve(&source->dictionary, needed * width), error);
+    *values = slice_of(source->dictionary.data, needed * width);
+    return codec_decompress_zstd_start(&source->codecs, stored, source->dictionary.data, values->size, error);
 }

@@ -14,14 +14,14 @@ void value_reader_free(value_reader *reader)
     builder_free(&reader->mixed);
 }
 
-serac_status value_reader_load_dictionary(value_reader *reader, page_reader *pages, serac_error *error)
+static serac_status load_dictionary(value_reader *reader, page_reader *pages, size_t needed, serac_error *error)
 {
     const parquet_column *column = reader->column;
     slice bytes;
     size_t count = 0;
-    if (reader->dictionary)
-        return SERAC_OK;
-    TRY(page_reader_load_dictionary(pages, &bytes, &count, error));
+    vector_release(reader->dictionary);
+    reader->dictionary = NULL;
+    TRY(page_reader_load_dictionary(pages, needed, &bytes, &count, error));
     buffer *decompressed = &pages->source->dictionary;
     if (column->width && bytes.data == decompressed->data && bytes.size == count * (size_t)column->width) {
         /* The page is already an array of the values, which the vector takes over unless they must be converted. */
@@ -39,10 +39,18 @@ serac_status value_reader_load_dictionary(value_reader *reader, page_reader *pag
     return status;
 }
 
+serac_status value_reader_load_dictionary(value_reader *reader, page_reader *pages, serac_error *error)
+{
+    return reader->dictionary ? SERAC_OK : load_dictionary(reader, pages, SIZE_MAX, error);
+}
+
 static serac_status finish_codes(value_reader *reader, vector **values, serac_error *error)
 {
     size_t count = reader->codes.size / sizeof(uint32_t);
-    if (greatest_number((const uint32_t *)reader->codes.data, count) >= reader->dictionary->length)
+    size_t needed = (size_t)greatest_number((const uint32_t *)reader->codes.data, count) + 1;
+    if (reader->last_pages && (!reader->dictionary || needed > reader->dictionary->length))
+        TRY(load_dictionary(reader, reader->last_pages, needed, error));
+    if (needed > reader->dictionary->length)
         return fail(error, SERAC_CORRUPT, "a code is past the dictionary's %zu values", reader->dictionary->length);
     TRY_ALLOC(*values = vector_new_encoded(reader->dictionary, 0), error);
     memory_free((*values)->data);
@@ -87,7 +95,7 @@ serac_status value_reader_load_page(value_reader *reader, page_reader *pages, pa
     reader->uses_dictionary = encoding == PARQUET_PLAIN_DICTIONARY || encoding == PARQUET_RLE_DICTIONARY;
     if (reader->uses_dictionary ? reader->stored.count : reader->codes.size)
         TRY(move_to_mixed(reader, error));
-    if (reader->uses_dictionary)
+    if (reader->uses_dictionary && !reader->last_pages)
         TRY(value_reader_load_dictionary(reader, pages, error));
     TRY(page_reader_load(pages, body, error));
     if (reader->uses_dictionary)

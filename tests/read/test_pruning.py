@@ -154,3 +154,17 @@ def test_selections_reach_across_batches_and_pages(serac, table_of, page_index, 
     )
     table_of(rows, data_page_size=5000, dictionary_pagesize_limit=20_000, write_page_index=page_index)
     assert_same_rows(serac.scan("db.t", "--where", "chosen", "--ordered"), rows.filter(rows["chosen"]), ordered=True)
+
+
+@pytest.mark.parametrize("codec", ["zstd", "snappy", "none"])
+def test_a_few_rows_get_their_values_from_the_start_of_a_long_dictionary_or_after_it(serac, pyiceberg, tmp_path, codec):
+    numbers = [row * 7919 % 100_003 for row in range(60_000)]
+    columns = {"key": numbers, "wide": numbers, "half": [n * 0.5 if n % 3 else None for n in numbers]}
+    rows = pa.table(columns | {"list": [[n] * (n % 3) for n in numbers]})
+    table = create_table(pyiceberg, rows.schema)
+    options = {"compression": codec, "dictionary_pagesize_limit": 300_000}
+    append_file(table, write_file(tmp_path, with_ids(table, rows), **options))
+    for positions in [0], [5, 20_000], [30_001, 59_999], [50_000]:
+        keys = ", ".join(str(numbers[position]) for position in positions)
+        found = serac.scan(table.metadata_location, "--where", f"key IN ({keys})")
+        assert found.cast(rows.schema).equals(rows.take(positions))
