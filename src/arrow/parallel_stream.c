@@ -17,7 +17,9 @@
 #define UNORDERED_BYTES_FOR_EACH_THREAD ((uint64_t)4 << 20)
 
 /* Of remote files: about what a thread decodes in the time of a few requests. */
-#define FETCHED_BYTES_FOR_EACH_THREAD ((uint64_t)48 << 20)
+#define FETCHED_BYTES_FOR_EACH_THREAD ((uint64_t)40 << 20)
+/* Receiving takes the consumer's processor now and then, and the workers must not stop for that. */
+#define REMOTE_BYTES_FOR_EACH_THREAD ((uint64_t)12 << 20)
 #define MEMORY_FOR_EACH_OPEN_PART ((uint64_t)32 << 20)
 
 typedef struct queued_batch {
@@ -326,7 +328,8 @@ serac_status parallel_stream_new(serac_context *context, const stream_parts *par
     size_t computing = MIN(threads - 1, parts->count);
     size_t ahead = (size_t)MIN(pool_workers(context), context_memory(context) / MEMORY_FOR_EACH_OPEN_PART + 1);
     size_t waiting = parts->is_remote ? MIN(threads + ahead, parts->count) : 0;
-    uint64_t budget = parts->unordered || parts->count == 1 ? threads * UNORDERED_BYTES_FOR_EACH_THREAD : ORDERED_BYTES;
+    uint64_t share = parts->is_remote ? REMOTE_BYTES_FOR_EACH_THREAD : UNORDERED_BYTES_FOR_EACH_THREAD;
+    uint64_t budget = parts->unordered || parts->count == 1 ? threads * share : ORDERED_BYTES;
     parallel_stream *made = memory_new(parallel_stream, 1);
     if (!made) {
         if (parts->close)

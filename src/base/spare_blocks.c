@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "base/large_pages.h"
 #include "base/memory.h"
 
 #define MOST_SPARES 32
@@ -72,7 +71,6 @@ serac_status spare_block_borrow(serac_context *context, size_t size, buffer *blo
             spare_block_return(context, block);
             return fail_no_memory(error);
         }
-        large_pages_advise(block->data, block->capacity);
     }
     block->size = size;
     return SERAC_OK;

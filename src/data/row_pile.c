@@ -1,5 +1,6 @@
 #include "data/row_pile.h"
 
+#include "base/large_pages.h"
 #include "base/memory.h"
 #include "base/spare_blocks.h"
 
@@ -69,6 +70,7 @@ static serac_status keep_packed(row_pile *pile, const uint8_t **kept, serac_erro
         TRY_ALLOC(list_reserve(NULL, &pile->blocks, 1), error);
         block = &pile->blocks.items[pile->blocks.count];
         TRY(spare_block_borrow(pile->store->context, usual >= 8 * size ? usual : size, block, error));
+        large_pages_advise(block->data, block->capacity);
         pile->blocks.count++;
         block->size = 0;
     }

@@ -219,7 +219,8 @@ serac_status page_reader_load(page_reader *reader, page_body *body, serac_error 
     return split_version_1(reader, stored, body, error);
 }
 
-serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, slice *values, size_t *count, serac_error *error)
+serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, slice *values, size_t *count,
+                                         serac_error *error)
 {
     page_header header;
     int64_t body_offset = 0;

@@ -46,6 +46,7 @@ serac_status page_reader_load(page_reader *reader, page_body *body, serac_error 
 
 /* Loads the chunk's dictionary page, whatever the current page: `count` plain values, which last until a column of
  * the source is next read. Of values of a fixed width it may give only the first `needed`. */
-serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, slice *values, size_t *count, serac_error *error);
+serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, slice *values, size_t *count,
+                                         serac_error *error);
 
 #endif

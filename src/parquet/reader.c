@@ -179,7 +179,8 @@ static serac_status read_field(parquet_reader *reader, const parquet_node *node,
                                vector **column, serac_error *error)
 {
     const parquet_schema *schema = &reader->file->schema;
-    row_selection within = {rows->first - reader->group->first_row, rows->count, rows->rows, rows->selected, rows->is_last};
+    row_selection within = {rows->first - reader->group->first_row, rows->count, rows->rows, rows->selected,
+                            rows->is_last};
     if (!rows->rows || node->child_count || !is_dense(rows))
         return assemble_field(schema, node, reader->columns, &within, column, error);
     vector *all = NULL;

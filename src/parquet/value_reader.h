@@ -12,8 +12,8 @@
 typedef struct value_reader {
     const parquet_column *column;
     vector *dictionary; /* NULL until it is needed */
-    /* Set for a chunk's last read. A dictionary that is not loaded yet then waits until the codes tell how much of it is
-     * needed, and is loaded from here. */
+    /* Set for a chunk's last read. A dictionary that is not loaded yet then waits until the codes tell how much of it
+     * is needed, and is loaded from here. */
     page_reader *last_pages;
     /* The current page. */
     bool uses_dictionary;
