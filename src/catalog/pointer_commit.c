@@ -2,6 +2,7 @@
  */
 #include "base/calendar.h"
 #include "catalog/pointer.h"
+#include "io/canonical.h"
 #include "metadata/apply.h"
 #include "metadata/table_properties.h"
 
@@ -61,12 +62,17 @@ static serac_status prepare(serac_catalog *catalog, arena *arena, table_commit *
     return status;
 }
 
-static bool lies_under(const char *location, const char *folder)
+/* False when in doubt. */
+static bool lies_under(arena *arena, const char *location, const char *folder)
 {
-    size_t length = folder ? strlen(folder) : 0;
-    while (length && folder[length - 1] == '/')
-        length--;
-    return length && strncmp(location, folder, length) == 0 && location[length] == '/' && !strstr(location, "/../");
+    location_resolver resolver = {0};
+    location_parts file;
+    location_parts home;
+    bool within = folder && *folder && location_canonical_folder(&resolver, arena, folder, &home, NULL) == SERAC_OK &&
+                  !(location_local_path(folder) && strcmp(home.path, "/") == 0) &&
+                  location_canonical(&resolver, location, &file, NULL) == SERAC_OK && location_is_within(&file, &home);
+    location_resolver_free(&resolver);
+    return within;
 }
 
 /* Deletes the metadata files that the commit pushed out of the log, if the table asks for that. A log can name any
@@ -85,10 +91,10 @@ static void delete_old_metadata(serac_catalog *catalog, arena *arena, const poin
     string_list dropped = {0};
     for (size_t i = 0; i < swap->base->metadata_log.count; i++) {
         const char *file = swap->base->metadata_log.items[i].metadata_file;
-        bool kept = strcmp(file, swap->to) == 0 || !strstr(file, ".metadata.json") ||
-                    !(lies_under(file, table->location) || lies_under(file, metadata_path));
+        bool kept = strcmp(file, swap->to) == 0 || !strstr(file, ".metadata.json");
         for (size_t j = 0; j < table->metadata_log.count && !kept; j++)
             kept = strcmp(file, table->metadata_log.items[j].metadata_file) == 0;
+        kept = kept || !(lies_under(arena, file, table->location) || lies_under(arena, file, metadata_path));
         if (!kept && !list_push(arena, &dropped, file))
             return;
     }

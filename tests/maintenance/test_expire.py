@@ -107,7 +107,7 @@ def test_a_file_outside_the_table_is_never_deleted_unasked(serac, statement, pat
 
 
 @pytest.mark.parametrize("statement", [EXPIRE_ALL, "DROP TABLE db.t PURGE", "INSERT INTO db.t VALUES (3)"])
-@pytest.mark.parametrize("folder", ["db/t2", "db/t/../t2"])
+@pytest.mark.parametrize("folder", ["db/t2", "db/t/../t2", "db/t/link"])
 def test_nor_is_a_manifest_list_a_statistics_file_or_an_old_version_outside_it(serac, statement, folder):
     overwrite(serac, 1)
     serac.sql("""CALL system.compute_table_stats('db.t'); ALTER TABLE db.t SET TBLPROPERTIES (
@@ -115,6 +115,7 @@ def test_nor_is_a_manifest_list_a_statistics_file_or_an_old_version_outside_it(s
     overwrite(serac, 2)
     metadata = serac.metadata("db.t")
     (serac.warehouse / "db/t2").mkdir()
+    (serac.warehouse / "db/t/link").symlink_to("../t2")
     members = {"snapshots": "manifest-list", "statistics": "statistics-path", "metadata-log": "metadata-file"}
     for member, key in members.items():
         file = local_path(metadata[member][0][key])
