@@ -47,7 +47,7 @@ def main() -> int:
     saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     heading = ["| Workload | Time | At ten times | Ratio | Peak memory | At ten times |", "|---|--:|--:|--:|--:|--:|"]
     if arguments.publish:
-        rows = [_row(name, *saved[name]) for name in CASES]
+        rows = [_row(name, *saved[name]) for name in CASES if name in saved]
         report.replace_section(tools.CHECKOUT / "docs/benchmarks.md", "scale", "\n".join(heading + rows))
         return 0
 

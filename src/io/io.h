@@ -55,6 +55,9 @@ typedef struct read_range {
     int64_t offset;
     size_t size;
     void *into;
+    /* Optional, for a remote file: is given `into` and the bytes as they arrive, on another thread. They come in order,
+     * but start again when a request is repeated. */
+    void (*take)(void *into, int64_t offset, slice bytes);
 } read_range;
 
 /* Starts reading ranges, which may complete later. `ranges` and their memory must stay until input_wait(), which must

@@ -10,13 +10,13 @@
 
 /* Ranges this close are joined: the bytes between them cost less than a request. */
 #define COALESCED_GAP ((int64_t)64 << 10)
-/* A longer range is fetched by several requests at once. */
-#define REQUEST_BYTES ((int64_t)8 << 20)
+#define REQUEST_BYTES ((int64_t)FETCHER_REQUEST_BYTES)
 
 typedef struct fetched_range {
     read_window window;
     read_batch *pending;
     bool failed;
+    bool is_borrowed; /* its bytes are a spare block */
     read_range requests[];
 } fetched_range;
 
@@ -42,11 +42,16 @@ static fetched_range *find_fetched(const fetcher *source, parquet_extent range, 
     return NULL;
 }
 
-bool fetcher_want(fetcher *source, parquet_extent range)
+bool fetcher_lacks(const fetcher *source, parquet_extent range)
 {
     slice bytes;
-    if (!input_is_remote(source->file->input) || range.size <= 0 || tail_holds(source->file, range, &bytes) ||
-        find_fetched(source, range, &bytes))
+    return input_is_remote(source->file->input) && range.size > 0 && !tail_holds(source->file, range, &bytes) &&
+           !find_fetched(source, range, &bytes);
+}
+
+bool fetcher_want(fetcher *source, parquet_extent range)
+{
+    if (!fetcher_lacks(source, range))
         return true;
     source->wanted_bytes += (uint64_t)range.size;
     return list_push(NULL, &source->wanted, range);
@@ -68,6 +73,7 @@ static serac_status submit_range(fetcher *source, parquet_extent range, serac_er
     uint8_t *data = fetched->window.bytes.data;
     source->fetched.items[source->fetched.count++] = fetched;
     fetched->window.offset = range.offset;
+    fetched->is_borrowed = true;
     for (size_t i = 0; i < count; i++) {
         int64_t start = (int64_t)i * REQUEST_BYTES;
         fetched->requests[i] =
@@ -87,7 +93,7 @@ static int compare_offsets(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static serac_status submit_wanted(fetcher *source, serac_error *error)
+serac_status fetcher_submit(fetcher *source, serac_error *error)
 {
     parquet_extent *wanted = source->wanted.items;
     size_t count = source->wanted.count;
@@ -115,7 +121,7 @@ static serac_status await_range(fetched_range *fetched, serac_error *error)
 serac_status fetcher_fetch(fetcher *source, serac_error *error)
 {
     size_t first = source->fetched.count;
-    TRY(submit_wanted(source, error));
+    TRY(fetcher_submit(source, error));
     /* Otherwise the one thread that receives every reply spends most of its time on page faults. */
     for (size_t i = first; i < source->fetched.count; i++)
         pages_populate(source->fetched.items[i]->window.bytes.data, source->fetched.items[i]->window.bytes.size);
@@ -123,6 +129,19 @@ serac_status fetcher_fetch(fetcher *source, serac_error *error)
         if (source->fetched.items[i]->pending)
             TRY(await_range(source->fetched.items[i], error));
     return SERAC_OK;
+}
+
+bool fetcher_adopt(fetcher *source, read_window *window)
+{
+    fetched_range *fetched = list_reserve(NULL, &source->fetched, 1) ? memory_new(fetched_range, 1) : NULL;
+    if (!fetched)
+        return false;
+    source->fetched.items[source->fetched.count++] = fetched;
+    if (context_reserve(source->file->context, window->bytes.size)) {
+        fetched->window = *window;
+        *window = (read_window){0};
+    }
+    return true;
 }
 
 /* Bytes at the start of the range that the window already has are moved, not read again. */
@@ -149,7 +168,7 @@ serac_status fetcher_get(fetcher *source, read_window *window, parquet_extent ra
                     range.size, range.offset);
     if (window_holds(window, range, bytes) || tail_holds(file, range, bytes))
         return SERAC_OK;
-    TRY(submit_wanted(source, error));
+    TRY(fetcher_submit(source, error));
     fetched_range *fetched = find_fetched(source, range, bytes);
     if (fetched)
         return await_range(fetched, error);
@@ -165,7 +184,9 @@ void fetcher_free(fetcher *source)
         fetched_range *fetched = source->fetched.items[i];
         await_range(fetched, NULL);
         context_unreserve(source->file->context, fetched->window.bytes.size);
-        spare_block_return(source->file->context, &fetched->window.bytes);
+        if (fetched->is_borrowed)
+            spare_block_return(source->file->context, &fetched->window.bytes);
+        buffer_free(&fetched->window.bytes);
         memory_free(fetched);
     }
     memory_free(source->fetched.items);

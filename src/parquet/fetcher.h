@@ -6,6 +6,9 @@
 #include "base/list.h"
 #include "parquet/file.h"
 
+/* A longer range is fetched by several requests at once. */
+#define FETCHER_REQUEST_BYTES ((size_t)8 << 20)
+
 /* Set `file`, and zero the rest. */
 typedef struct fetcher {
     const parquet_file *file;
@@ -20,10 +23,16 @@ typedef struct read_window {
     buffer bytes;
 } read_window;
 
+/* Whether the file is remote, and the range is neither held nor on its way. */
+bool fetcher_lacks(const fetcher *source, parquet_extent range);
 /* Names a range to fetch ahead, which a local file ignores; false when memory ran out. */
 bool fetcher_want(fetcher *source, parquet_extent range);
-/* Fetches what was named, as far as the memory budget allows, and returns when it has arrived. */
+/* Starts fetching what was named, as far as the memory budget allows. */
+serac_status fetcher_submit(fetcher *source, serac_error *error);
+/* The same, and returns when it has arrived. */
 serac_status fetcher_fetch(fetcher *source, serac_error *error);
+/* Takes over bytes that came in another way, if the budget has room; false when memory ran out. */
+bool fetcher_adopt(fetcher *source, read_window *window);
 
 /* Gives at least the bytes of `range`, and maybe more, followed by BUFFER_PADDING bytes. They last until `window` is
  * next used. If the file must be read, `ahead` more bytes are read too. */

@@ -4,12 +4,16 @@
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "parquet/assemble.h"
+#include "parquet/page_sifter.h"
 
 /* Rows of wide or long values come in smaller batches, of about this many bytes. */
 #define BATCH_BYTES ((double)(8 << 20))
 #define MIN_BATCH_ROWS 16
 /* When fewer than one row in this many is selected, skipping to each beats decoding all and choosing. */
 #define SPARSE_SELECTION 24
+/* Pages are sifted for fewer than one row in this many. About one byte in SIFTED_SHARE is then expected to stay. */
+#define SIFTED_SELECTION 1024
+#define SIFTED_SHARE 4
 /* Enough for the header of a bloom filter whose size the footer leaves out. */
 #define BLOOM_HEADER_BYTES 64
 
@@ -17,8 +21,9 @@ struct parquet_reader {
     const parquet_file *file;
     const parquet_row_group *group;
     page_source source;
-    column_reader **columns; /* NULL where not chosen */
-    read_window window;      /* for indexes and bloom filters */
+    column_reader **columns;   /* NULL where not chosen */
+    read_window window;        /* for indexes and bloom filters */
+    LIST(page_sifter) sifters; /* of the chunks that are expected, and not fetched yet */
     arena arena;
 };
 
@@ -126,14 +131,30 @@ serac_status parquet_reader_load_page_index(parquet_reader *reader, const bool *
     return SERAC_OK;
 }
 
+static bool want_chunk(parquet_reader *reader, column_reader *column, const row_range_list *rows)
+{
+    fetcher *source = &reader->source.bytes;
+    parquet_extent chunk = {parquet_chunk_offset(column->pages.chunk), column->pages.chunk->compressed_size};
+    int64_t wanted = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        wanted += rows->items[i].count;
+    if (wanted >= reader->group->row_count / SIFTED_SELECTION || column->column->node->repetition_level ||
+        !fetcher_lacks(source, chunk))
+        return fetcher_want(source, chunk);
+    row_range_list copy = {arena_copy(&reader->arena, rows->items, rows->count * sizeof *rows->items), rows->count};
+    source->wanted_bytes += (uint64_t)chunk.size / SIFTED_SHARE + 1;
+    return copy.items &&
+           list_push(&reader->arena, &reader->sifters, (page_sifter){chunk, reader->group, copy, &column->index});
+}
+
 /* Names the dictionary and the pages that hold `rows`, or without an index the whole chunk. */
-static bool want_pages(parquet_reader *reader, const column_reader *column, const row_range_list *rows)
+static bool want_pages(parquet_reader *reader, column_reader *column, const row_range_list *rows)
 {
     fetcher *source = &reader->source.bytes;
     const parquet_page_index *index = &column->index;
     int64_t start = parquet_chunk_offset(column->pages.chunk);
     if (!index->count)
-        return fetcher_want(source, (parquet_extent){start, column->pages.chunk->compressed_size});
+        return want_chunk(reader, column, rows);
     if (!column->values.dictionary && !fetcher_want(source, (parquet_extent){start, index->pages[0].offset - start}))
         return false;
     for (size_t i = 0, range = 0; i < index->count; i++) {
@@ -163,8 +184,19 @@ uint64_t parquet_reader_expected_bytes(const parquet_reader *reader)
     return reader->source.bytes.wanted_bytes;
 }
 
+static serac_status sift_pages(parquet_reader *reader, serac_error *error)
+{
+    size_t count = reader->sifters.count;
+    if (count == 0)
+        return SERAC_OK;
+    reader->sifters.count = 0;
+    TRY(fetcher_submit(&reader->source.bytes, error));
+    return page_sifters_run(reader->sifters.items, count, &reader->source.bytes, &reader->arena, error);
+}
+
 serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error)
 {
+    TRY(sift_pages(reader, error));
     return fetcher_fetch(&reader->source.bytes, error);
 }
 
@@ -197,8 +229,11 @@ serac_status parquet_reader_read(parquet_reader *reader, size_t position, const 
                                  serac_error *error)
 {
     const parquet_node *node = &reader->file->schema.root.children[position];
+    TRY(sift_pages(reader, error));
     TRY(read_field(reader, node, rows, column, error));
-    for (size_t i = node->first_column; rows->is_last && i < node->first_column + node->column_count; i++) {
+    bool is_last =
+        rows->is_last || rows->first + (int64_t)rows->count == reader->group->first_row + reader->group->row_count;
+    for (size_t i = node->first_column; is_last && i < node->first_column + node->column_count; i++) {
         if (reader->columns[i])
             column_reader_free(reader->columns[i]);
         reader->columns[i] = NULL;

@@ -7,6 +7,7 @@ from random import Random
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from read.tables import append_file, create_table, with_ids, write_file
@@ -29,7 +30,11 @@ class RangeHandler(BaseHTTPRequestHandler):
         self.send_header("Content-Range", f"bytes {start}-{start + len(part) - 1}/{len(data)}")
         self.send_header("Content-Length", str(len(part)))
         self.end_headers()
-        self.wfile.write(part)
+        if self.server.cuts and len(part) > 1_000_000:
+            part, self.close_connection = part[: self.server.cuts.pop()], True
+        step = self.server.step
+        for start in range(0, len(part), step):
+            self.wfile.write(part[start : start + step])
 
     def log_message(self, *arguments):
         pass
@@ -37,9 +42,11 @@ class RangeHandler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(tmp_path):
-    """Serves `folder`, and records the size of each reply in `sizes`."""
+    """Serves `folder`, and records the size of each reply in `sizes`. It writes `step` bytes at a time, and ends a long
+    reply after each of `cuts` bytes."""
     with ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as server:
         server.folder, server.sizes = tmp_path / "remote", []
+        server.step, server.cuts = 1 << 30, []
         server.folder.mkdir()
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -96,3 +103,50 @@ def test_a_few_rows_from_many_batches_keep_their_positions(scan, rows):
     found = scan("--where", "key IN (1, 20, 300, 4000, 50000, 99999)", "--select", "_pos,key,items")
     expected = rows.take(found["_pos"]).select(["key", "items"])
     assert len(found) == 6 and found.select(["key", "items"]).cast(expected.schema).equals(expected)
+
+
+@pytest.fixture
+def unindexed(serac, pyiceberg, server, rows):
+    """Rows, a function that writes them with no page index, and one that gives the arguments to scan for some."""
+    rows = rows.append_column("note", pa.array([f"n{row % 900}" if row % 7 else None for row in range(ROWS)]))
+    rows = rows.append_column("inner", pc.make_struct(rows["key"], field_names=["copy"]))
+    table = create_table(pyiceberg, rows.schema)
+    relocate = f"{server.folder}=http://127.0.0.1:{server.server_port}"
+
+    def write(**options):
+        append_file(table, write_file(server.folder, with_ids(table, rows), max_rows_per_page=2000, **options))
+        return next(server.folder.iterdir())
+
+    def arguments(positions):
+        keys = ", ".join(map(str, rows["key"].take(positions).to_pylist()))
+        return "scan", table.metadata_location, "--relocate", relocate, "--where", f"key IN ({keys})"
+
+    return rows, write, arguments
+
+
+@pytest.mark.parametrize("options", [{}, {"data_page_version": "2.0", "compression": "zstd", "row_group_size": 60_000}])
+def test_without_a_page_index_a_few_rows_take_each_chunk_once(serac, server, unindexed, options):
+    rows, write, arguments = unindexed
+    size = write(**options).stat().st_size
+    for positions in [0], [ROWS - 1], [1999, 2000, 2001], [3, 3999, 30_000, 61_234, 98_000]:
+        server.sizes.clear()
+        assert serac.rows(*arguments(positions), "--ordered").cast(rows.schema).equals(rows.take(positions))
+        assert sum(server.sizes) < 1.2 * size and len(server.sizes) <= 10
+
+
+def test_pages_are_found_in_replies_that_trickle_or_break_off(serac, server, unindexed):
+    rows, write, arguments = unindexed
+    write()
+    server.step, server.cuts = 1021, [900_001, 5, 333_333]
+    positions = [7, 12_000, 77_777]
+    assert serac.rows(*arguments(positions)).cast(rows.schema).equals(rows.take(positions))
+    assert not server.cuts
+
+
+def test_a_damaged_page_header_before_the_wanted_row_is_reported(serac, unindexed):
+    _, write, arguments = unindexed
+    path = write()
+    with open(path, "r+b") as file:
+        file.seek(pq.read_metadata(path).row_group(0).column(1).data_page_offset)
+        file.write(b"\xff" * 16)
+    assert "page header" in serac.fails(*arguments([50_000]))

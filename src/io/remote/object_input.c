@@ -135,9 +135,13 @@ static void scatter(http_call *call, slice bytes)
     for (const read_range *range = request->ranges; range < request->ranges_end && range->offset < end; range++) {
         int64_t from = MAX(start, range->offset);
         int64_t to = MIN(end, end_of(range));
-        if (from < to)
-            memcpy((uint8_t *)range->into + (from - range->offset), bytes.data + (from - position),
-                   (size_t)(to - from));
+        if (from >= to)
+            continue;
+        slice part = slice_of(bytes.data + (from - position), (size_t)(to - from));
+        if (range->take)
+            range->take(range->into, from, part);
+        else
+            memcpy((uint8_t *)range->into + (from - range->offset), part.data, part.size);
     }
 }
 
@@ -148,15 +152,18 @@ static int compare_offsets(const void *left, const void *right)
     return (a->offset > b->offset) - (a->offset < b->offset);
 }
 
-/* Joins near ranges into runs, and cuts each run into equal requests. */
+/* Joins near ranges into runs, and cuts each run into equal requests, unless its bytes must come in order. */
 static serac_status plan_spans(object_batch *batch, const read_range *ranges, size_t count, serac_error *error)
 {
     const read_range *last = ranges + count;
     for (const read_range *first = ranges, *next; first < last; first = next) {
         int64_t end = end_of(first);
-        for (next = first + 1; next < last && next->offset - end <= COALESCE_GAP_BYTES; next++)
+        bool in_order = first->take;
+        for (next = first + 1; next < last && next->offset - end <= COALESCE_GAP_BYTES; next++) {
             end = MAX(end, end_of(next));
-        int64_t pieces = (end - first->offset - 1) / REQUEST_BYTES_MAX + 1;
+            in_order |= next->take != NULL;
+        }
+        int64_t pieces = in_order ? 1 : (end - first->offset - 1) / REQUEST_BYTES_MAX + 1;
         int64_t step = (end - first->offset - 1) / pieces + 1;
         for (int64_t start = first->offset; start < end; start += MIN(step, end - start)) {
             while (end_of(first) <= start)
