@@ -1,4 +1,5 @@
 /* Packs rows, a column at a time: each is read in order and scattered to its place, which stays in the cache. */
+#include "arrow/few_strings.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "data/packed_rows.h"
@@ -236,6 +237,27 @@ static serac_status pack_codes(packing *state, column_parts parts, shared_dictio
     return store_numbers(state, parts, numbers, range, column, error);
 }
 
+/* The same for strings that came flat, if every batch has only a few different ones. */
+static serac_status pack_few_strings(packing *state, column_parts parts, shared_dictionary *shared,
+                                     packed_column *column, serac_error *error)
+{
+    vector **encoded = arena_new(&state->arena, vector *, parts.count);
+    TRY_ALLOC(encoded, error);
+    serac_status status = SERAC_OK;
+    size_t count = 0;
+    for (; count < parts.count && !parts.items[count]->dictionary && parts.items[count]->length > 0; count++) {
+        status = vector_encode_few_strings(parts.items[count], &encoded[count], error);
+        if (!encoded[count])
+            break;
+    }
+    parts.items = encoded;
+    if (count == parts.count && has_small_dictionaries(parts))
+        status = pack_codes(state, parts, shared, column, error);
+    for (size_t i = 0; i < count; i++)
+        vector_release(encoded[i]);
+    return status;
+}
+
 /* Turns the length of each row, at offsets[row + 1], into offsets. */
 static serac_status sum_lengths(uint32_t *offsets, size_t row_count, serac_error *error)
 {
@@ -338,6 +360,8 @@ static serac_status pack_values(packing *state, const data_type *type, column_pa
     case LAYOUT_BYTES:
         if (has_small_dictionaries(parts))
             TRY(pack_codes(state, parts, &state->packer->dictionaries[index], column, error));
+        else if (parts.row_count >= BATCH_ROWS)
+            TRY(pack_few_strings(state, parts, &state->packer->dictionaries[index], column, error));
         return column->form == PACKED_CODES ? SERAC_OK : pack_strings(state, parts, column, error);
     case LAYOUT_LIST:
         TRY(pack_list(state, &parts, column, error));

@@ -3,7 +3,7 @@
  *     packed_column for each vector of the type, depth first | their arrays, each aligned to 8 bytes
  *
  * Numbers are stored as their distance from the least, in 0, 1, 2, 4 or 8 bytes. Strings that came with a small
- * dictionary stay codes, of one dictionary that all packed rows of the column share. */
+ * dictionary, or are only a few, become codes, of one dictionary that all packed rows of the column share. */
 #ifndef SERAC_DATA_PACKED_ROWS_H
 #define SERAC_DATA_PACKED_ROWS_H
 

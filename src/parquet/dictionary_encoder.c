@@ -7,7 +7,6 @@
 #define SPARSE_SLOT_BITS 15
 /* A source dictionary is not worth a table of codes when it is this many times longer than the rows that use it. */
 #define SOURCE_LENGTH_FACTOR 16
-#define RECENT_BITS 8
 #define NO_CODE UINT32_MAX
 
 slice dictionary_entry(const dictionary_encoder *dictionary, uint32_t code)
@@ -153,30 +152,6 @@ static bool translate_codes(dictionary_encoder *dictionary, const shredded_rows 
     return true;
 }
 
-/* A column of few strings tells them apart by their size and first word, which saves hashing each. The padding of
- * vectors lets a whole word be read. */
-static bool intern_strings(dictionary_encoder *dictionary, const shredded_rows *rows, uint32_t *codes)
-{
-    struct recent_string {
-        uint64_t word;
-        uint32_t size_plus_one; /* 0 where empty */
-        uint32_t code;
-    } recent[1 << RECENT_BITS] = {0};
-    const shredded_rows local = *rows;
-    for (size_t i = 0; i < local.value_count; i++) {
-        slice bytes = vector_bytes(local.leaf, shredded_position(&local, i));
-        uint64_t word = load_word(bytes.data, sizeof word);
-        word &= bytes.size < sizeof word ? (UINT64_C(1) << 8 * bytes.size) - 1 : UINT64_MAX;
-        struct recent_string *seen = &recent[hash_word(word + bytes.size) >> (64 - RECENT_BITS)];
-        if (seen->word != word || seen->size_plus_one != bytes.size + 1 ||
-            (bytes.size > sizeof word && !slice_equal(dictionary_entry(dictionary, seen->code), bytes)))
-            *seen = (struct recent_string){word, (uint32_t)bytes.size + 1, intern(dictionary, bytes)};
-        if ((codes[i] = seen->code) == NO_CODE)
-            return false;
-    }
-    return true;
-}
-
 bool dictionary_encode_bytes(dictionary_encoder *dictionary, const shredded_rows *rows, uint32_t *codes)
 {
     vector *source = rows->leaf->dictionary;
@@ -184,7 +159,12 @@ bool dictionary_encode_bytes(dictionary_encoder *dictionary, const shredded_rows
         return translate_codes(dictionary, rows, codes);
     if (source && source->length <= SOURCE_LENGTH_FACTOR * rows->leaf->length)
         return adopt_source(dictionary, source) && translate_codes(dictionary, rows, codes);
-    return intern_strings(dictionary, rows, codes);
+    for (size_t i = 0; i < rows->value_count; i++) {
+        codes[i] = intern(dictionary, vector_bytes(rows->leaf, shredded_position(rows, i)));
+        if (codes[i] == NO_CODE)
+            return false;
+    }
+    return true;
 }
 
 void dictionary_encoder_reset(dictionary_encoder *dictionary)

@@ -97,3 +97,13 @@ def test_loads_that_race_to_create_a_table_all_land(serac):
     outcomes = [(load.communicate()[1], load.returncode) for load in loads]
     assert all(status == 0 for _, status in outcomes), outcomes
     assert serac.scan("db.t").num_rows == 12
+
+
+@pytest.mark.parametrize("distinct", [1, 64, 65])
+def test_a_column_of_a_few_alike_strings_keeps_each_of_them(serac, pyiceberg, distinct):
+    words = ["", "a", "a\0", "12345678", "12345678\0", *(f"same start {number:02}" for number in range(60))][:distinct]
+    ids = range(40_000)
+    texts = [words[row * 7 % distinct] if row % 11 else None for row in ids]
+    rows = pa.table({"id": list(ids), "text": texts, "list": [[text] * (row % 3) for row, text in enumerate(texts)]})
+    serac.load("db.t", rows, "--partition-by", "bucket(3, id)")
+    assert pyiceberg.load_table("db.t").scan().to_arrow().sort_by("id").to_pydict() == rows.to_pydict()
