@@ -1,9 +1,10 @@
 """Runs each libFuzzer target, which is built beside the command line, from its seeds.
 
-With SERAC_FUZZ_SECONDS each runs for that long, and the inputs that reach new code are kept for the next run.
+With SERAC_FUZZ_SECONDS each gets that much processor time, and inputs that reach new code are kept for the next run.
 An input that finds a fault is saved beside the target, which replays it when given it as an argument.
 """
 
+import math
 import os
 import subprocess
 
@@ -23,6 +24,15 @@ QUICK = ["-runs=3000", "-seed=1"]
 LIMITS = ["-timeout=60", "-rss_limit_mb=4096", "-malloc_limit_mb=4300", "-max_len=16384"]
 
 
+def fuzz(target, inputs, length):
+    """Gives the processor time that the run got, which on a busy machine is far less than it lasted."""
+    options = [*length, *LIMITS, f"-artifact_prefix={FOLDER}/{target}-", "-verbosity=0", "-print_final_stats=1"]
+    before = os.times()
+    subprocess.run([FOLDER / target, *options, inputs], check=True)
+    after = os.times()
+    return after.children_user + after.children_system - before.children_user - before.children_system
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_no_input_crashes_hangs_or_leaks(serac, target):
     inputs = (FOLDER if SECONDS else serac.folder) / "inputs" / target
@@ -31,6 +41,9 @@ def test_no_input_crashes_hangs_or_leaks(serac, target):
     assert seeds
     for number, seed in enumerate(seeds):
         (inputs / f"seed-{number}").write_bytes(seed)
-    length = [f"-max_total_time={SECONDS}"] if SECONDS else QUICK
-    options = [*length, *LIMITS, f"-artifact_prefix={FOLDER}/{target}-", "-verbosity=0", "-print_final_stats=1"]
-    subprocess.run([FOLDER / target, *options, inputs], check=True)
+    if not SECONDS:
+        fuzz(target, inputs, QUICK)
+        return
+    owed = float(SECONDS)
+    while owed > 0:
+        owed -= fuzz(target, inputs, [f"-max_total_time={math.ceil(owed) + 1}"])
