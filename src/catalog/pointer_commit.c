@@ -62,17 +62,23 @@ static serac_status prepare(serac_catalog *catalog, arena *arena, table_commit *
     return status;
 }
 
-/* False when in doubt. */
-static bool lies_under(arena *arena, const char *location, const char *folder)
+static serac_status list_dropped_metadata(location_resolver *resolver, arena *arena, const pointer_swap *swap,
+                                          string_list *dropped)
 {
-    location_resolver resolver = {0};
-    location_parts file;
-    location_parts home;
-    bool within = folder && *folder && location_canonical_folder(&resolver, arena, folder, &home, NULL) == SERAC_OK &&
-                  !(location_local_path(folder) && strcmp(home.path, "/") == 0) &&
-                  location_canonical(&resolver, location, &file, NULL) == SERAC_OK && location_is_within(&file, &home);
-    location_resolver_free(&resolver);
-    return within;
+    const table_metadata *table = swap->table;
+    folder_list own = {0};
+    TRY(folders_add_owned(resolver, arena, table->location, &own, NULL));
+    TRY(folders_add_owned(resolver, arena, table_property_text(&table->properties, PROPERTY_METADATA_PATH), &own, NULL));
+    for (size_t i = 0; i < swap->base->metadata_log.count; i++) {
+        const char *file = swap->base->metadata_log.items[i].metadata_file;
+        bool kept = strcmp(file, swap->to) == 0 || !strstr(file, ".metadata.json");
+        for (size_t j = 0; j < table->metadata_log.count && !kept; j++)
+            kept = strcmp(file, table->metadata_log.items[j].metadata_file) == 0;
+        location_parts parts;
+        if (!kept && location_canonical(resolver, file, &parts, NULL) == SERAC_OK && folders_hold(&own, &parts))
+            TRY_ALLOC(list_push(arena, dropped, file), NULL);
+    }
+    return SERAC_OK;
 }
 
 /* Deletes the metadata files that the commit pushed out of the log, if the table asks for that. A log can name any
@@ -87,18 +93,11 @@ static void delete_old_metadata(serac_catalog *catalog, arena *arena, const poin
     (void)table_property_boolean(&table->properties, PROPERTY_GC_ENABLED, &allowed, NULL);
     if (!wanted || !allowed || !swap->base)
         return;
-    const char *metadata_path = table_property_text(&table->properties, PROPERTY_METADATA_PATH);
+    location_resolver resolver = {0};
     string_list dropped = {0};
-    for (size_t i = 0; i < swap->base->metadata_log.count; i++) {
-        const char *file = swap->base->metadata_log.items[i].metadata_file;
-        bool kept = strcmp(file, swap->to) == 0 || !strstr(file, ".metadata.json");
-        for (size_t j = 0; j < table->metadata_log.count && !kept; j++)
-            kept = strcmp(file, table->metadata_log.items[j].metadata_file) == 0;
-        kept = kept || !(lies_under(arena, file, table->location) || lies_under(arena, file, metadata_path));
-        if (!kept && !list_push(arena, &dropped, file))
-            return;
-    }
-    (void)io_delete(catalog->io, dropped.items, dropped.count, NULL);
+    if (list_dropped_metadata(&resolver, arena, swap, &dropped) == SERAC_OK)
+        (void)io_delete(catalog->io, dropped.items, dropped.count, NULL);
+    location_resolver_free(&resolver);
 }
 
 /* `*raced` tells a lost race, which is worth another attempt, from a failed requirement. */

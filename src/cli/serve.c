@@ -1,6 +1,7 @@
 /* serac serve: the REST catalog server. */
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 #include "cli/command.h"
 #include "server/server.h"
@@ -49,6 +50,14 @@ static serac_status read_options(cli *cli, server_options *options, serac_error 
     return cli_duration(cli, "maintain-interval", &options->maintain_interval_ms, error);
 }
 
+/* Connections alone can use up the usual soft limit, and leave no descriptor for a metadata file. */
+static void allow_more_open_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 static serac_status run_serve(cli *cli, serac_error *error)
 {
     /* The usual handlers would cancel the commits under way. Every thread inherits this mask. */
@@ -58,6 +67,7 @@ static serac_status run_serve(cli *cli, serac_error *error)
     sigaddset(&stop_signals, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &stop_signals, NULL);
     (void)signal(SIGPIPE, SIG_IGN);
+    allow_more_open_files();
 
     server_options options;
     serac_catalog *catalog;

@@ -1,7 +1,6 @@
 /* Turns the rows of one group into batches. */
 #include "data/sieve.h"
 
-#include "arrow/builder.h"
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "types/metadata_columns.h"
@@ -177,17 +176,16 @@ static vector **column_at(const sifted_batch *batch, size_t position)
 static serac_status merge_column(const data_type *type, sifted_batch *batches, size_t count, size_t position,
                                  serac_error *error)
 {
-    builder rows;
-    serac_status status = builder_init(&rows, type, error);
-    for (size_t i = 0; i < count && status == SERAC_OK; i++) {
-        vector **part = column_at(&batches[i], position);
-        builder_append_range(&rows, *part, 0, (*part)->length);
-        vector_release(*part);
-        *part = NULL;
+    vector **parts = memory_new(vector *, count);
+    TRY_ALLOC(parts, error);
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = *column_at(&batches[i], position);
+        *column_at(&batches[i], position) = NULL;
     }
-    if (status == SERAC_OK)
-        status = builder_finish(&rows, column_at(batches, position), error);
-    builder_free(&rows);
+    serac_status status = vector_concat(type, parts, count, column_at(batches, position), error);
+    for (size_t i = 0; i < count; i++)
+        vector_release(parts[i]);
+    memory_free((void *)parts);
     return status;
 }
 

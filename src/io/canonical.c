@@ -102,3 +102,26 @@ bool location_is_within(const location_parts *location, const location_parts *fo
            slice_equal(location->authority, folder->authority) && text_starts_with(location->path, folder->path) &&
            !strstr(location->path, "/../");
 }
+
+serac_status folders_add_owned(location_resolver *resolver, arena *arena, const char *folder, folder_list *folders,
+                               serac_error *error)
+{
+    if (!folder || !*folder)
+        return SERAC_OK;
+    location_parts parts;
+    TRY(location_canonical_folder(resolver, arena, folder, &parts, error));
+    /* A bucket may be one table's, but a whole machine is not. */
+    if (location_local_path(folder) && strcmp(parts.path, "/") == 0)
+        return SERAC_OK;
+    TRY_ALLOC(list_push(arena, folders, parts), error);
+    return SERAC_OK;
+}
+
+bool folders_hold(const folder_list *folders, const location_parts *location)
+{
+    for (size_t i = 0; i < folders->count; i++) {
+        if (location_is_within(location, &folders->items[i]))
+            return true;
+    }
+    return false;
+}

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/hash_map.h"
+#include "base/list.h"
 #include "io/location.h"
 
 /* Remembers the local folders that it has resolved. Zeroed is ready. One thread uses it at a time. */
@@ -27,5 +28,13 @@ serac_status location_canonical_folder(location_resolver *resolver, arena *arena
 bool location_same_scheme(slice a, slice b);
 /* Whether a canonical location is a canonical folder or lies under it. One that steps up with ".." does not. */
 bool location_is_within(const location_parts *location, const location_parts *folder);
+
+/* Canonical folders, in an arena. */
+typedef LIST(location_parts) folder_list;
+
+/* Adds a folder whose files a table may call its own. NULL, "" and the root of this machine add none. */
+serac_status folders_add_owned(location_resolver *resolver, arena *arena, const char *folder, folder_list *folders,
+                               serac_error *error);
+bool folders_hold(const folder_list *folders, const location_parts *location);
 
 #endif

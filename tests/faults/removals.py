@@ -67,7 +67,7 @@ DELETION_GUARDS = [
     Removal("used-manifests-stay", "commit/metadata_files.c", "i < manifests->count", "0", SIMULATION),
     Removal("borrowed-files-stay", "commit/snapshot_change.c", "if (!change->owns_added)", "if (0)", REFUSALS),
     guard("inside-the-table", "guard", "guard->allow_outside || folders_hold", "1 || folders_hold", EXPIRY + "outside"),
-    guard("not-the-root-folder", "guard", 'strcmp(folder.path, "/") == 0', "0", EXPIRY + "root_folder"),
+    Removal("not-the-root-folder", "io/canonical.c", 'strcmp(parts.path, "/") == 0', "0", EXPIRY + "root_folder"),
     guard("not-the-catalogs-file", "guard", "!is_catalog &&", "", EXPIRY + "but_the_catalogs"),
     guard("gc-enabled", "guard", "if (!gc_enabled)", "if (0)", EXPIRY + "gc_enabled"),
     guard("not-in-a-transaction", "guard", "if (table_in_transaction(table))", "if (0)", REFUSALS),

@@ -8,36 +8,13 @@
 const char *const table_folder_properties[] = {"write.data.path", "write.metadata.path", "write.object-storage.path",
                                                "write.folder-storage.path", NULL};
 
-static serac_status add_folder(location_resolver *resolver, arena *arena, const char *location, folder_list *folders,
-                               serac_error *error)
-{
-    if (!location || !*location)
-        return SERAC_OK;
-    location_parts folder;
-    TRY(location_canonical_folder(resolver, arena, location, &folder, error));
-    /* A bucket may be one table's, but a whole machine is not. */
-    if (location_local_path(location) && strcmp(folder.path, "/") == 0)
-        return SERAC_OK;
-    TRY_ALLOC(list_push(arena, folders, folder), error);
-    return SERAC_OK;
-}
-
 serac_status table_folders(location_resolver *resolver, arena *arena, const table_metadata *metadata,
                            folder_list *folders, serac_error *error)
 {
-    TRY(add_folder(resolver, arena, metadata->location, folders, error));
+    TRY(folders_add_owned(resolver, arena, metadata->location, folders, error));
     for (const char *const *key = table_folder_properties; *key; key++)
-        TRY(add_folder(resolver, arena, properties_get(&metadata->properties, *key, NULL), folders, error));
+        TRY(folders_add_owned(resolver, arena, properties_get(&metadata->properties, *key, NULL), folders, error));
     return SERAC_OK;
-}
-
-bool folders_hold(const folder_list *folders, const location_parts *location)
-{
-    for (size_t i = 0; i < folders->count; i++) {
-        if (location_is_within(location, &folders->items[i]))
-            return true;
-    }
-    return false;
 }
 
 static serac_status find_catalog_files(deletion_guard *guard, const serac_catalog *catalog, serac_error *error)

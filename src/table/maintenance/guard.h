@@ -6,8 +6,6 @@
 #include "io/canonical.h"
 #include "table/table.h"
 
-typedef LIST(location_parts) folder_list;
-
 /* One thread uses it at a time. */
 typedef struct deletion_guard {
     file_io *io;
@@ -34,6 +32,5 @@ extern const char *const table_folder_properties[];
 /* Appends a table's locations, canonical: its own, and those that its properties send data and metadata to. */
 serac_status table_folders(location_resolver *resolver, arena *arena, const table_metadata *metadata,
                            folder_list *folders, serac_error *error);
-bool folders_hold(const folder_list *folders, const location_parts *location);
 
 #endif
