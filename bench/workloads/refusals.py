@@ -22,5 +22,7 @@ def serac(trial: Trial) -> Answer:
 
 
 WORKLOADS = [
-    Workload("refusals", f"The slowest refusal of {len(CASES)} inputs past a limit, under a cap of 1 GB", {"serac": serac})
+    Workload(
+        "refusals", f"The slowest refusal of {len(CASES)} inputs past a limit, under a cap of 1 GB", {"serac": serac}
+    )
 ]

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hash_map.h"
 #include "base/text.h"
 
 static property *find(const properties *settings, const char *key)
@@ -61,13 +62,44 @@ bool properties_set(arena *arena, properties *settings, const char *key, const c
     return true;
 }
 
+/* `places` leads from each key to its property, and `settings` has room for one more. */
+static bool update_one(arena *arena, properties *settings, hash_map *places, property update, bool *changed)
+{
+    hash_entry *place = hash_map_insert(places, slice_from_string(update.key), NULL);
+    if (!place)
+        return false;
+    property *found = place->pointer;
+    if (found && strcmp(found->value, update.value) == 0)
+        return true;
+    property copy = {found ? found->key : arena_strdup(arena, update.key), arena_strdup(arena, update.value)};
+    if (!copy.key || !copy.value)
+        return false;
+    place->pointer = found = found ? found : &settings->items[settings->count++];
+    *found = copy;
+    *changed = true;
+    return true;
+}
+
+bool properties_update(arena *arena, properties *settings, const properties *from, bool *changed)
+{
+    if (!from || from->count == 0)
+        return true;
+    hash_map places = {0};
+    bool ok = list_reserve(arena, settings, from->count);
+    for (size_t i = settings->count; ok && i-- > 0;) {
+        hash_entry *place = hash_map_insert(&places, slice_from_string(settings->items[i].key), NULL);
+        if ((ok = place != NULL))
+            place->pointer = &settings->items[i];
+    }
+    for (size_t i = 0; ok && i < from->count; i++)
+        ok = update_one(arena, settings, &places, from->items[i], changed);
+    hash_map_free(&places);
+    return ok;
+}
+
 bool properties_merge(arena *arena, properties *settings, const properties *from)
 {
-    for (size_t i = 0; from && i < from->count; i++) {
-        if (!properties_set(arena, settings, from->items[i].key, from->items[i].value))
-            return false;
-    }
-    return true;
+    return properties_update(arena, settings, from, &(bool){false});
 }
 
 void properties_remove(properties *settings, const char *key)

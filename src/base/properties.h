@@ -26,6 +26,8 @@ serac_status properties_get_boolean(const properties *settings, const char *key,
 /* These copy keys and values into `arena`, replace earlier values, and give false when memory ran out. */
 bool properties_set(arena *arena, properties *settings, const char *key, const char *value);
 bool properties_merge(arena *arena, properties *settings, const properties *from);
+/* The same, and sets `*changed` if any value is new. */
+bool properties_update(arena *arena, properties *settings, const properties *from, bool *changed);
 
 void properties_remove(properties *settings, const char *key);
 /* By key. */

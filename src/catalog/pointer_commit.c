@@ -68,7 +68,8 @@ static serac_status list_dropped_metadata(location_resolver *resolver, arena *ar
     const table_metadata *table = swap->table;
     folder_list own = {0};
     TRY(folders_add_owned(resolver, arena, table->location, &own, NULL));
-    TRY(folders_add_owned(resolver, arena, table_property_text(&table->properties, PROPERTY_METADATA_PATH), &own, NULL));
+    TRY(folders_add_owned(resolver, arena, table_property_text(&table->properties, PROPERTY_METADATA_PATH), &own,
+                          NULL));
     for (size_t i = 0; i < swap->base->metadata_log.count; i++) {
         const char *file = swap->base->metadata_log.items[i].metadata_file;
         bool kept = strcmp(file, swap->to) == 0 || !strstr(file, ".metadata.json");

@@ -161,20 +161,15 @@ serac_status document_set_location(arena *arena, const char *text, const char **
 serac_status document_set_properties(arena *arena, const properties *updates, properties *settings, bool *changed,
                                      serac_error *error)
 {
-    if (updates->count > LIMIT_PROPERTIES)
-        return fail(error, SERAC_LIMIT, "a table or a view may have at most %d properties", LIMIT_PROPERTIES);
     for (size_t i = 0; i < updates->count; i++) {
         const property *update = &updates->items[i];
-        const char *old = properties_get(settings, update->key, NULL);
-        if (old && strcmp(old, update->value) == 0)
-            continue;
         if (!utf8_is_valid(slice_from_string(update->key)) || !utf8_is_valid(slice_from_string(update->value)))
             return fail(error, SERAC_INVALID, "a property is not valid UTF-8");
-        if (!old && settings->count >= LIMIT_PROPERTIES)
-            return fail(error, SERAC_LIMIT, "a table or a view may have at most %d properties", LIMIT_PROPERTIES);
-        TRY_ALLOC(properties_set(arena, settings, update->key, update->value), error);
-        *changed = true;
     }
+    size_t most = MAX(settings->count, LIMIT_PROPERTIES);
+    TRY_ALLOC(properties_update(arena, settings, updates, changed), error);
+    if (settings->count > most)
+        return fail(error, SERAC_LIMIT, "a table or a view may have at most %d properties", LIMIT_PROPERTIES);
     return SERAC_OK;
 }
 

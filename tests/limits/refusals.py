@@ -91,6 +91,9 @@ CASES: dict[str, Callable[[Serac], Refusal]] = {
     "25,001 properties": _statement(
         "25000 properties", "ALTER TABLE db.t SET TBLPROPERTIES (" + _many("'k{}' = ''", 25_001) + ")"
     ),
+    "25,000 more properties": _statement(
+        "25000 properties", "ALTER TABLE db.t SET TBLPROPERTIES (" + _many("'k{}' = ''", 25_000) + ")"
+    ),
     "1,025 threads": lambda _: Refusal(["scan", "db.t", "--threads", 1025], ["1024"], status=2),
     "100,002 CSV columns": partial(_file, LOAD, "wide.csv", (b"a," * 100_001 + b"a\n") * 2, "100000 columns"),
     "record of 65 MiB": lambda _: Refusal(["ingest", "db.t"], [str(64 << 20)], '{"id": "' + "1" * (65 << 20) + '"}'),
