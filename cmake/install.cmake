@@ -2,10 +2,21 @@
 
 include(CMakePackageConfigHelpers)
 
-set_target_properties(serac_cli PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/serac")
-set_target_properties(serac_shared PROPERTIES INSTALL_RPATH "$ORIGIN/serac")
 install(TARGETS serac_cli DESTINATION bin)
 install(TARGETS serac_shared EXPORT serac LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+
+# Left to CMake, a target that gets a new RPATH when it is installed is linked with an empty entry in the old one, and so
+# loads libraries from the working directory. The slashes make room for the new one instead.
+function(change_installed_rpath target folder rpath)
+  string(REPEAT "/" 20 room)
+  set(built "${room}${CMAKE_BUILD_RPATH}")
+  set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "${built}")
+  install(CODE "file(RPATH_CHANGE FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${folder}/$<TARGET_FILE_NAME:${target}>\"
+                     OLD_RPATH \"${built}\" NEW_RPATH \"${rpath}\")")
+endfunction()
+change_installed_rpath(serac_cli bin "$ORIGIN/../lib/serac")
+change_installed_rpath(serac_shared lib "$ORIGIN/serac")
+
 install(FILES ${PROJECT_BINARY_DIR}/libserac.a DESTINATION lib)
 install(DIRECTORY include/serac DESTINATION include)
 # In a folder of its own, so that it is never taken for the system's DuckDB.

@@ -1,6 +1,7 @@
 """`make install`, and the surface that programs rely on."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,6 +33,18 @@ def prefix(tmp_path_factory):
 
 def pkg_config(prefix, *options):
     return run("pkg-config", *options, "serac", env=os.environ | {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}).split()
+
+
+@pytest.mark.parametrize(
+    ("built", "installed", "rpath"),
+    [("serac", "bin/serac", "$ORIGIN/../lib/serac"), ("libserac.so", "lib/libserac.so", "$ORIGIN/serac")],
+)
+def test_libraries_are_never_sought_in_the_working_directory(prefix, built, installed, rpath):
+    def folders(file):
+        return re.search(r"Library rpath: \[(.*)\]", run("readelf", "--dynamic", file))[1].split(":")
+
+    assert all(folder.startswith("/") for folder in folders(PROGRAM.parent / built))
+    assert folders(prefix / installed) == [rpath]
 
 
 def test_public_surface_is_as_listed():
