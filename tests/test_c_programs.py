@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from support.command import PROGRAM
+from support.command import PROGRAM, SANITIZERS
 from support.tools import CHECKOUT
 
 THREADED = ("pthread_create", "base/pool.h", "parallel_stream.h")
@@ -22,7 +22,7 @@ def program(source):
 @pytest.mark.sanitize
 @pytest.mark.parametrize("name", list(map(program, sorted(CHECKOUT.glob("tests/*/test_*.c")))))
 def test_c_program_passes(name, tmp_path):
-    environment = os.environ | {"TMPDIR": str(tmp_path), "UBSAN_OPTIONS": "print_stacktrace=1"}
+    environment = os.environ | SANITIZERS | {"TMPDIR": str(tmp_path)}
     result = subprocess.run(
         PROGRAM.parent / "tests" / name, cwd=CHECKOUT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )

@@ -87,9 +87,17 @@ static bool step_waits(const parallel_stream *stream, const stream_part *part)
     return stream->source.is_remote && (!part->stream || part->stream->waits);
 }
 
+static uint64_t next_held_bytes(const parallel_stream *stream, const stream_part *part)
+{
+    const stream_parts *source = &stream->source;
+    if (part->stream)
+        return part->stream->held_bytes;
+    return source->held_bytes ? source->held_bytes(source->argument, (size_t)(part - stream->parts)) : 0;
+}
+
 static uint64_t held_after_step(const parallel_stream *stream, const stream_part *part)
 {
-    return stream->held_bytes - part->held_bytes + (part->stream ? part->stream->held_bytes : 0);
+    return stream->held_bytes - part->held_bytes + next_held_bytes(stream, part);
 }
 
 /* The earliest part, after `skipped` others, that may take a step that `waits` or not; else SIZE_MAX. The head may
@@ -176,7 +184,7 @@ static void take_step(parallel_stream *stream, size_t index)
     stream->open_count += index == stream->started;
     stream->started += index == stream->started;
     stream->held_bytes = held_after_step(stream, part);
-    part->held_bytes = part->stream ? part->stream->held_bytes : 0;
+    part->held_bytes = next_held_bytes(stream, part);
     /* Under a limit, the first batch may well be the only one. */
     if (!stream->source.has_limit || index > 0 || part->stream)
         wake_workers(stream);

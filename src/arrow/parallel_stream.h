@@ -10,6 +10,8 @@ typedef struct stream_parts {
     size_t count;
     /* Opens one part, on any thread. A part that is set is closed even after a failure. */
     serac_status (*open)(void *argument, size_t index, batch_stream **part, serac_error *error);
+    /* What a part will hold once it is open, like its own hint later. May be NULL. */
+    uint64_t (*held_bytes)(void *argument, size_t index);
     /* Called once, after the last part was closed. May be NULL. */
     void (*close)(void *argument);
     void *argument;

@@ -18,7 +18,7 @@ typedef struct row_selection {
     size_t count;
     const uint32_t *rows; /* those selected, ascending and counted from `first`; NULL for all */
     size_t selected;      /* at least one; `count` for all */
-    bool is_last;         /* a hint that no later rows of the group will be read */
+    bool is_last;         /* a promise that no later rows of the group will be read */
 } row_selection;
 
 #endif

@@ -95,6 +95,8 @@ static serac_status sift_ahead(file_reader *reader, serac_error *error)
         TRY(sift_batch(reader, &seen, error));
     while (!reader->group_is_sifted && reader->sifted_bytes < SIFTED_BYTES &&
            (seen.survivors == 0 || fetches_survivors || has_few_survivors(reader, &seen)));
+    if (reader->group_is_sifted)
+        evaluator_free(&reader->sieve.scratch); /* it holds the tested dictionaries */
     if (seen.survivors == 0)
         return SERAC_OK;
     if (fetches_survivors)
@@ -157,16 +159,28 @@ static serac_status take_step(file_reader *reader, vector **batch, serac_error *
     return status;
 }
 
+static int64_t split_end(const file_read *read)
+{
+    return MAX(MIN(read->end, read->entry->file.file_size_in_bytes), read->start);
+}
+
+uint64_t file_read_early_bytes(const file_read *read)
+{
+    const data_file *file = &read->entry->file;
+    bool is_all_read = read->is_awaited && file->file_format == FORMAT_PARQUET && file->split_offset_count > 0 &&
+                       (!read->filter || expression_is_true(read->filter)) &&
+                       type_leaf_count(read->row_type) >= type_leaf_count(read->metadata->schema->type);
+    return is_all_read ? (uint64_t)(split_end(read) - read->start) : 0;
+}
+
 /* A format that does not fetch ahead may wait in any step, and hold all of the split. */
 static void update_hints(file_reader *reader)
 {
-    const file_read *read = &reader->read;
     bool reads_on_demand = reader->sieve.group && !reader->sieve.group->expect;
     reader->base.waits = reader->must_fetch || reads_on_demand || (needs_group(reader) && has_next_group(reader));
-    reader->base.held_bytes = reader->expected_bytes + reader->sifted_bytes;
+    reader->base.held_bytes = file_read_early_bytes(&reader->read) + reader->expected_bytes + reader->sifted_bytes;
     if (reads_on_demand)
-        reader->base.held_bytes =
-            (uint64_t)MAX(MIN(read->end, read->entry->file.file_size_in_bytes), read->start) - (uint64_t)read->start;
+        reader->base.held_bytes = (uint64_t)(split_end(&reader->read) - reader->read.start);
 }
 
 void file_reader_give_hints(batch_stream *stream)
@@ -209,6 +223,16 @@ static void close_reader(batch_stream *base)
     memory_free(reader);
 }
 
+static serac_status open_format(file_reader *reader, serac_error *error)
+{
+    const file_read *read = &reader->read;
+    const data_file *file = &read->entry->file;
+    if (file_read_early_bytes(read) > 0)
+        return parquet_format_open_fetching(read->io, file->file_path, file->file_size_in_bytes, read->start,
+                                            split_end(read), &reader->format, error);
+    return format_open(read->io, file->file_format, file->file_path, file->file_size_in_bytes, &reader->format, error);
+}
+
 serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error)
 {
     const data_file *file = &read->entry->file;
@@ -222,8 +246,7 @@ serac_status file_reader_open(const file_read *read, batch_stream **stream, sera
     reader->sieve.columns = &reader->columns;
     if (!read->counters)
         reader->read.counters = &reader->own_counters;
-    serac_status status =
-        format_open(read->io, file->file_format, file->file_path, file->file_size_in_bytes, &reader->format, error);
+    serac_status status = open_format(reader, error);
     if (status == SERAC_OK)
         status = error_prefix(error, file_columns_resolve(&reader->columns, &reader->read, reader->format->type, error),
                               "%s", file->file_path);

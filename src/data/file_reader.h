@@ -21,8 +21,12 @@ typedef struct file_read {
     /* The row groups that start from `start` and before `end`. */
     int64_t start;
     int64_t end;
+    bool is_awaited;         /* the file is remote, and the scan has nothing else to do until its rows come */
     read_counters *counters; /* or NULL */
 } file_read;
+
+/* How many bytes are requested with the footer: the split's, if it is awaited and all of them will be read. */
+uint64_t file_read_early_bytes(const file_read *read);
 
 serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error);
 /* For a remote file: from now on a call either waits or computes, and gives an empty batch when it is time for the

@@ -84,6 +84,10 @@ format_opener parquet_format_open;
 format_opener orc_format_open;
 format_opener avro_format_open;
 
+/* For a remote file whose bytes from `start` until `end` will all be read: they are requested beside the footer. */
+serac_status parquet_format_open_fetching(file_io *io, const char *location, int64_t size_hint, int64_t start,
+                                          int64_t end, format_reader **file, serac_error *error);
+
 /* Opens a file with its format's entry in the table of openers. */
 serac_status format_open(file_io *io, file_format format, const char *location, int64_t size_hint, format_reader **file,
                          serac_error *error);

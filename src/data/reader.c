@@ -119,10 +119,10 @@ static file_read read_of(data_reader *reader, task_split split)
                        .counters = &reader->counters};
 }
 
-static serac_status open_split(data_reader *reader, task_split split, batch_stream **stream, serac_error *error)
+static serac_status open_split(data_reader *reader, const scan_task *task, file_read read, batch_stream **stream,
+                               serac_error *error)
 {
-    file_read read = read_of(reader, split);
-    TRY(task_deletes_load(reader->deletes, split.task, 1, &read.deletes, error));
+    TRY(task_deletes_load(reader->deletes, task, 1, &read.deletes, error));
     return file_reader_open(&read, stream, error);
 }
 
@@ -148,7 +148,8 @@ size_t data_reader_split_count(const data_reader *reader)
 
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error)
 {
-    return open_split(reader, reader->splits.items[index], stream, error);
+    task_split split = reader->splits.items[index];
+    return open_split(reader, split.task, read_of(reader, split), stream, error);
 }
 
 typedef struct split_source {
@@ -157,10 +158,24 @@ typedef struct split_source {
     bool is_remote;
 } split_source;
 
+/* The footers of later splits are read while the first are decoded. */
+static file_read read_of_part(const split_source *source, size_t index)
+{
+    file_read read = read_of(source->reader, source->splits.items[index]);
+    read.is_awaited = source->is_remote && index <= context_threads(io_context(read.io));
+    return read;
+}
+
+static uint64_t held_by_part(void *argument, size_t index)
+{
+    file_read read = read_of_part(argument, index);
+    return file_read_early_bytes(&read);
+}
+
 static serac_status open_part(void *argument, size_t index, batch_stream **part, serac_error *error)
 {
     const split_source *source = argument;
-    TRY(open_split(source->reader, source->splits.items[index], part, error));
+    TRY(open_split(source->reader, source->splits.items[index].task, read_of_part(source, index), part, error));
     if (source->is_remote)
         file_reader_give_hints(*part);
     return SERAC_OK;
@@ -187,6 +202,7 @@ serac_status data_reader_stream(data_reader *reader, const scan_task *tasks, siz
     stream_parts parts = {.type = reader->options.row_type,
                           .count = source->splits.count,
                           .open = open_part,
+                          .held_bytes = held_by_part,
                           .close = free_source,
                           .argument = source,
                           .unordered = reader->options.unordered,

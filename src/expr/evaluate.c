@@ -16,7 +16,9 @@
 typedef struct dictionary_result {
     const expression *predicate;
     vector *dictionary; /* retained, so that its address stays its own */
-    uint8_t *matches;   /* one byte for each entry */
+    uint8_t *matches;   /* one byte for each entry, if several match */
+    size_t match_count;
+    uint32_t only_match; /* the code, if one does */
 } dictionary_result;
 
 void evaluator_free(evaluator *scratch)
@@ -71,18 +73,25 @@ static bool range_of(expression_kind kind, type_layout layout, const value *limi
     return true;
 }
 
+static void match_range(type_layout layout, const vector *column, value lowest, value highest, uint8_t *matches)
+{
+#if SERAC_AVX2
+    if (cpu_has_avx2()) {
+        range_match_avx2(layout, column->data, column->length, lowest, highest, matches);
+        return;
+    }
+#endif
+    range_match_portable(layout, column->data, column->length, lowest, highest, matches);
+}
+
 static void match_numbers(const expression *predicate, expression_kind kind, const vector *column, uint8_t *matches)
 {
     value lowest;
     value highest;
-    if (!range_of(kind, column->layout, predicate->values, &lowest, &highest))
-        fill_constant(matches, column->length, false);
-#if SERAC_AVX2
-    else if (cpu_has_avx2())
-        range_match_avx2(column->layout, column->data, column->length, lowest, highest, matches);
-#endif
+    if (range_of(kind, column->layout, predicate->values, &lowest, &highest))
+        match_range(column->layout, column, lowest, highest, matches);
     else
-        range_match_portable(column->layout, column->data, column->length, lowest, highest, matches);
+        fill_constant(matches, column->length, false);
 }
 
 static inline __attribute__((always_inline)) bool match_value(const expression *predicate, expression_kind kind,
@@ -141,8 +150,8 @@ static void match_values(const expression *predicate, const vector *column, uint
         invert(matches, column->length);
 }
 
-/* One byte for each entry of the dictionary, or NULL when memory ran out. */
-static const uint8_t *match_dictionary(evaluator *scratch, const expression *predicate, vector *dictionary)
+/* NULL when memory ran out. */
+static const dictionary_result *match_dictionary(evaluator *scratch, const expression *predicate, vector *dictionary)
 {
     size_t slot = 0;
     while (slot < scratch->dictionaries.count && scratch->dictionaries.items[slot].predicate != predicate)
@@ -151,19 +160,23 @@ static const uint8_t *match_dictionary(evaluator *scratch, const expression *pre
         return NULL;
     dictionary_result *result = &scratch->dictionaries.items[slot];
     if (result->dictionary == dictionary)
-        return result->matches;
+        return result;
 
     uint8_t *matches = memory_alloc(dictionary->length + bitmap_size(dictionary->length));
     if (!matches)
         return NULL;
     uint8_t *bits = matches + dictionary->length;
     match_values(predicate, dictionary, bits);
-    for (size_t i = 0; i < dictionary->length; i++)
+    size_t count = bitmap_count(bits, dictionary->length);
+    uint32_t only_match = 0;
+    if (count == 1)
+        bitmap_positions(bits, dictionary->length, &only_match);
+    for (size_t i = 0; count > 1 && i < dictionary->length; i++)
         matches[i] = bitmap_get(bits, i);
     vector_release(result->dictionary);
     memory_free(result->matches);
-    *result = (dictionary_result){predicate, vector_retain(dictionary), matches};
-    return matches;
+    *result = (dictionary_result){predicate, vector_retain(dictionary), matches, count, only_match};
+    return result;
 }
 
 static void match_codes(const uint8_t *entry_matches, const int32_t *codes, size_t count, uint8_t *matches)
@@ -188,9 +201,15 @@ serac_status predicate_evaluate(evaluator *scratch, const expression *predicate,
         return fail(error, SERAC_INVALID, "a filter on a %s cannot test a %s", type_text(predicate->type).text,
                     type_kind_name(column->kind));
     } else if (column->dictionary && column->dictionary->length / DICTIONARY_COST_RATIO <= column->length) {
-        const uint8_t *entry_matches;
-        TRY_ALLOC(entry_matches = match_dictionary(scratch, predicate, column->dictionary), error);
-        match_codes(entry_matches, column->data, column->length, matches);
+        const dictionary_result *entries = match_dictionary(scratch, predicate, column->dictionary);
+        TRY_ALLOC(entries, error);
+        value only = VALUE_INTEGER(entries->only_match);
+        if (entries->match_count > 1)
+            match_codes(entries->matches, column->data, column->length, matches);
+        else if (entries->match_count == 1)
+            match_range(LAYOUT_INT32, column, only, only, matches);
+        else
+            fill_constant(matches, column->length, false);
     } else {
         match_values(predicate, column, matches);
     }

@@ -51,6 +51,9 @@ bool input_is_remote(const input_file *file);
 serac_status input_read_tail(input_file *file, int64_t size_hint, size_t count, buffer *out, int64_t *file_size,
                              serac_error *error);
 
+/* A longer range of a remote file is fetched by several requests at once, unless it has `take`. */
+#define INPUT_REQUEST_BYTES (8 << 20)
+
 typedef struct read_range {
     int64_t offset;
     size_t size;

@@ -1,38 +1,18 @@
 #include "net/transfer.h"
 
-#define CURL_DISABLE_TYPECHECK
-#include <curl/curl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/calendar.h"
-#include "base/library.h"
 #include "base/limits.h"
 #include "base/memory.h"
+#include "net/socket_loop.h"
 #include "net/url.h"
 
-#define TRANSFERS_IN_FLIGHT_MAX 96
 #define RECEIVE_BUFFER_BYTES (256L * 1024)
 #define CANCEL_POLL_NS 50000000L
-
-/* The header wraps these in macros that check their arguments. */
-#undef curl_easy_setopt
-#undef curl_easy_getinfo
-#undef curl_multi_setopt
-
-// clang-format off
-#define CURL_FUNCTIONS(X) \
-    X(curl_global_init) X(curl_easy_init) X(curl_easy_setopt) X(curl_easy_getinfo) X(curl_easy_cleanup) \
-    X(curl_easy_strerror) X(curl_slist_append) X(curl_slist_free_all) X(curl_multi_init) X(curl_multi_setopt) \
-    X(curl_multi_add_handle) X(curl_multi_remove_handle) X(curl_multi_perform) X(curl_multi_poll) \
-    X(curl_multi_wakeup) X(curl_multi_info_read) X(curl_multi_cleanup)
-// clang-format on
-
-typedef struct curl_api {
-    CURL_FUNCTIONS(LIBRARY_MEMBER)
-} curl_api;
 
 static const library_spec curl_library = {"libcurl.so.4", "network access", "the package libcurl4",
                                           CURL_FUNCTIONS(LIBRARY_SYMBOL)};
@@ -56,7 +36,7 @@ typedef struct http_transfer {
 
 typedef struct transfer_engine {
     curl_api api;
-    CURLM *multi; /* only the thread uses it, but to wake it */
+    socket_loop loop;
     pthread_t thread;
     pthread_mutex_t mutex;
     pthread_cond_t finished;
@@ -72,7 +52,7 @@ static void tend_transfers(transfer_engine *engine)
 {
     const curl_api *api = &engine->api;
     int left;
-    for (CURLMsg *message; (message = api->curl_multi_info_read(engine->multi, &left));) {
+    for (CURLMsg *message; (message = api->curl_multi_info_read(engine->loop.multi, &left));) {
         void *owner = NULL;
         api->curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &owner);
         http_transfer *transfer = owner;
@@ -80,8 +60,8 @@ static void tend_transfers(transfer_engine *engine)
         transfer->done = true;
     }
     for (http_transfer **link = &engine->first, *transfer; (transfer = *link);) {
-        if (!transfer->running && !transfer->abandoned && engine->running_count < TRANSFERS_IN_FLIGHT_MAX) {
-            transfer->running = api->curl_multi_add_handle(engine->multi, transfer->easy) == CURLM_OK;
+        if (!transfer->running && !transfer->abandoned && engine->running_count < SOCKET_LOOP_TRANSFERS) {
+            transfer->running = api->curl_multi_add_handle(engine->loop.multi, transfer->easy) == CURLM_OK;
             transfer->done = !transfer->running;
             engine->running_count += transfer->running;
         }
@@ -90,7 +70,7 @@ static void tend_transfers(transfer_engine *engine)
             continue;
         }
         if (transfer->running)
-            api->curl_multi_remove_handle(engine->multi, transfer->easy);
+            api->curl_multi_remove_handle(engine->loop.multi, transfer->easy);
         engine->running_count -= transfer->running;
         transfer->done = true;
         transfer->ended_ms = clock_steady_ms();
@@ -103,22 +83,19 @@ static void *drive_transfers(void *argument)
 {
     transfer_engine *engine = argument;
     for (;;) {
-        int running;
-        engine->api.curl_multi_perform(engine->multi, &running);
         pthread_mutex_lock(&engine->mutex);
         tend_transfers(engine);
         bool stopping = engine->stopping;
         pthread_mutex_unlock(&engine->mutex);
         if (stopping)
             return NULL;
-        engine->api.curl_multi_poll(engine->multi, NULL, 0, 60000, NULL);
+        socket_loop_step(&engine->loop);
     }
 }
 
 static void free_engine(transfer_engine *engine)
 {
-    if (engine->multi)
-        engine->api.curl_multi_cleanup(engine->multi);
+    socket_loop_close(&engine->loop);
     pthread_cond_destroy(&engine->finished);
     pthread_mutex_destroy(&engine->mutex);
     memory_free(engine);
@@ -128,9 +105,8 @@ static serac_status start_thread(transfer_engine *engine, serac_error *error)
 {
     const curl_api *api = &engine->api;
     TRY(library_load(&curl_library, &engine->api, error));
-    TRY_ALLOC(api->curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK && (engine->multi = api->curl_multi_init()),
-              error);
-    api->curl_multi_setopt(engine->multi, CURLMOPT_MAXCONNECTS, (long)TRANSFERS_IN_FLIGHT_MAX);
+    TRY_ALLOC(api->curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK, error);
+    TRY(socket_loop_open(&engine->loop, api, error));
     /* The thread inherits this mask: it takes none of the program's signals, and SIGPIPE cannot end the process. */
     sigset_t all;
     sigset_t before;
@@ -162,7 +138,7 @@ static void destroy_engine(void *state)
     pthread_mutex_lock(&engine->mutex);
     engine->stopping = true;
     pthread_mutex_unlock(&engine->mutex);
-    engine->api.curl_multi_wakeup(engine->multi);
+    socket_loop_wake(&engine->loop);
     pthread_join(engine->thread, NULL);
     free_engine(engine);
 }
@@ -332,7 +308,7 @@ serac_status transfer_start(http_call *call, const http_request *attempt, serac_
         link = &(*link)->next;
     *link = transfer;
     pthread_mutex_unlock(&engine->mutex);
-    engine->api.curl_multi_wakeup(engine->multi);
+    socket_loop_wake(&engine->loop);
     return SERAC_OK;
 }
 
@@ -345,7 +321,7 @@ static bool await(http_transfer *transfer, bool abandon)
     while (!transfer->done) {
         if (abandon || (!call->ignores_cancel && context_check(call->options->context, NULL) != SERAC_OK)) {
             transfer->abandoned = true;
-            engine->api.curl_multi_wakeup(engine->multi);
+            socket_loop_wake(&engine->loop);
         }
         struct timespec until;
         clock_gettime(CLOCK_REALTIME, &until);

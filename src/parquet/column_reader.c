@@ -112,6 +112,23 @@ static serac_status pass_levels(column_reader *reader, size_t count, bool keep, 
     return value_reader_read(&reader->values, present, error);
 }
 
+/* Of the page that starts at the row `first`: how many rows reach as far as the last that will be read, or 0. */
+static size_t count_needed_rows(const column_reader *reader, int64_t first)
+{
+    const row_selection *last = reader->last_rows;
+    if (!last || !last->rows)
+        return 0;
+    size_t before_end = 0;
+    for (size_t high = last->selected; before_end < high;) {
+        size_t middle = before_end + (high - before_end) / 2;
+        if (last->first + last->rows[middle] < first + (int64_t)reader->levels_left)
+            before_end = middle + 1;
+        else
+            high = middle;
+    }
+    return before_end ? (size_t)MAX(last->first + last->rows[before_end - 1] + 1 - first, 0) : 0;
+}
+
 /* Outside lists a level is a row, so a page that is skipped to its end need not be loaded. */
 static serac_status pass_single_rows(column_reader *reader, size_t count, bool keep, serac_error *error)
 {
@@ -122,6 +139,8 @@ static serac_status pass_single_rows(column_reader *reader, size_t count, bool k
             return ends_early(error);
         step = MIN(count, reader->levels_left);
         if (keep || step < reader->levels_left) {
+            if (!reader->is_loaded)
+                reader->pages.needed_values = count_needed_rows(reader, reader->row - (int64_t)count);
             TRY(load_page(reader, error));
             TRY(pass_levels(reader, step, keep, error));
         }
@@ -278,6 +297,7 @@ serac_status column_reader_read(column_reader *reader, const row_selection *rows
     if (!reader->is_nested)
         TRY(clear_present(reader, rows->selected, error));
     value_reader_expect(&reader->values, rows->selected);
+    reader->last_rows = rows->is_last ? rows : NULL;
     reader->values.last_pages = rows->is_last ? &reader->pages : NULL;
     TRY(read_runs(reader, rows, error));
     TRY(value_reader_finish(&reader->values, values, error));

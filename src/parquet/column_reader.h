@@ -14,6 +14,8 @@ typedef struct column_reader {
     bool is_nested; /* otherwise its levels are a validity bitmap, and go straight to `present` */
     int64_t row;    /* the next one, counted from the start of the row group */
 
+    const row_selection *last_rows; /* during a read after which there is no other */
+
     /* The current page. */
     bool is_loaded;
     size_t levels_left;

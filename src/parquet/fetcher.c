@@ -4,40 +4,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "base/large_pages.h"
 #include "base/memory.h"
-#include "base/spare_blocks.h"
 
 /* Ranges this close are joined: the bytes between them cost less than a request. */
 #define COALESCED_GAP ((int64_t)64 << 10)
-#define REQUEST_BYTES ((int64_t)FETCHER_REQUEST_BYTES)
-
-typedef struct fetched_range {
-    read_window window;
-    read_batch *pending;
-    bool failed;
-    bool is_borrowed; /* its bytes are a spare block */
-    read_range requests[];
-} fetched_range;
-
-static bool window_holds(const read_window *window, parquet_extent range, slice *bytes)
-{
-    int64_t end = window->offset + (int64_t)window->bytes.size;
-    if (!window->bytes.data || range.offset < window->offset || range.offset + range.size > end)
-        return false;
-    *bytes = slice_of(window->bytes.data + (range.offset - window->offset), (size_t)(end - range.offset));
-    return true;
-}
-
-static bool tail_holds(const parquet_file *file, parquet_extent range, slice *bytes)
-{
-    return window_holds(&(read_window){file->size - (int64_t)file->tail.size, file->tail}, range, bytes);
-}
 
 static fetched_range *find_fetched(const fetcher *source, parquet_extent range, slice *bytes)
 {
     for (size_t i = source->fetched.count; i-- > 0;)
-        if (!source->fetched.items[i]->failed && window_holds(&source->fetched.items[i]->window, range, bytes))
+        if (!source->fetched.items[i]->failed && read_window_holds(&source->fetched.items[i]->window, range, bytes))
             return source->fetched.items[i];
     return NULL;
 }
@@ -45,7 +20,7 @@ static fetched_range *find_fetched(const fetcher *source, parquet_extent range, 
 bool fetcher_lacks(const fetcher *source, parquet_extent range)
 {
     slice bytes;
-    return input_is_remote(source->file->input) && range.size > 0 && !tail_holds(source->file, range, &bytes) &&
+    return input_is_remote(source->file->input) && range.size > 0 && !parquet_file_holds(source->file, range, &bytes) &&
            !find_fetched(source, range, &bytes);
 }
 
@@ -59,31 +34,12 @@ bool fetcher_want(fetcher *source, parquet_extent range)
 
 static serac_status submit_range(fetcher *source, parquet_extent range, serac_error *error)
 {
-    size_t count = (size_t)((range.size + REQUEST_BYTES - 1) / REQUEST_BYTES);
+    fetched_range *fetched;
     TRY_ALLOC(list_reserve(NULL, &source->fetched, 1), error);
-    serac_context *context = source->file->context;
-    if (!context_reserve(context, (uint64_t)range.size))
-        return SERAC_OK;
-    fetched_range *fetched = memory_zeroed(1, sizeof *fetched + count * sizeof(read_range));
-    if (!fetched || spare_block_borrow(context, (size_t)range.size, &fetched->window.bytes, error) != SERAC_OK) {
-        context_unreserve(context, (uint64_t)range.size);
-        memory_free(fetched);
-        return fail_no_memory(error);
-    }
-    uint8_t *data = fetched->window.bytes.data;
-    source->fetched.items[source->fetched.count++] = fetched;
-    fetched->window.offset = range.offset;
-    fetched->is_borrowed = true;
-    for (size_t i = 0; i < count; i++) {
-        int64_t start = (int64_t)i * REQUEST_BYTES;
-        fetched->requests[i] =
-            (read_range){range.offset + start, (size_t)MIN(REQUEST_BYTES, range.size - start), data + start};
-    }
-    read_batch *batch = NULL;
-    serac_status status = input_submit(source->file->input, fetched->requests, count, &batch, error);
-    fetched->failed = status != SERAC_OK;
-    fetched->pending = fetched->failed ? NULL : batch;
-    return status;
+    TRY(fetched_range_start(source->file->context, source->file->input, range, &fetched, error));
+    if (fetched)
+        source->fetched.items[source->fetched.count++] = fetched;
+    return SERAC_OK;
 }
 
 static int compare_offsets(const void *a, const void *b)
@@ -110,45 +66,32 @@ serac_status fetcher_submit(fetcher *source, serac_error *error)
     return SERAC_OK;
 }
 
-static serac_status await_range(fetched_range *fetched, serac_error *error)
-{
-    serac_status status = fetched->pending ? input_wait(fetched->pending, error) : SERAC_OK;
-    fetched->pending = NULL;
-    fetched->failed = status != SERAC_OK;
-    return status;
-}
-
 serac_status fetcher_fetch(fetcher *source, serac_error *error)
 {
     size_t first = source->fetched.count;
     TRY(fetcher_submit(source, error));
-    /* Otherwise the one thread that receives every reply spends most of its time on page faults. */
     for (size_t i = first; i < source->fetched.count; i++)
-        pages_populate(source->fetched.items[i]->window.bytes.data, source->fetched.items[i]->window.bytes.size);
+        fetched_range_populate(source->fetched.items[i]);
     for (size_t i = 0; i < source->fetched.count; i++)
-        if (source->fetched.items[i]->pending)
-            TRY(await_range(source->fetched.items[i], error));
+        TRY(fetched_range_await(source->fetched.items[i], error));
     return SERAC_OK;
 }
 
-bool fetcher_adopt(fetcher *source, read_window *window)
+serac_status fetcher_adopt(fetcher *source, read_window *window, serac_error *error)
 {
-    fetched_range *fetched = list_reserve(NULL, &source->fetched, 1) ? memory_new(fetched_range, 1) : NULL;
-    if (!fetched)
-        return false;
-    source->fetched.items[source->fetched.count++] = fetched;
-    if (context_reserve(source->file->context, window->bytes.size)) {
-        fetched->window = *window;
-        *window = (read_window){0};
-    }
-    return true;
+    fetched_range *fetched;
+    TRY_ALLOC(list_reserve(NULL, &source->fetched, 1), error);
+    TRY(fetched_range_adopt(source->file->context, window, &fetched, error));
+    if (fetched)
+        source->fetched.items[source->fetched.count++] = fetched;
+    return SERAC_OK;
 }
 
 /* Bytes at the start of the range that the window already has are moved, not read again. */
 static serac_status fill_window(const parquet_file *file, read_window *window, parquet_extent range, serac_error *error)
 {
     slice kept = {0};
-    if (window_holds(window, (parquet_extent){range.offset, 1}, &kept))
+    if (read_window_holds(window, (parquet_extent){range.offset, 1}, &kept))
         memmove(window->bytes.data, kept.data, kept.size);
     window->offset = range.offset;
     window->bytes.size = kept.size;
@@ -166,12 +109,12 @@ serac_status fetcher_get(fetcher *source, read_window *window, parquet_extent ra
     if (range.offset > file->size || range.size > file->size - range.offset)
         return fail(error, SERAC_CORRUPT, "%" PRId64 " bytes at offset %" PRId64 " run past the end of the file",
                     range.size, range.offset);
-    if (window_holds(window, range, bytes) || tail_holds(file, range, bytes))
+    if (read_window_holds(window, range, bytes) || parquet_file_holds(file, range, bytes))
         return SERAC_OK;
     TRY(fetcher_submit(source, error));
     fetched_range *fetched = find_fetched(source, range, bytes);
     if (fetched)
-        return await_range(fetched, error);
+        return fetched_range_await(fetched, error);
     range.size = MIN(range.size + MAX(ahead, 0), file->size - range.offset);
     TRY(fill_window(file, window, range, error));
     *bytes = buffer_slice(&window->bytes);
@@ -180,15 +123,8 @@ serac_status fetcher_get(fetcher *source, read_window *window, parquet_extent ra
 
 void fetcher_free(fetcher *source)
 {
-    for (size_t i = 0; i < source->fetched.count; i++) {
-        fetched_range *fetched = source->fetched.items[i];
-        await_range(fetched, NULL);
-        context_unreserve(source->file->context, fetched->window.bytes.size);
-        if (fetched->is_borrowed)
-            spare_block_return(source->file->context, &fetched->window.bytes);
-        buffer_free(&fetched->window.bytes);
-        memory_free(fetched);
-    }
+    for (size_t i = 0; i < source->fetched.count; i++)
+        fetched_range_free(source->fetched.items[i]);
     memory_free(source->fetched.items);
     memory_free(source->wanted.items);
 }

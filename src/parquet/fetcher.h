@@ -6,22 +6,13 @@
 #include "base/list.h"
 #include "parquet/file.h"
 
-/* A longer range is fetched by several requests at once. */
-#define FETCHER_REQUEST_BYTES ((size_t)8 << 20)
-
 /* Set `file`, and zero the rest. */
 typedef struct fetcher {
     const parquet_file *file;
     LIST(parquet_extent) wanted;
-    LIST(struct fetched_range *) fetched;
+    LIST(fetched_range *) fetched;
     uint64_t wanted_bytes; /* of all ranges that were ever named */
 } fetcher;
-
-/* Bytes that were not fetched ahead. Zeroed is empty. */
-typedef struct read_window {
-    int64_t offset;
-    buffer bytes;
-} read_window;
 
 /* Whether the file is remote, and the range is neither held nor on its way. */
 bool fetcher_lacks(const fetcher *source, parquet_extent range);
@@ -31,8 +22,8 @@ bool fetcher_want(fetcher *source, parquet_extent range);
 serac_status fetcher_submit(fetcher *source, serac_error *error);
 /* The same, and returns when it has arrived. */
 serac_status fetcher_fetch(fetcher *source, serac_error *error);
-/* Takes over bytes that came in another way, if the budget has room; false when memory ran out. */
-bool fetcher_adopt(fetcher *source, read_window *window);
+/* Takes over bytes that came in another way, if the budget has room. */
+serac_status fetcher_adopt(fetcher *source, read_window *window, serac_error *error);
 
 /* Gives at least the bytes of `range`, and maybe more, followed by BUFFER_PADDING bytes. They last until `window` is
  * next used. If the file must be read, `ahead` more bytes are read too. */

@@ -80,12 +80,9 @@ static serac_status parse_footer(parquet_file *file, uint32_t size, serac_error 
     return check_row_groups(file, error);
 }
 
-static serac_status read_footer(parquet_file *file, file_io *io, const char *location, int64_t size_hint,
-                                serac_error *error)
+static serac_status read_footer(parquet_file *file, const char *location, int64_t size_hint, serac_error *error)
 {
     uint32_t size = 0;
-    file->context = io_context(io);
-    TRY(io_open(io, location, &file->input, error));
     TRY(input_read_tail(file->input, size_hint, tail_size(file->input, size_hint), &file->tail, &file->size, error));
     TRY(error_prefix(error, read_footer_size(file, &size, error), "%s", location));
     size_t needed = size + TRAILER_SIZE;
@@ -98,10 +95,29 @@ static serac_status read_footer(parquet_file *file, file_io *io, const char *loc
     return error_prefix(error, parse_footer(file, size, error), "%s", location);
 }
 
-serac_status parquet_open(file_io *io, const char *location, int64_t size_hint, parquet_file **file, serac_error *error)
+static serac_status open_file(parquet_file *file, file_io *io, const char *location, int64_t size_hint,
+                              parquet_extent early, serac_error *error)
+{
+    file->context = io_context(io);
+    TRY(io_open(io, location, &file->input, error));
+    if (early.size > 0 && size_hint > MAX_TAIL_BYTES)
+        TRY(fetched_range_start(file->context, file->input, early, &file->early, error));
+    if (file->early)
+        fetched_range_populate(file->early);
+    TRY(read_footer(file, location, size_hint, error));
+    /* The range is only a manifest's word. If the pages cannot be had either, reading them will say so. */
+    if (file->early && fetched_range_await(file->early, NULL) != SERAC_OK) {
+        fetched_range_free(file->early);
+        file->early = NULL;
+    }
+    return SERAC_OK;
+}
+
+serac_status parquet_open_fetching(file_io *io, const char *location, int64_t size_hint, parquet_extent early,
+                                   parquet_file **file, serac_error *error)
 {
     TRY_ALLOC(*file = memory_new(parquet_file, 1), error);
-    serac_status status = read_footer(*file, io, location, size_hint, error);
+    serac_status status = open_file(*file, io, location, size_hint, early, error);
     if (status != SERAC_OK) {
         parquet_close(*file);
         *file = NULL;
@@ -109,10 +125,22 @@ serac_status parquet_open(file_io *io, const char *location, int64_t size_hint, 
     return status;
 }
 
+serac_status parquet_open(file_io *io, const char *location, int64_t size_hint, parquet_file **file, serac_error *error)
+{
+    return parquet_open_fetching(io, location, size_hint, (parquet_extent){0}, file, error);
+}
+
+bool parquet_file_holds(const parquet_file *file, parquet_extent range, slice *bytes)
+{
+    return read_window_holds(&(read_window){file->size - (int64_t)file->tail.size, file->tail}, range, bytes) ||
+           (file->early && read_window_holds(&file->early->window, range, bytes));
+}
+
 void parquet_close(parquet_file *file)
 {
     if (!file)
         return;
+    fetched_range_free(file->early);
     if (file->input)
         input_close(file->input);
     buffer_free(&file->tail);

@@ -2,7 +2,7 @@
 #ifndef SERAC_PARQUET_FILE_H
 #define SERAC_PARQUET_FILE_H
 
-#include "io/io.h"
+#include "parquet/fetched_range.h"
 #include "parquet/schema.h"
 
 typedef struct parquet_file {
@@ -11,13 +11,19 @@ typedef struct parquet_file {
     int64_t size;
     parquet_footer footer; /* every chunk lies inside the file, and every row group has the schema's columns */
     parquet_schema schema;
-    buffer tail; /* the last bytes of the file: the footer, and all of a small file */
+    buffer tail;          /* the last bytes of the file: the footer, and all of a small file */
+    fetched_range *early; /* what came with the footer, or NULL */
     arena arena;
 } parquet_file;
 
 /* Reads the footer, in one request unless it is unusually long. `size_hint` is as for input_read_tail(). */
 serac_status parquet_open(file_io *io, const char *location, int64_t size_hint, parquet_file **file,
                           serac_error *error);
+/* The same for a remote file all of whose bytes in `early` will be read. They are requested beside the footer. */
+serac_status parquet_open_fetching(file_io *io, const char *location, int64_t size_hint, parquet_extent early,
+                                   parquet_file **file, serac_error *error);
+/* Whether the range came when the file was opened. If so, `bytes` start with it. */
+bool parquet_file_holds(const parquet_file *file, parquet_extent range, slice *bytes);
 /* Accepts NULL. */
 void parquet_close(parquet_file *file);
 

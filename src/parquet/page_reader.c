@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "parquet/hybrid_decoder.h"
+#include "parquet/plain_decoder.h"
 
 /* Bytes read beyond what is needed now: enough for a header, for a run of small pages, or to be worth a request. */
 #define HEADER_AHEAD 512
@@ -16,6 +17,8 @@
 #define REMOTE_AHEAD ((int64_t)2 << 20)
 /* Statistics in a header hold whole values. */
 #define MAX_HEADER_BYTES ((int64_t)64 << 20)
+/* zstd decompresses this much at a time. */
+#define ZSTD_BLOCK_BYTES ((size_t)128 << 10)
 
 void page_source_free(page_source *source)
 {
@@ -71,6 +74,7 @@ static serac_status read_header(page_reader *reader, int64_t offset, page_header
 serac_status page_reader_next(page_reader *reader, bool *found, serac_error *error)
 {
     page_header *header = &reader->header;
+    reader->needed_values = 0;
     for (*found = false; !*found && reader->next_offset < chunk_end(reader);) {
         TRY(read_header(reader, reader->next_offset, header, &reader->body_offset, error));
         reader->next_offset = reader->body_offset + header->compressed_size;
@@ -143,6 +147,52 @@ static serac_status decompress(page_reader *reader, slice stored, size_t size, b
     return SERAC_OK;
 }
 
+/* Compressed plain values, of which the first `needed` will be read. */
+typedef struct plain_page {
+    slice stored;
+    size_t size;
+    size_t count;
+    size_t needed;
+    bool has_levels; /* one run of them comes first, after its length */
+} plain_page;
+
+/* Gives the page as far as the end of the needed values, or nothing if that saves no work or they end later than their
+ * share of the page suggests. */
+static serac_status decompress_start(page_reader *reader, plain_page page, buffer *into, slice *bytes,
+                                     serac_error *error)
+{
+    *bytes = (slice){0};
+    if (reader->chunk->codec != PARQUET_ZSTD || reader->column->element->type == PARQUET_BOOLEAN || page.needed == 0 ||
+        page.needed >= page.count)
+        return SERAC_OK;
+    size_t share = page.size * page.needed / page.count + HEADER_AHEAD;
+    size_t guess = ((share + (reader->column->width ? 0 : share / 32)) / ZSTD_BLOCK_BYTES + 1) * ZSTD_BLOCK_BYTES;
+    if (guess >= page.size)
+        return SERAC_OK;
+    TRY_ALLOC(buffer_reserve(into, guess), error);
+    TRY(codec_decompress_zstd_start(&reader->source->codecs, page.stored, into->data, guess, error));
+    plain_decoder values = {cursor_of(slice_of(into->data, guess))};
+    uint32_t size;
+    if (page.has_levels && !(cursor_read(&values.bytes, &size, sizeof size) && cursor_skip(&values.bytes, size)))
+        return SERAC_OK;
+    if (plain_skip(reader->column, &values, page.needed, NULL) == SERAC_OK)
+        *bytes = slice_of(into->data, guess - cursor_remaining(&values.bytes));
+    return SERAC_OK;
+}
+
+static serac_status decompress_data(page_reader *reader, slice stored, size_t size, slice *bytes, serac_error *error)
+{
+    const page_header *header = &reader->header;
+    bool has_levels = header->type == PARQUET_DATA_PAGE && reader->column->node->definition_level > 0;
+    plain_page page = {stored, size, (size_t)header->value_count, reader->needed_values, has_levels};
+    *bytes = (slice){0};
+    /* With nulls, rows are no measure of values. */
+    if (header->encoding == PARQUET_PLAIN && reader->chunk->statistics.null_count <= 0 &&
+        (!has_levels || header->definition_encoding == PARQUET_RLE))
+        TRY(decompress_start(reader, page, &reader->decompressed, bytes, error));
+    return bytes->data ? SERAC_OK : decompress(reader, stored, size, &reader->decompressed, bytes, error);
+}
+
 /* The first writers packed levels from the most significant bit, with no runs. They become runs of one. */
 static bool repack_levels(cursor *in, size_t count, unsigned width, buffer *runs)
 {
@@ -181,7 +231,7 @@ static serac_status split_version_1(page_reader *reader, slice stored, page_body
     const page_header *header = &reader->header;
     const parquet_node *node = reader->column->node;
     slice bytes;
-    TRY(decompress(reader, stored, (size_t)header->uncompressed_size, &reader->decompressed, &bytes, error));
+    TRY(decompress_data(reader, stored, (size_t)header->uncompressed_size, &bytes, error));
     cursor in = cursor_of(bytes);
     reader->levels.size = 0;
     if (!take_levels(reader, &in, header->repetition_encoding, node->repetition_level, &body->repetition_levels) ||
@@ -207,7 +257,7 @@ static serac_status split_version_2(page_reader *reader, slice stored, page_body
     body->values = slice_of(in.at, cursor_remaining(&in));
     if (!header->is_compressed)
         return SERAC_OK;
-    return decompress(reader, body->values, (size_t)values_size, &reader->decompressed, &body->values, error);
+    return decompress_data(reader, body->values, (size_t)values_size, &body->values, error);
 }
 
 serac_status page_reader_load(page_reader *reader, page_body *body, serac_error *error)
@@ -231,14 +281,9 @@ serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, sli
     if (header.encoding != PARQUET_PLAIN && header.encoding != PARQUET_PLAIN_DICTIONARY)
         return fail(error, SERAC_UNSUPPORTED, "a dictionary in encoding number %d is not supported", header.encoding);
     TRY(read_body(reader, &header, body_offset, &stored, error));
-    *count = (size_t)header.value_count;
-    page_source *source = reader->source;
-    size_t size = (size_t)header.uncompressed_size;
-    size_t width = (size_t)reader->column->width;
-    if (reader->chunk->codec != PARQUET_ZSTD || needed >= *count || *count * width != size || size == 0)
-        return decompress(reader, stored, size, &source->dictionary, values, error);
-    *count = needed;
-    TRY_ALLOC(buffer_reserve(&source->dictionary, needed * width), error);
-    *values = slice_of(source->dictionary.data, needed * width);
-    return codec_decompress_zstd_start(&source->codecs, stored, source->dictionary.data, values->size, error);
+    buffer *into = &reader->source->dictionary;
+    plain_page page = {stored, (size_t)header.uncompressed_size, (size_t)header.value_count, needed};
+    TRY(decompress_start(reader, page, into, values, error));
+    *count = values->data ? needed : page.count;
+    return values->data ? SERAC_OK : decompress(reader, stored, page.size, into, values, error);
 }

@@ -23,6 +23,7 @@ typedef struct page_reader {
     int64_t next_offset; /* of the next page's header; set it to jump */
     page_header header;  /* of the current data page */
     int64_t body_offset;
+    size_t needed_values; /* of the current page, if only its first are: they must be outside lists. Otherwise 0 */
     read_window window;
     buffer decompressed;
     buffer levels;
@@ -45,7 +46,7 @@ serac_status page_reader_next(page_reader *reader, bool *found, serac_error *err
 serac_status page_reader_load(page_reader *reader, page_body *body, serac_error *error);
 
 /* Loads the chunk's dictionary page, whatever the current page: `count` plain values, which last until a column of
- * the source is next read. Of values of a fixed width it may give only the first `needed`. */
+ * the source is next read. It may give only the first `needed`. */
 serac_status page_reader_load_dictionary(page_reader *reader, size_t needed, slice *values, size_t *count,
                                          serac_error *error);
 

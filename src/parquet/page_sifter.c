@@ -96,7 +96,7 @@ static serac_status receive(input_file *input, const read_range *ranges, size_t 
 {
     serac_status status = SERAC_OK;
     for (size_t start = 0, end = 0; start < count && status == SERAC_OK; start = end) {
-        for (size_t size = ranges[end++].size; end < count && size + ranges[end].size <= FETCHER_REQUEST_BYTES;)
+        for (size_t size = ranges[end++].size; end < count && size + ranges[end].size <= INPUT_REQUEST_BYTES;)
             size += ranges[end++].size;
         read_batch *batch = NULL;
         status = input_submit(input, ranges + start, end - start, &batch, error);
@@ -117,7 +117,7 @@ static serac_status hand_over(page_sifter *sifter, fetcher *source, arena *arena
     TRY_ALLOC(pages, error);
     *sifter->index = (parquet_page_index){.pages = pages, .count = sifter->pages.count};
     for (size_t i = 0; i < sifter->kept.count; i++)
-        TRY_ALLOC(fetcher_adopt(source, &sifter->kept.items[i]), error);
+        TRY(fetcher_adopt(source, &sifter->kept.items[i], error));
     return SERAC_OK;
 }
 

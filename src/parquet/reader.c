@@ -11,9 +11,9 @@
 #define MIN_BATCH_ROWS 16
 /* When fewer than one row in this many is selected, skipping to each beats decoding all and choosing. */
 #define SPARSE_SELECTION 24
-/* Pages are sifted for fewer than one row in this many. About one byte in SIFTED_SHARE is then expected to stay. */
+/* Pages are sifted for fewer than one row in this many. One byte in SIFTED_SHARE is then counted as held. */
 #define SIFTED_SELECTION 1024
-#define SIFTED_SHARE 4
+#define SIFTED_SHARE 2
 /* Enough for the header of a bloom filter whose size the footer leaves out. */
 #define BLOOM_HEADER_BYTES 64
 

@@ -5,6 +5,9 @@
 #include "parquet/transcode.h"
 #include "parquet/unpack.h"
 
+/* Codes are few when the dictionary has this many values for each. */
+#define FEW_CODES 16
+
 void value_reader_free(value_reader *reader)
 {
     vector_release(reader->dictionary);
@@ -44,14 +47,40 @@ serac_status value_reader_load_dictionary(value_reader *reader, page_reader *pag
     return reader->dictionary ? SERAC_OK : load_dictionary(reader, pages, SIZE_MAX, error);
 }
 
+static serac_status code_is_past(size_t dictionary_length, serac_error *error)
+{
+    return fail(error, SERAC_CORRUPT, "a code is past the dictionary's %zu values", dictionary_length);
+}
+
+/* For a few values of a fixed width, which are converted alone instead of with the whole dictionary. */
+static serac_status look_up_codes(value_reader *reader, size_t needed, vector **values, serac_error *error)
+{
+    const uint32_t *codes = (const uint32_t *)reader->codes.data;
+    size_t width = (size_t)reader->column->width;
+    slice dictionary;
+    size_t length = 0;
+    TRY(page_reader_load_dictionary(reader->last_pages, needed, &dictionary, &length, error));
+    if (needed > (length = MIN(length, dictionary.size / width)))
+        return code_is_past(length, error);
+    for (size_t i = 0; i < reader->codes.size / sizeof *codes; i++) {
+        plain_decoder one = {cursor_of(slice_of(dictionary.data + codes[i] * width, width))};
+        TRY(plain_read(reader->column, &one, 1, &reader->stored, error));
+    }
+    reader->codes.size = 0;
+    return stored_values_finish(reader->column, &reader->stored, values, error);
+}
+
 static serac_status finish_codes(value_reader *reader, vector **values, serac_error *error)
 {
     size_t count = reader->codes.size / sizeof(uint32_t);
     size_t needed = (size_t)greatest_number((const uint32_t *)reader->codes.data, count) + 1;
-    if (reader->last_pages && (!reader->dictionary || needed > reader->dictionary->length))
+    if (reader->last_pages && (!reader->dictionary || needed > reader->dictionary->length)) {
+        if (reader->column->width && count <= needed / FEW_CODES)
+            return look_up_codes(reader, needed, values, error);
         TRY(load_dictionary(reader, reader->last_pages, needed, error));
+    }
     if (needed > reader->dictionary->length)
-        return fail(error, SERAC_CORRUPT, "a code is past the dictionary's %zu values", reader->dictionary->length);
+        return code_is_past(reader->dictionary->length, error);
     TRY_ALLOC(*values = vector_new_encoded(reader->dictionary, 0), error);
     memory_free((*values)->data);
     (*values)->data = reader->codes.data;

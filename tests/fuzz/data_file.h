@@ -23,12 +23,16 @@ static void print_column(const vector *column, const data_type *type)
     arena_free(&values);
 }
 
-static void read_group(const data_type *type, group_reader *group)
+/* All rows of the first batch or, as a filter would leave them, only two. */
+static void read_group(const data_type *type, group_reader *group, bool few)
 {
     row_range batch;
     if (group->next(group, &batch, NULL) != SERAC_OK || batch.count == 0)
         return;
     row_selection rows = {batch.first, (size_t)batch.count, NULL, (size_t)batch.count};
+    uint32_t survivors[] = {(uint32_t)batch.count / 3, (uint32_t)batch.count * 2 / 3};
+    if (few && batch.count > 2)
+        rows = (row_selection){batch.first, (size_t)batch.count, survivors, COUNT_OF(survivors), .is_last = true};
     for (size_t i = 0; i < type->field_count; i++) {
         vector *column;
         if (group->read(group, i, &rows, &column, NULL) != SERAC_OK)
@@ -46,11 +50,11 @@ static void read_data_file(file_format format, slice bytes)
         size_t leaf_count = type_leaf_count(file->type);
         bool *leaves = memset(malloc(leaf_count + 1), true, leaf_count);
         group_request request = {leaves, .counters = &(read_counters){0}};
-        for (size_t i = 0; i < MIN(file->group_count, FUZZED_GROUPS); i++) {
+        for (size_t i = 0; i < 2 * MIN(file->group_count, FUZZED_GROUPS); i++) {
             group_reader *group;
-            if (file->open_group(file, i, &request, &group, NULL) != SERAC_OK)
+            if (file->open_group(file, i / 2, &request, &group, NULL) != SERAC_OK)
                 break;
-            read_group(file->type, group);
+            read_group(file->type, group, i % 2);
             group->close(group);
         }
         free(leaves);

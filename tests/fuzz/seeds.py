@@ -2,6 +2,8 @@
 
 import json
 
+import pyarrow as pa
+
 from support.avro_files import AvroFile
 from support.corpus import CORPUS
 from support.tools import CHECKOUT
@@ -12,6 +14,9 @@ def parquet(serac):
     foreign = sorted(path for path in (CORPUS / "parquet").rglob("*.parquet") if path.stat().st_size < 8000)
     for name in ("alltypes_plain", "nullable.impala", "nested_maps.snappy", "int32_with_null_pages"):
         serac.load(f"db.{name.replace('.', '_')}", CORPUS / "parquet" / f"{name}.parquet")
+    # Pages of several zstd blocks, which are read in part.
+    long = pa.table({"text": [f"{row % 200}" + "x" * 2000 for row in range(300)]})
+    foreign += [serac.parquet(f"{on}.parquet", long, compression="zstd", use_dictionary=on) for on in (False, True)]
     return [path.read_bytes() for path in [*foreign, *serac.warehouse.rglob("*.parquet")]]
 
 

@@ -54,16 +54,26 @@ static serac_status exercise_pruning(const parquet_file *file, size_t group, par
     return SERAC_OK;
 }
 
-static serac_status exercise_rows(const parquet_file *file, size_t group, parquet_reader *reader, bool sparse,
+/* A last read may stop early in its pages and dictionaries. */
+typedef enum exercise {
+    ALL_ROWS,
+    PRUNED_ROWS,
+    LAST_ROWS,
+    EXERCISE_COUNT
+} exercise;
+
+static serac_status exercise_rows(const parquet_file *file, size_t group, parquet_reader *reader, exercise kind,
                                   serac_error *error)
 {
     static const uint32_t some_rows[] = {1, 2, 90};
     const parquet_row_group *stored = &file->footer.row_groups[group];
-    int64_t end = MIN(stored->row_count, EXERCISED_ROWS);
+    bool sparse = kind != ALL_ROWS;
+    int64_t end = MIN(stored->row_count, kind == LAST_ROWS ? 100 : EXERCISED_ROWS);
     for (int64_t start = 0; start < end; start += 500) {
         size_t count = (size_t)MIN(end - start, sparse ? 100 : 500);
         bool chooses = sparse && count > some_rows[2];
-        row_selection rows = {stored->first_row + start, count, chooses ? some_rows : NULL, chooses ? 3 : count};
+        row_selection rows = {stored->first_row + start, count, chooses ? some_rows : NULL, chooses ? 3 : count,
+                              kind == LAST_ROWS};
         for (size_t i = 0; i < file->schema.root.child_count; i++) {
             vector *column = NULL;
             TRY(parquet_reader_read(reader, i, &rows, &column, error));
@@ -79,13 +89,14 @@ static serac_status exercise_rows(const parquet_file *file, size_t group, parque
 
 static serac_status exercise_groups(const parquet_file *file, const bool *leaves, serac_error *error)
 {
-    for (size_t i = 0; i < 2 * MIN(file->footer.row_group_count, EXERCISED_GROUPS); i++) {
+    for (size_t i = 0; i < EXERCISE_COUNT * MIN(file->footer.row_group_count, EXERCISED_GROUPS); i++) {
         parquet_reader *reader = NULL;
-        bool sparse = i % 2;
-        TRY(parquet_reader_new(file, i / 2, leaves, &reader, error));
-        serac_status status = sparse ? exercise_pruning(file, i / 2, reader, leaves, error) : SERAC_OK;
+        size_t group = i / EXERCISE_COUNT;
+        exercise kind = i % EXERCISE_COUNT;
+        TRY(parquet_reader_new(file, group, leaves, &reader, error));
+        serac_status status = kind == PRUNED_ROWS ? exercise_pruning(file, group, reader, leaves, error) : SERAC_OK;
         if (status == SERAC_OK)
-            status = exercise_rows(file, i / 2, reader, sparse, error);
+            status = exercise_rows(file, group, reader, kind, error);
         parquet_reader_free(reader);
         TRY(status);
     }

@@ -2,6 +2,7 @@
 
 import math
 import re
+from decimal import Decimal
 from random import Random
 
 import pyarrow as pa
@@ -166,5 +167,32 @@ def test_a_few_rows_get_their_values_from_the_start_of_a_long_dictionary_or_afte
     append_file(table, write_file(tmp_path, with_ids(table, rows), **options))
     for positions in [0], [5, 20_000], [30_001, 59_999], [50_000]:
         keys = ", ".join(str(numbers[position]) for position in positions)
+        found = serac.scan(table.metadata_location, "--where", f"key IN ({keys})")
+        assert found.cast(rows.schema).equals(rows.take(positions))
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("dictionary", [False, True])
+def test_a_few_rows_get_their_values_from_the_start_of_a_long_page(serac, pyiceberg, tmp_path, version, dictionary):
+    """Where the longest strings come first, the start that their count suggests is too short."""
+    count = 100_000
+    rows = pa.table(
+        {
+            "key": range(count),
+            "price": pa.array(map(Decimal, range(count)), pa.decimal128(20, 2)),
+            "even": [f"row {row:06}" for row in range(count)],
+            "long_first": [str(row) * (20 if row < 9000 else 1) for row in range(count)],
+            "long_last": [str(row) * (20 if row > 90_000 else 1) for row in range(count)],
+            "gaps": [None if row % 3 else f"row {row:020}" for row in range(count)],
+            "inner": [{"text": f"row {row}"} for row in range(count)],
+        }
+    )
+    rows = rows.append_column(pa.field("required", pa.string(), nullable=False), rows["even"])
+    table = create_table(pyiceberg, rows.schema)
+    options = {"data_page_size": 1 << 24, "dictionary_pagesize_limit": 1 << 24, "max_rows_per_page": 60_000}
+    options |= {"compression": "zstd", "data_page_version": version, "use_dictionary": dictionary}
+    append_file(table, write_file(tmp_path, with_ids(table, rows), **options))
+    for positions in [0], [8999], [16_383, 16_384], [7, 30_000, 60_000], [59_999, 69_361], [count - 1]:
+        keys = ", ".join(map(str, positions))
         found = serac.scan(table.metadata_location, "--where", f"key IN ({keys})")
         assert found.cast(rows.schema).equals(rows.take(positions))

@@ -1,6 +1,7 @@
 """A remote file is read in few requests, and only where rows are wanted."""
 
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from random import Random
@@ -26,6 +27,8 @@ class RangeHandler(BaseHTTPRequestHandler):
         start = int(first) if first else max(len(data) - int(last), 0)
         part = data[start : int(last) + 1 if first and last else None]
         self.server.sizes.append(len(part))
+        if self.server.together:
+            self.server.together.wait()
         self.send_response(206)
         self.send_header("Content-Range", f"bytes {start}-{start + len(part) - 1}/{len(data)}")
         self.send_header("Content-Length", str(len(part)))
@@ -43,10 +46,10 @@ class RangeHandler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(tmp_path):
     """Serves `folder`, and records the size of each reply in `sizes`. It writes `step` bytes at a time, and ends a long
-    reply after each of `cuts` bytes."""
+    reply after each of `cuts` bytes. Each request waits at the barrier `together`, if there is one."""
     with ThreadingHTTPServer(("127.0.0.1", 0), RangeHandler) as server:
         server.folder, server.sizes = tmp_path / "remote", []
-        server.step, server.cuts = 1 << 30, []
+        server.step, server.cuts, server.together = 1 << 30, [], None
         server.folder.mkdir()
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -74,6 +77,34 @@ def scan(serac, pyiceberg, server, rows):
 def test_a_whole_file_takes_one_request_for_its_footer_and_one_for_its_columns(scan, server, rows):
     assert scan().cast(rows.schema).equals(rows)
     assert len(server.sizes) == 2
+
+
+@pytest.fixture
+def scan_with_offsets(serac, server, rows):
+    """The same, for a file whose manifest entry says where its row groups start."""
+    serac.load("db.t", rows)
+    (data_file,) = serac.warehouse.glob("**/*.parquet")
+    server.folder = data_file.parent
+    relocate = f"{data_file.parent}=http://127.0.0.1:{server.server_port}"
+    return partial(serac.scan, serac.metadata_location("db.t"), "--relocate", f"file://{relocate}")
+
+
+def test_the_first_splits_are_requested_beside_their_footers(scan_with_offsets, server, rows):
+    server.together = threading.Barrier(2, timeout=60)
+    assert scan_with_offsets("--ordered").cast(rows.schema).equals(rows)
+    assert len(server.sizes) == 2
+
+
+@pytest.mark.parametrize("options", [("--select", "key"), ("--where", "key = 5"), ("--select", "key", "--limit", 1)])
+def test_a_split_is_not_requested_whole_for_some_of_its_columns_or_rows(scan_with_offsets, server, options):
+    assert len(scan_with_offsets(*options)) > 0
+    assert 0 < sum(server.sizes) < 3_000_000
+
+
+def test_a_file_shorter_than_its_manifest_says_is_still_read(scan_with_offsets, server, rows):
+    (data_file,) = server.folder.iterdir()
+    pq.write_table(pq.read_table(data_file).slice(0, 10), data_file)
+    assert scan_with_offsets("--ordered").cast(rows.schema).equals(rows.slice(0, 10))
 
 
 def test_a_needle_fetches_the_filter_column_and_then_only_the_pages_of_its_rows(scan, server, rows):

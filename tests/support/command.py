@@ -17,11 +17,12 @@ from support.tools import CHECKOUT
 
 PROGRAM = Path(os.environ.get("SERAC_PROGRAM", CHECKOUT / "build/serac")).absolute()
 
-# A sanitizer's finding must not pass for one of serac's own exit statuses.
-_SANITIZERS = {
+# A sanitizer's finding must not pass for one of serac's own exit statuses. ThreadSanitizer's memmem() marks the whole
+# text as read at each call, which takes hours on a large metadata file.
+SANITIZERS = {
     "ASAN_OPTIONS": "exitcode=99",
     "UBSAN_OPTIONS": "exitcode=99:print_stacktrace=1",
-    "TSAN_OPTIONS": f"exitcode=99:suppressions={CHECKOUT}/tests/races/suppressions.txt",
+    "TSAN_OPTIONS": f"exitcode=99:intercept_memmem=0:suppressions={CHECKOUT}/tests/races/suppressions.txt",
 }
 
 
@@ -48,7 +49,7 @@ class Serac:
             "PATH": os.environ["PATH"],
             "HOME": str(folder),
             "AWS_EC2_METADATA_DISABLED": "true",
-            **_SANITIZERS,
+            **SANITIZERS,
         }
 
     def command(self, *arguments: object) -> list[str]:

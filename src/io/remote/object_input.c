@@ -7,7 +7,6 @@
 
 /* A request costs about as much time as this many unwanted bytes. */
 #define COALESCE_GAP_BYTES ((int64_t)256 << 10)
-#define REQUEST_BYTES_MAX ((int64_t)8 << 20)
 
 typedef struct object_input {
     input_file file;
@@ -163,7 +162,7 @@ static serac_status plan_spans(object_batch *batch, const read_range *ranges, si
             end = MAX(end, end_of(next));
             in_order |= next->take != NULL;
         }
-        int64_t pieces = in_order ? 1 : (end - first->offset - 1) / REQUEST_BYTES_MAX + 1;
+        int64_t pieces = in_order ? 1 : (end - first->offset - 1) / INPUT_REQUEST_BYTES + 1;
         int64_t step = (end - first->offset - 1) / pieces + 1;
         for (int64_t start = first->offset; start < end; start += MIN(step, end - start)) {
             while (end_of(first) <= start)
