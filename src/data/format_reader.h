@@ -1,7 +1,8 @@
 /* What reading needs of a file format. A format knows its own file's type, with ids if it has them; matching that to a
  * table's schema, filtering and deletes are done above it, once for all formats.
  *
- * The leaves of a type are its primitives and variants, numbered depth first. */
+ * The leaves of a type are its primitives and variants, numbered depth first. A field with no leaves can always be
+ * read, but for Parquet. */
 #ifndef SERAC_DATA_FORMAT_READER_H
 #define SERAC_DATA_FORMAT_READER_H
 

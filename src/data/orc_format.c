@@ -72,7 +72,7 @@ static void group_close(group_reader *base)
     memory_free(group);
 }
 
-/* A column is wanted when a wanted leaf lies in it or above it. */
+/* A column is wanted when a wanted leaf lies in it or above it. A struct with no fields always is. */
 static serac_status open_stripe(orc_group *group, size_t index, serac_error *error)
 {
     const orc_format *format = group->format;
@@ -83,6 +83,8 @@ static serac_status open_stripe(orc_group *group, size_t index, serac_error *err
         size_t column = format->leaf_columns.items[leaf];
         memset(wanted + column, group->request->leaves[leaf], columns[column].end - column);
     }
+    for (size_t column = 1; column < format->file.columns.count; column++)
+        wanted[column] |= columns[column].field->type->kind == TYPE_STRUCT && columns[column].end == column + 1;
     for (size_t column = 0; column < format->file.columns.count; column++)
         wanted[column] = memchr(wanted + column, true, columns[column].end - column) != NULL;
     return orc_stripe_open(&group->reader, &format->file, index, wanted, error);

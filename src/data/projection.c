@@ -151,13 +151,14 @@ static serac_status resolve_children(file_projection *projection, field_source *
     size_t *first_leaves = find_first_leaves(projection->arena, source->stored, source->leaf);
     TRY_ALLOC(first_leaves, error);
     TRY_ALLOC(source->children = arena_new(projection->arena, field_source, type->field_count), error);
-    bool any_stored = false;
+    bool any_leaf = false;
     for (size_t i = 0; i < type->field_count; i++) {
         TRY(resolve(projection, &type->fields[i], source->stored, first_leaves, i, &source->children[i], error));
-        any_stored |= source->children[i].position != NOT_STORED;
+        size_t position = source->children[i].position;
+        any_leaf |= position != NOT_STORED && first_leaves[position] < first_leaves[position + 1];
     }
     /* Which rows are null, and how long the lists are, can be learnt from any leaf. */
-    if (!any_stored)
+    if (!any_leaf && first_leaves[source->stored->field_count] > source->leaf)
         projection->leaves[source->leaf] = true;
     return SERAC_OK;
 }
@@ -170,8 +171,10 @@ static serac_status resolve(file_projection *projection, const field *wanted, co
     *source = (field_source){wanted, NOT_STORED, .constant = VALUE_NULL};
     if (wanted->type->kind == TYPE_UNKNOWN)
         return SERAC_OK;
-    if (position == NOT_STORED || first_leaves[position] == first_leaves[position + 1] ||
-        (projection->is_mapped && identity_value(projection, wanted->id)))
+    /* Parquet keeps nulls and lengths in the leaves, so it stores nothing of a struct with no fields. */
+    bool is_stored = position != NOT_STORED && (first_leaves[position] < first_leaves[position + 1] ||
+                                                projection->entry->file.file_format != FORMAT_PARQUET);
+    if (!is_stored || (projection->is_mapped && identity_value(projection, wanted->id)))
         return absent_value(projection, wanted, &source->constant, error);
     *source = (field_source){wanted, position, parent->fields[position].type, first_leaves[position]};
     if (!can_be_read_as(source->stored, wanted->type))
