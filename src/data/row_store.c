@@ -39,7 +39,7 @@ serac_status row_store_spill(row_store *store, vector *batch, buffer *scratch, b
     TRY(rows_pack(&store->packer, &batch, 1, NULL, scratch, packed, error));
     piece->rows = (packed_range){.count = (uint32_t)batch->length};
     piece->size = packed->size;
-    return spill_append(store->spill, buffer_slice(packed), &piece->spill_offset, error);
+    return spill_write(store->spill, buffer_slice(packed), &piece->spill_offset, error);
 }
 
 piece_totals pieces_total(const row_piece *pieces, size_t count)
@@ -65,6 +65,15 @@ void pieces_sort_by_arrival(piece_list *pieces)
 {
     if (pieces->count > 1)
         qsort(pieces->items, pieces->count, sizeof(row_piece), compare_arrival);
+}
+
+void pieces_discard(row_store *store, piece_list *pieces)
+{
+    for (size_t i = 0; i < pieces->count; i++)
+        if (!pieces->items[i].rows.packed)
+            spill_release(store->spill, pieces->items[i].spill_offset, pieces->items[i].size);
+    memory_free(pieces->items);
+    *pieces = (piece_list){0};
 }
 
 size_t pieces_in_batch(const row_piece *pieces, size_t count)

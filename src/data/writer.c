@@ -7,9 +7,9 @@
 #include "data/row_pile.h"
 #include "types/metadata_columns.h"
 
-/* When memory runs out, a partition with this many packed bytes is written at once rather than spilled. */
-#define WORTH_A_SEGMENT (16 << 20)
-/* Its file then stays open, with the buffers of an upload. */
+/* When memory runs out, a partition with this many packed bytes, held or spilled, is written rather than spilled. */
+#define WORTH_A_SEGMENT (8 << 20)
+/* Its file then stays open, and if it is remote so do the buffers of an upload. */
 #define MEMORY_PER_OPEN_FILE (64 << 20)
 #define MOST_OPEN_FILES 256
 /* A segment is worth copying when it has this share of the size that the table asks for. */
@@ -24,7 +24,9 @@ typedef struct lane {
 
 typedef struct partition {
     partition_files files;
-    piece_list pieces; /* gathered from all lanes, at the end */
+    piece_list
+        pieces; /* from all lanes, under the lock of `files`: the spilled ones, and at the end the held ones too */
+    size_t spilled_size;
 } partition;
 
 struct data_writer {
@@ -199,30 +201,91 @@ static partition *find_partition(data_writer *writer, size_t number)
     return found;
 }
 
-static bool may_keep_open(data_writer *writer, partition_files *files)
+/* The large partitions that one pile is about to write, with a run for each list of pieces. */
+typedef struct large_partitions {
+    piece_list *pieces; /* by group */
+    LIST(row_run) runs;
+    size_t unopened_count;
+} large_partitions;
+
+static bool may_open_another(data_writer *writer, const large_partitions *large)
 {
-    size_t most = MIN(context_memory(writer->store.context) / MEMORY_PER_OPEN_FILE + 1, MOST_OPEN_FILES);
-    pthread_mutex_lock(&files->lock);
-    bool is_open = files->series.file != NULL;
-    pthread_mutex_unlock(&files->lock);
-    return is_open || atomic_load(&writer->factory.open_count) < most;
+    const file_factory *factory = &writer->factory;
+    size_t most = MOST_OPEN_FILES;
+    if (io_is_remote(factory->io, factory->locations.data_folder))
+        most = MIN(context_memory(writer->store.context) / MEMORY_PER_OPEN_FILE + 1, most);
+    return atomic_load(&factory->open_count) + large->unopened_count < most;
+}
+
+/* Takes a group's pieces from the pile and from earlier spills, if they are worth a segment. Call it with the lock. */
+static serac_status take_if_large(data_writer *writer, row_pile *pile, size_t group, partition *shared,
+                                  large_partitions *large, serac_error *error)
+{
+    const piece_list *held = &pile->groups.items[group].held;
+    size_t held_size = pieces_total(held->items, held->count).size;
+    bool is_open = shared->files.series.file != NULL;
+    bool is_large = held_size + shared->spilled_size >= WORTH_A_SEGMENT || held_size >= pile->held_size / 2;
+    if (held->count == 0 || !is_large || (!is_open && !may_open_another(writer, large)))
+        return SERAC_OK;
+    piece_list *taken = &large->pieces[group];
+    *taken = shared->pieces;
+    shared->pieces = (piece_list){0};
+    shared->spilled_size = 0;
+    large->unopened_count += !is_open;
+    TRY(row_pile_take(pile, group, taken, error));
+    pieces_sort_by_arrival(taken);
+    TRY_ALLOC(list_push(NULL, &large->runs, (row_run){&shared->files, taken->items, taken->count}), error);
+    return SERAC_OK;
+}
+
+static serac_status emit_large(data_writer *writer, row_pile *pile, large_partitions *large, serac_error *error)
+{
+    for (size_t i = 0; i < pile->groups.count; i++) {
+        partition *shared = find_partition(writer, i);
+        TRY_ALLOC(shared, error);
+        pthread_mutex_lock(&shared->files.lock);
+        serac_status status = take_if_large(writer, pile, i, shared, large, error);
+        pthread_mutex_unlock(&shared->files.lock);
+        TRY(status);
+    }
+    emit_request request = {&writer->store, &writer->factory, &writer->order};
+    return emit_runs(&request, large->runs.items, large->runs.count, error);
 }
 
 static serac_status write_large_partitions(data_writer *writer, row_pile *pile, serac_error *error)
 {
-    emit_request request = {&writer->store, &writer->factory, &writer->order};
-    for (size_t i = 0; i < pile->groups.count; i++) {
-        piece_list *held = &pile->groups.items[i].held;
-        if (pieces_total(held->items, held->count).size < MIN(WORTH_A_SEGMENT, pile->held_size / 2))
-            continue;
-        partition *large = find_partition(writer, i);
-        TRY_ALLOC(large, error);
-        if (!may_keep_open(writer, &large->files))
-            continue;
-        pieces_sort_by_arrival(held);
-        TRY(emit_runs(&request, &(row_run){&large->files, held->items, held->count}, 1, error));
-        held->count = 0;
-    }
+    large_partitions large = {memory_new(piece_list, pile->groups.count)};
+    TRY_ALLOC(large.pieces, error);
+    serac_status status = emit_large(writer, pile, &large, error);
+    for (size_t i = 0; i < pile->groups.count; i++)
+        pieces_discard(&writer->store, &large.pieces[i]);
+    memory_free(large.pieces);
+    memory_free(large.runs.items);
+    return status;
+}
+
+/* Lets whichever lane next has enough of the partition write these pieces too. */
+static serac_status share_spilled(data_writer *writer, row_pile *pile, size_t group, serac_error *error)
+{
+    const piece_list *spilled = &pile->groups.items[group].spilled;
+    partition *shared = find_partition(writer, group);
+    TRY_ALLOC(shared, error);
+    pthread_mutex_lock(&shared->files.lock);
+    shared->spilled_size += pieces_total(spilled->items, spilled->count).size;
+    serac_status status = row_pile_take(pile, group, &shared->pieces, error);
+    pthread_mutex_unlock(&shared->files.lock);
+    return status;
+}
+
+/* Rows that must be sorted all wait until the end. */
+static serac_status empty_pile(data_writer *writer, row_pile *pile, serac_error *error)
+{
+    if (writer->order.term_count == 0)
+        TRY(write_large_partitions(writer, pile, error));
+    TRY(row_pile_spill(pile, error));
+    for (size_t i = 0; i < pile->groups.count; i++)
+        if (pile->groups.items[i].spilled.count > 0)
+            TRY(share_spilled(writer, pile, i, error));
     return SERAC_OK;
 }
 
@@ -231,11 +294,7 @@ static serac_status add_batch(data_writer *writer, lane *own, vector *batch, uin
     const uint32_t *numbers;
     TRY(partitioner_assign(&writer->partitioner, &own->cache, batch, &numbers, error));
     TRY(row_pile_add(&own->pile, batch, numbers, position, error));
-    if (!row_pile_is_full(&own->pile))
-        return SERAC_OK;
-    if (writer->order.term_count == 0)
-        TRY(write_large_partitions(writer, &own->pile, error));
-    return row_pile_spill(&own->pile, error);
+    return row_pile_is_full(&own->pile) ? empty_pile(writer, &own->pile, error) : SERAC_OK;
 }
 
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error)

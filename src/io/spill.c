@@ -2,20 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/list.h"
 #include "base/memory.h"
 #include "io/descriptor.h"
 
 #define NAME_TEMPLATE "/serac-spill-XXXXXX"
 
+typedef struct gap {
+    int64_t start;
+    int64_t end;
+} gap;
+
 struct spill_file {
     int descriptor;
-    atomic_int_fast64_t size;
-    char name[]; /* for errors */
+    pthread_mutex_t lock; /* over the next two */
+    int64_t size;
+    LIST(gap) gaps; /* in order, and none touching another */
+    char name[];    /* for errors */
 };
 
 serac_status spill_create(serac_context *context, spill_file **file, serac_error *error)
@@ -32,13 +40,61 @@ serac_status spill_create(serac_context *context, spill_file **file, serac_error
         return status;
     }
     unlink(made->name);
+    pthread_mutex_init(&made->lock, NULL);
     *file = made;
     return SERAC_OK;
 }
 
-serac_status spill_append(spill_file *file, slice bytes, int64_t *offset, serac_error *error)
+static void remove_gap(spill_file *file, gap *gone)
 {
-    *offset = atomic_fetch_add(&file->size, (int64_t)bytes.size);
+    memmove(gone, gone + 1, (size_t)(file->gaps.items + --file->gaps.count - gone) * sizeof *gone);
+}
+
+static int64_t take_room(spill_file *file, int64_t size)
+{
+    for (size_t i = 0; i < file->gaps.count; i++) {
+        gap *room = &file->gaps.items[i];
+        int64_t start = room->start;
+        if (room->end - start < size)
+            continue;
+        if ((room->start += size) == room->end)
+            remove_gap(file, room);
+        return start;
+    }
+    return (file->size += size) - size;
+}
+
+static void add_gap(spill_file *file, gap added)
+{
+    gap *first = file->gaps.items;
+    gap *at = first + file->gaps.count;
+    for (; at > first && at[-1].start > added.start; at--)
+        at[0] = at[-1];
+    *at = added;
+    if (at < first + file->gaps.count++ && at[1].start == at->end) {
+        at->end = at[1].end;
+        remove_gap(file, at + 1);
+    }
+    if (at > first && at[-1].end == at->start) {
+        at[-1].end = at->end;
+        remove_gap(file, at);
+    }
+}
+
+void spill_release(spill_file *file, int64_t offset, size_t size)
+{
+    pthread_mutex_lock(&file->lock);
+    /* Without memory to remember it, the room only goes unused. */
+    if (size > 0 && list_reserve(NULL, &file->gaps, 1))
+        add_gap(file, (gap){offset, offset + (int64_t)size});
+    pthread_mutex_unlock(&file->lock);
+}
+
+serac_status spill_write(spill_file *file, slice bytes, int64_t *offset, serac_error *error)
+{
+    pthread_mutex_lock(&file->lock);
+    *offset = take_room(file, (int64_t)bytes.size);
+    pthread_mutex_unlock(&file->lock);
     return descriptor_write(file->descriptor, file->name, *offset, bytes, error);
 }
 
@@ -52,5 +108,7 @@ void spill_close(spill_file *file)
     if (!file)
         return;
     close(file->descriptor);
+    pthread_mutex_destroy(&file->lock);
+    memory_free(file->gaps.items);
     memory_free(file);
 }

@@ -5,7 +5,6 @@ import random
 
 import fastavro
 import pyarrow as pa
-import pyarrow.orc
 import pyarrow.orc as orc
 import pytest
 
@@ -166,15 +165,15 @@ def test_spark_and_serac_read_each_others_files_and_deletes(serac, spark, file_f
     assert set(spark.sql("SELECT file_format FROM db.t.files")[0].to_pylist()) == {file_format.upper()}
 
 
-@pytest.mark.parametrize("kind", ["orc", "avro"])
+@pytest.mark.parametrize("kind", FORMATS)
 def test_structs_with_no_fields_keep_their_nulls_and_their_lists(serac, kind):
     empty = pa.array([{}, None, {}], pa.struct([]))
     inner = pa.StructArray.from_arrays([empty, pa.array([1, 2, 3])], ["empty", "number"])
     rows = pa.table({"inner": inner, "items": pa.ListArray.from_arrays([0, 2, 2, 3], empty), "empty": empty})
-    pyarrow.orc.write_table(rows, serac.folder / "rows.orc")
+    orc.write_table(rows, serac.folder / "rows.orc")
     serac.load("db.t", "rows.orc", "--property", f"write.format.default={kind}")
     assert serac.scan("db.t").to_pylist() == rows.to_pylist()
     assert serac.scan("db.t", "--select", "inner.empty").column(0).to_pylist() == empty.to_pylist()
     (written,) = serac.warehouse.rglob(f"data/*.{kind}")
     if kind == "orc":
-        assert pyarrow.orc.read_table(written).to_pylist() == rows.to_pylist()
+        assert orc.read_table(written).to_pylist() == rows.to_pylist()

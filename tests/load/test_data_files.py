@@ -2,7 +2,9 @@
 
 import random
 import re
+import resource
 import struct
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -120,6 +122,21 @@ def test_rows_past_the_budget_still_make_one_file_for_each_partition(serac, term
     assert len(data_files(serac)) == file_count
     loaded = serac.scan("db.t").sort_by("id")
     assert loaded.drop(["float"]).equals(rows.drop(["float"]).cast(loaded.drop(["float"]).schema))
+
+
+@pytest.mark.sanitize
+@pytest.mark.races
+def test_the_spill_file_grows_with_the_partitions_and_not_with_the_rows(serac):
+    """200 MB wait to be written, and no file may pass 90 MB."""
+    ids = pa.array(range(200_000))
+    texts = pc.binary_join_element_wise(ids.cast(pa.string()), "x" * 1000, "")
+    source = serac.parquet("in.parquet", pa.table({"id": ids, "text": texts}), row_group_size=2000)
+    cap = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (90 << 20, 90 << 20))
+    options = "--partition-by", "bucket(4, id)", "--memory", "16MB", "--threads", 2
+    serac.run("load", "db.t", source, *options, preexec_fn=cap)
+    assert len(data_files(serac)) == 4
+    loaded = serac.scan("db.t").sort_by("id")
+    assert loaded["id"].combine_chunks().equals(ids) and loaded["text"].combine_chunks().equals(texts)
 
 
 @pytest.mark.sanitize
