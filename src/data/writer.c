@@ -336,18 +336,20 @@ static serac_status append_copied(void *argument, const format_segment *segment,
     return status;
 }
 
-serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *copied, serac_error *error)
+serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_t enough_rows, bool *copied,
+                              serac_error *error)
 {
     const file_factory *factory = &writer->factory;
     size_t wanted = MIN(factory->plan.segment_size, factory->target_size);
-    size_t average = (size_t)file->file_size_in_bytes / MAX(file->split_offset_count, 1);
+    size_t group_count = MAX(file->split_offset_count, 1);
+    bool is_large = (size_t)file->file_size_in_bytes / group_count >= wanted / COPIED_SEGMENT_SHARE ||
+                    (enough_rows > 0 && file->record_count / (int64_t)group_count >= enough_rows);
     *copied = false;
     /* Row ids that a file inherits must be spelled out in the new one. */
     if (factory->table->format_version >= 3)
         return SERAC_OK;
     if (!factory->format->copy_segments || file->file_format != factory->model.file_format ||
-        file->spec_id != writer->spec->id || writer->order.term_count > 0 || average < wanted / COPIED_SEGMENT_SHARE ||
-        file->split_offset_count == 0)
+        file->spec_id != writer->spec->id || writer->order.term_count > 0 || !is_large || file->split_offset_count == 0)
         return SERAC_OK;
     uint32_t number;
     partition *own;

@@ -44,8 +44,9 @@ serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *e
 
 /* Takes all rows of a data file of the table by copying its row groups, if they are large, need no sorting and are
  * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once.
- */
-serac_status data_writer_copy(data_writer *writer, const data_file *file, bool *copied, serac_error *error);
+ * Unless `enough_rows` is 0, row groups with that many rows count as large whatever their bytes. */
+serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_t enough_rows, bool *copied,
+                              serac_error *error);
 
 /* Writes what is left and describes every file; none when there were no rows. The list lives as long as the writer.
  * The files are closed but not yet synced: io_sync() does that. */

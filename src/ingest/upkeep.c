@@ -14,6 +14,8 @@
  * commits their files, after every TIER of those merges their results, and so on. */
 #define TIER 16
 #define LARGEST_TIER_FILE ((int64_t)64 << 20)
+/* Encoding row groups of this size again would halve the ingest's rate, and make them little quicker to read. */
+#define ROWS_WORTH_COPYING 65536
 /* An expiry reads the manifest list of every snapshot, so it waits until it can remove one for this many that stay. */
 #define RETAINED_FOR_EACH_EXPIRED 4
 
@@ -26,7 +28,8 @@ static serac_status merge_files(serac_table *table, int64_t commit_count, int64_
         small *= TIER;
     char threshold[24];
     snprintf(threshold, sizeof threshold, "%" PRId64, MIN(small, LARGEST_TIER_FILE));
-    compact_options options = {.settings = {&(property){"min-file-size-bytes", threshold}, 1, 1}};
+    compact_options options = {.settings = {&(property){"min-file-size-bytes", threshold}, 1, 1},
+                               .enough_rows = ROWS_WORTH_COPYING};
     compact_result result;
     TRY(table_rewrite_data_files(table, &options, &result, error));
     if (!writes_deletes || table->metadata->format_version != 2)

@@ -161,7 +161,7 @@ static serac_status rewrite_stretch(void *argument, size_t index, size_t worker,
         bool copied = false;
         /* Those who ask to rewrite everything want it encoded as the table's properties now say. */
         if (task->delete_count == 0 && !state->run.settings.rewrite_all)
-            TRY(data_writer_copy(job->writer, &task->entry.file, &copied, error));
+            TRY(data_writer_copy(job->writer, &task->entry.file, state->run.options->enough_rows, &copied, error));
         if (!copied)
             TRY(decode_input(job, task, index, error));
         uint64_t size = (uint64_t)task->entry.file.file_size_in_bytes;

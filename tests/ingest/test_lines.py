@@ -7,8 +7,11 @@ import random
 import signal
 from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from support.command import local_path
 from support.peers import duckdb_connection
 from support.rows import assert_same_rows, tuples
 
@@ -186,6 +189,16 @@ def test_it_compacts_as_it_goes_and_expires_snapshots_if_the_table_says_when(ser
     assert len(serac.plan("t")) <= 5
     snapshots, files = len(serac.sql("SELECT * FROM t.snapshots")), len(list(serac.warehouse.rglob("*.parquet")))
     assert (snapshots <= 5 and files <= 21) if expires else (snapshots, files) == (53, 53)
+
+
+def test_its_merges_copy_long_row_groups_and_join_short_ones(serac):
+    for _ in range(2):
+        serac.load("t", pa.table({"id": [0] * 70_000}))
+    commit_each(serac, ({"id": 1} for _ in range(16)))
+    (location,) = serac.plan("t")["file_path"].to_pylist()
+    merged = pq.ParquetFile(local_path(location))
+    assert sorted(len(merged.read_row_group(group)) for group in range(merged.num_row_groups)) == [16, 70_000, 70_000]
+    assert sum(merged.read()["id"].to_pylist()) == 16
 
 
 def test_a_column_that_someone_adds_is_taken_after_the_next_commit(serac):
