@@ -23,7 +23,7 @@ MOST_TIMES_AS_LONG = 12
 
 
 def _run(name: str) -> list[dict[str, Any]]:
-    sizes = {"serac": partial(CASES[name], 1), "larger": partial(CASES[name], TIMES)}
+    sizes = {"serac": partial(CASES[name], 1), "serac at ten times": partial(CASES[name], TIMES)}
     with new_process() as process:
         measured = measure(Workload(name, "", sizes), list(sizes), process)
     return [dataclasses.asdict(run) for run in measured.values()]
