@@ -1,5 +1,7 @@
 """serac's side of each workload, `copies` times over. Each answer is a count for one copy, so both sizes must agree."""
 
+import os
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -102,6 +104,9 @@ def _ingest(copies: int, trial: Trial) -> Answer:
     trial.runner.load("db.t", ingest.SCHEMA.empty_table())
     with broker(folder) as kafka:
         ingest.wait_for(kafka.address, topic)
+        for segment in folder.rglob("*.log"):  # That reads only one copy, so the others may not be in the page cache.
+            with open(segment, "rb") as cached, open(os.devnull, "wb") as nowhere:
+                shutil.copyfileobj(cached, nowhere)
         source = ["--kafka", kafka.address, "--topic", topic]
         trial.serac(*BUDGET, "ingest", "db.t", *source, "--interval", "1s", "--stop-at-end")
     return _rows_stored(trial.runner, copies, "db.t")
