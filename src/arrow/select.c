@@ -65,30 +65,54 @@ static serac_status take_offsets(const vector *column, const uint32_t *rows, vec
     return SERAC_OK;
 }
 
+/* Stores a cache line at a time, the last one into the padding. */
+static void count_up(int32_t *numbers, size_t count)
+{
+    for (size_t i = 0; i < count; i += 16) {
+        __builtin_prefetch(numbers + i + WRITE_AHEAD / sizeof *numbers, 1);
+        for (uint32_t j = 0; j < 16; j++)
+            numbers[i + j] = (int32_t)((uint32_t)i + j);
+    }
+}
+
+/* Inlined for each size of move. */
+static inline void gather_short_strings(const vector *column, size_t move, const uint32_t *rows, vector *taken)
+{
+    const int32_t *restrict from_offsets = column->offsets;
+    int32_t *restrict to_offsets = taken->offsets;
+    const uint8_t *restrict from = column->data;
+    uint8_t *restrict to = taken->data;
+    size_t size = 0;
+    size_t count = taken->length;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const int32_t *entry = from_offsets + rows[i];
+        size_t start = (uint32_t)entry[0];
+        if (move > sizeof(uint64_t))
+            __builtin_prefetch(to + size + WRITE_AHEAD, 1);
+        memcpy(to + size, from + start, move);
+        size += (uint32_t)entry[1] - start;
+        to_offsets[i + 1] = (int32_t)size;
+    }
+}
+
 /* From a few short strings, as a dictionary often is: room for the longest in every row saves measuring first. */
 static serac_status take_short_bytes(const vector *column, size_t longest, const uint32_t *rows, vector *taken,
                                      serac_error *error)
 {
     size_t count = taken->length;
-    const int32_t *restrict from_offsets = column->offsets;
-    int32_t *restrict to_offsets = taken->offsets;
-    const uint8_t *restrict from = column->data;
-    uint8_t *restrict to = memory_resize(taken->data, count * longest + BUFFER_PADDING);
+    uint8_t *to = memory_resize(taken->data, count * longest + BUFFER_PADDING);
     TRY_ALLOC(to, error);
     taken->data = to;
-    if (longest == 1 && (size_t)from_offsets[column->length] == column->length) {
-        gather(to, from, 1, rows, count);
-        for (int32_t i = 0; i <= (int32_t)count; i++)
-            to_offsets[i] = i;
+    if (longest == 1 && (size_t)column->offsets[column->length] == column->length) {
+        gather(to, column->data, 1, rows, count);
+        count_up(taken->offsets, count + 1);
         return SERAC_OK;
     }
-    int32_t size = 0;
-    for (size_t i = 0; i < count; i++) {
-        const int32_t *entry = from_offsets + rows[i];
-        __builtin_prefetch(to + size + WRITE_AHEAD, 1);
-        memcpy(to + size, from + entry[0], SHORT_COPY);
-        to_offsets[i + 1] = size += entry[1] - entry[0];
-    }
+    if (longest <= sizeof(uint64_t))
+        gather_short_strings(column, sizeof(uint64_t), rows, taken);
+    else
+        gather_short_strings(column, SHORT_COPY, rows, taken);
     return SERAC_OK;
 }
 

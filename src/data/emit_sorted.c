@@ -99,6 +99,7 @@ static serac_status deal_task(void *argument, size_t task, size_t worker, serac_
         size_t count = pieces_in_batch(sort->run->pieces + at, end - at);
         vector *batch;
         TRY(pieces_read(sort->request->store, &self->reader, sort->run->pieces + at, count, &batch, error));
+        pieces_release(sort->request->store, sort->run->pieces + at, count);
         serac_status status = deal_batch(sort, self, batch, task, error);
         vector_release(batch);
         TRY(status);

@@ -67,13 +67,11 @@ void pieces_sort_by_arrival(piece_list *pieces)
         qsort(pieces->items, pieces->count, sizeof(row_piece), compare_arrival);
 }
 
-void pieces_discard(row_store *store, piece_list *pieces)
+void pieces_release(row_store *store, const row_piece *pieces, size_t count)
 {
-    for (size_t i = 0; i < pieces->count; i++)
-        if (!pieces->items[i].rows.packed)
-            spill_release(store->spill, pieces->items[i].spill_offset, pieces->items[i].size);
-    memory_free(pieces->items);
-    *pieces = (piece_list){0};
+    for (size_t i = 0; i < count; i++)
+        if (!pieces[i].rows.packed)
+            spill_release(store->spill, pieces[i].spill_offset, pieces[i].size);
 }
 
 size_t pieces_in_batch(const row_piece *pieces, size_t count)

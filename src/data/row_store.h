@@ -44,8 +44,8 @@ typedef struct piece_totals {
 
 piece_totals pieces_total(const row_piece *pieces, size_t count);
 void pieces_sort_by_arrival(piece_list *pieces);
-/* Gives the room of the spilled ones to later spills, and frees the list. */
-void pieces_discard(row_store *store, piece_list *pieces);
+/* Gives the room of the spilled ones, which will not be read again, to later spills. */
+void pieces_release(row_store *store, const row_piece *pieces, size_t count);
 /* How many of the first pieces make a batch of a good size; at least one. */
 size_t pieces_in_batch(const row_piece *pieces, size_t count);
 

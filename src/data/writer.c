@@ -257,8 +257,10 @@ static serac_status write_large_partitions(data_writer *writer, row_pile *pile, 
     large_partitions large = {memory_new(piece_list, pile->groups.count)};
     TRY_ALLOC(large.pieces, error);
     serac_status status = emit_large(writer, pile, &large, error);
-    for (size_t i = 0; i < pile->groups.count; i++)
-        pieces_discard(&writer->store, &large.pieces[i]);
+    for (size_t i = 0; i < pile->groups.count; i++) {
+        pieces_release(&writer->store, large.pieces[i].items, large.pieces[i].count);
+        memory_free(large.pieces[i].items);
+    }
     memory_free(large.pieces);
     memory_free(large.runs.items);
     return status;

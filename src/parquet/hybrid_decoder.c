@@ -49,8 +49,10 @@ bool hybrid_read(hybrid_decoder *decoder, size_t count, uint32_t *numbers)
             unpack_bits(decoder->packed, decoder->next_bit, decoder->width, step, numbers);
         } else {
             uint32_t repeated = decoder->repeated;
-            for (size_t i = 0; i < step; i++)
-                numbers[i] = repeated;
+            /* Like unpacking, this runs on into the padding. */
+            for (size_t i = 0; i < step; i += 16)
+                for (size_t j = 0; j < 16; j++)
+                    numbers[i + j] = repeated;
         }
         consume(decoder, step);
     }

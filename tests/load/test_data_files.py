@@ -126,17 +126,18 @@ def test_rows_past_the_budget_still_make_one_file_for_each_partition(serac, term
 
 @pytest.mark.sanitize
 @pytest.mark.races
-def test_the_spill_file_grows_with_the_partitions_and_not_with_the_rows(serac):
-    """200 MB wait to be written, and no file may pass 90 MB."""
+@pytest.mark.parametrize(("order", "most_megabytes"), [("UNORDERED", 90), ("ORDERED BY id DESC", 250)])
+def test_the_spill_file_holds_only_rows_that_still_wait(serac, order, most_megabytes):
+    """The rows take 200 MB. Unsorted they are written as they go, and sorted they are spilled twice."""
     ids = pa.array(range(200_000))
-    texts = pc.binary_join_element_wise(ids.cast(pa.string()), "x" * 1000, "")
-    source = serac.parquet("in.parquet", pa.table({"id": ids, "text": texts}), row_group_size=2000)
-    cap = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (90 << 20, 90 << 20))
-    options = "--partition-by", "bucket(4, id)", "--memory", "16MB", "--threads", 2
-    serac.run("load", "db.t", source, *options, preexec_fn=cap)
+    rows = pa.table({"id": ids, "text": pc.binary_join_element_wise(ids.cast(pa.string()), "x" * 1000, "")})
+    serac.sql("CREATE NAMESPACE db; CREATE TABLE db.t (id LONG, text STRING) PARTITIONED BY (bucket(4, id))")
+    serac.sql(f"ALTER TABLE db.t WRITE {order}")
+    source = serac.parquet("in.parquet", rows, row_group_size=2000)
+    cap = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most_megabytes << 20, most_megabytes << 20))
+    serac.run("load", "db.t", source, "--memory", "16MB", "--threads", 2, preexec_fn=cap)
     assert len(data_files(serac)) == 4
-    loaded = serac.scan("db.t").sort_by("id")
-    assert loaded["id"].combine_chunks().equals(ids) and loaded["text"].combine_chunks().equals(texts)
+    assert serac.scan("db.t").sort_by("id").cast(rows.schema).equals(rows)
 
 
 @pytest.mark.sanitize
