@@ -3,6 +3,7 @@
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "base/pool.h"
+#include "data/file_closer.h"
 #include "data/segment_encoder.h"
 
 /* A job makes at least one segment, so these bound the rows of a row group. */
@@ -28,6 +29,7 @@ typedef struct worker {
     buffer sorted_rows;
     size_t remaining_rows;
     segment_list segments;
+    file_closer closer;
 } worker;
 
 typedef struct emission {
@@ -146,7 +148,7 @@ static serac_status encode_run(const emit_request *request, worker *self, const 
 }
 
 /* Appends every job of the partition whose turn has come. No thread waits for another's job. */
-static serac_status append_ready(emission *state, size_t leader, serac_error *error)
+static serac_status append_ready(emission *state, worker *self, size_t leader, serac_error *error)
 {
     job *jobs = state->jobs.items;
     file_series *series = &jobs[leader].runs->files->series;
@@ -158,7 +160,9 @@ static serac_status append_ready(emission *state, size_t leader, serac_error *er
         TRY(segments_append(&jobs[*next].segments, series, error));
         ++*next;
     }
-    return state->request->close_files ? file_series_close(series, error) : SERAC_OK;
+    if (!state->request->close_files)
+        return SERAC_OK;
+    return file_closer_add(&self->closer, series, row_store_working_memory(state->request->store), error);
 }
 
 static serac_status run_job(void *argument, size_t index, size_t worker_index, serac_error *error)
@@ -176,7 +180,7 @@ static serac_status run_job(void *argument, size_t index, size_t worker_index, s
     work->segments = self->segments;
     work->encoded = true;
     self->segments = (segment_list){0};
-    serac_status status = append_ready(state, work->leader, error);
+    serac_status status = append_ready(state, self, work->leader, error);
     pthread_mutex_unlock(&work->runs->files->lock);
     return status;
 }
@@ -198,6 +202,8 @@ serac_status emit_runs(const emit_request *request, const row_run *runs, size_t 
         segments_free(&state.jobs.items[i].segments, request->factory->format);
     for (size_t i = 0; state.workers && i < context_threads(request->store->context); i++) {
         worker *self = &state.workers[i];
+        serac_status closed = file_closer_finish(&self->closer, status == SERAC_OK ? error : NULL);
+        status = status == SERAC_OK ? closed : status;
         segment_encoder_free(&self->encoder);
         piece_reader_free(&self->reader);
         sort_keys_free(&self->keys);

@@ -183,6 +183,15 @@ static void update_hints(file_reader *reader)
         reader->base.held_bytes = (uint64_t)(split_end(&reader->read) - reader->read.start);
 }
 
+serac_status file_reader_fetch(batch_stream *stream, serac_error *error)
+{
+    file_reader *reader = (file_reader *)stream;
+    serac_status status = open_next_group(reader, error);
+    if (status == SERAC_OK && reader->must_fetch)
+        status = reader->sieve.group->fetch(reader->sieve.group, error);
+    return error_prefix(error, status, "%s", reader->read.entry->file.file_path);
+}
+
 void file_reader_give_hints(batch_stream *stream)
 {
     ((file_reader *)stream)->gives_hints = true;

@@ -29,6 +29,8 @@ typedef struct file_read {
 uint64_t file_read_early_bytes(const file_read *read);
 
 serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error);
+/* Opens the first group of a new stream, and returns when the pages that it will first read have arrived. */
+serac_status file_reader_fetch(batch_stream *stream, serac_error *error);
 /* For a remote file: from now on a call either waits or computes, and gives an empty batch when it is time for the
  * other. The stream's hints say which is next. */
 void file_reader_give_hints(batch_stream *stream);

@@ -5,6 +5,7 @@
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "data/file_reader.h"
+#include "data/open_ahead.h"
 #include "types/metadata_columns.h"
 
 /* Each split reads the footer again, so small row groups stay together. */
@@ -30,6 +31,7 @@ struct data_reader {
     const name_mapping *mapping;
     delete_cache *deletes;
     split_list splits;
+    open_ahead *ahead; /* of those, if they are remote */
     read_counters counters;
     arena arena;
 };
@@ -71,6 +73,8 @@ static bool add_splits(const scan_task *tasks, size_t count, split_list *splits)
     return true;
 }
 
+static serac_status prepare_opening_ahead(data_reader *reader, serac_error *error);
+
 static serac_status prepare(data_reader *reader, serac_error *error)
 {
     const scan_plan *plan = reader->plan;
@@ -79,7 +83,7 @@ static serac_status prepare(data_reader *reader, serac_error *error)
     TRY_ALLOC(add_splits(plan->tasks, plan->task_count, &reader->splits), error);
     for (size_t i = 0; plan->delete_count && i < plan->task_count; i++)
         delete_cache_expect(reader->deletes, &plan->tasks[i], count_splits(&plan->tasks[i]));
-    return SERAC_OK;
+    return prepare_opening_ahead(reader, error);
 }
 
 serac_status data_reader_new(file_io *io, const table_metadata *metadata, const scan_plan *plan,
@@ -99,6 +103,7 @@ void data_reader_free(data_reader *reader)
 {
     if (!reader)
         return;
+    open_ahead_free(reader->ahead);
     delete_cache_free(reader->deletes);
     memory_free(reader->splits.items);
     arena_free(&reader->arena);
@@ -146,10 +151,39 @@ size_t data_reader_split_count(const data_reader *reader)
     return reader->splits.count;
 }
 
+static serac_status open_and_fetch(void *argument, size_t index, batch_stream **stream, serac_error *error)
+{
+    data_reader *reader = argument;
+    task_split split = reader->splits.items[index];
+    TRY(open_split(reader, split.task, read_of(reader, split), stream, error));
+    serac_status status = reader->ahead ? file_reader_fetch(*stream, error) : SERAC_OK;
+    if (status != SERAC_OK) {
+        stream_close(*stream);
+        *stream = NULL;
+    }
+    return status;
+}
+
+static uint64_t size_of_split(void *argument, size_t index)
+{
+    task_split split = ((data_reader *)argument)->splits.items[index];
+    return (uint64_t)(MAX(MIN(split.end, split.task->entry.file.file_size_in_bytes), split.start) - split.start);
+}
+
+static serac_status prepare_opening_ahead(data_reader *reader, serac_error *error)
+{
+    if (reader->splits.count == 0 || !io_is_remote(reader->io, reader->plan->tasks[0].entry.file.file_path))
+        return SERAC_OK;
+    stream_parts parts = {
+        .count = reader->splits.count, .open = open_and_fetch, .held_bytes = size_of_split, .argument = reader};
+    return open_ahead_new(io_context(reader->io), &parts, &reader->ahead, error);
+}
+
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error)
 {
-    task_split split = reader->splits.items[index];
-    return open_split(reader, split.task, read_of(reader, split), stream, error);
+    if (reader->ahead)
+        return open_ahead_take(reader->ahead, index, stream, error);
+    return open_and_fetch(reader, index, stream, error);
 }
 
 typedef struct split_source {

@@ -39,7 +39,8 @@ serac_status data_reader_open_task(data_reader *reader, const scan_task *task, b
 serac_status data_reader_open_positions(data_reader *reader, const scan_task *task, const deletion_vector *only,
                                         batch_stream **stream, serac_error *error);
 
-/* The plan's tasks, divided at row groups, for callers with threads of their own. Each is decoded on the caller's. */
+/* The plan's tasks, divided at row groups, for callers with threads of their own. Each is decoded on the caller's.
+ * Open them about in order and each at most once, since remote ones are opened ahead. */
 size_t data_reader_split_count(const data_reader *reader);
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error);
 
