@@ -99,7 +99,6 @@ static serac_status open_file(file_series *series, serac_error *error)
     pthread_mutex_unlock(&factory->lock);
     TRY_ALLOC(named, error);
     TRY(io_create(factory->io, series->location, WRITE_NEW, &series->output, error));
-    atomic_fetch_add(&factory->open_count, 1);
     series->record_count = 0;
     series->size = 0;
     return factory->format->file_new(&factory->plan, series->output, &series->file, error);
@@ -111,8 +110,6 @@ static output_file *detach_output(file_series *series)
     output_file *output = series->output;
     if (series->file)
         series->factory->format->file_free(series->file);
-    if (output)
-        atomic_fetch_sub(&series->factory->open_count, 1);
     series->file = NULL;
     series->output = NULL;
     return output;

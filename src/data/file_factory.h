@@ -18,8 +18,7 @@ typedef struct file_factory {
     location_provider locations;
     const char *suffix;
     size_t target_size;
-    data_file model; /* what all of its files have in common; the owner may add to it before the first is made */
-    atomic_size_t open_count;
+    data_file model;      /* what all of its files have in common; the owner may add to it before the first is made */
     pthread_mutex_t lock; /* over what follows */
     arena arena;
     string_list created;

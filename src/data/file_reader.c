@@ -159,9 +159,9 @@ static serac_status take_step(file_reader *reader, vector **batch, serac_error *
     return status;
 }
 
-static int64_t split_end(const file_read *read)
+uint64_t file_read_size(const file_read *read)
 {
-    return MAX(MIN(read->end, read->entry->file.file_size_in_bytes), read->start);
+    return (uint64_t)(MAX(MIN(read->end, read->entry->file.file_size_in_bytes), read->start) - read->start);
 }
 
 uint64_t file_read_early_bytes(const file_read *read)
@@ -170,7 +170,7 @@ uint64_t file_read_early_bytes(const file_read *read)
     bool is_all_read = read->is_awaited && file->file_format == FORMAT_PARQUET && file->split_offset_count > 0 &&
                        (!read->filter || expression_is_true(read->filter)) &&
                        type_leaf_count(read->row_type) >= type_leaf_count(read->metadata->schema->type);
-    return is_all_read ? (uint64_t)(split_end(read) - read->start) : 0;
+    return is_all_read ? file_read_size(read) : 0;
 }
 
 /* A format that does not fetch ahead may wait in any step, and hold all of the split. */
@@ -180,7 +180,7 @@ static void update_hints(file_reader *reader)
     reader->base.waits = reader->must_fetch || reads_on_demand || (needs_group(reader) && has_next_group(reader));
     reader->base.held_bytes = file_read_early_bytes(&reader->read) + reader->expected_bytes + reader->sifted_bytes;
     if (reads_on_demand)
-        reader->base.held_bytes = (uint64_t)(split_end(&reader->read) - reader->read.start);
+        reader->base.held_bytes = file_read_size(&reader->read);
 }
 
 serac_status file_reader_fetch(batch_stream *stream, serac_error *error)
@@ -236,9 +236,10 @@ static serac_status open_format(file_reader *reader, serac_error *error)
 {
     const file_read *read = &reader->read;
     const data_file *file = &read->entry->file;
-    if (file_read_early_bytes(read) > 0)
+    int64_t early = (int64_t)file_read_early_bytes(read);
+    if (early > 0)
         return parquet_format_open_fetching(read->io, file->file_path, file->file_size_in_bytes, read->start,
-                                            split_end(read), &reader->format, error);
+                                            read->start + early, &reader->format, error);
     return format_open(read->io, file->file_format, file->file_path, file->file_size_in_bytes, &reader->format, error);
 }
 

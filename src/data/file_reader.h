@@ -25,6 +25,8 @@ typedef struct file_read {
     read_counters *counters; /* or NULL */
 } file_read;
 
+/* The bytes of the split, by the manifest. */
+uint64_t file_read_size(const file_read *read);
 /* How many bytes are requested with the footer: the split's, if it is awaited and all of them will be read. */
 uint64_t file_read_early_bytes(const file_read *read);
 

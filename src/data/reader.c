@@ -73,7 +73,55 @@ static bool add_splits(const scan_task *tasks, size_t count, split_list *splits)
     return true;
 }
 
-static serac_status prepare_opening_ahead(data_reader *reader, serac_error *error);
+static file_read read_of(data_reader *reader, task_split split)
+{
+    return (file_read){.io = reader->io,
+                       .metadata = reader->metadata,
+                       .mapping = reader->mapping,
+                       .entry = &split.task->entry,
+                       .row_type = reader->options.row_type,
+                       .filter = split.task->residual,
+                       .keep_dictionaries = reader->options.keep_dictionaries,
+                       .start = split.start,
+                       .end = split.end,
+                       .counters = &reader->counters};
+}
+
+static serac_status open_split(data_reader *reader, const scan_task *task, file_read read, batch_stream **stream,
+                               serac_error *error)
+{
+    TRY(task_deletes_load(reader->deletes, task, 1, &read.deletes, error));
+    return file_reader_open(&read, stream, error);
+}
+
+static serac_status open_and_fetch(void *argument, size_t index, batch_stream **stream, serac_error *error)
+{
+    data_reader *reader = argument;
+    task_split split = reader->splits.items[index];
+    TRY(open_split(reader, split.task, read_of(reader, split), stream, error));
+    serac_status status = reader->ahead ? file_reader_fetch(*stream, error) : SERAC_OK;
+    if (status != SERAC_OK) {
+        stream_close(*stream);
+        *stream = NULL;
+    }
+    return status;
+}
+
+static uint64_t size_of_split(void *argument, size_t index)
+{
+    data_reader *reader = argument;
+    file_read read = read_of(reader, reader->splits.items[index]);
+    return file_read_size(&read);
+}
+
+static serac_status prepare_opening_ahead(data_reader *reader, serac_error *error)
+{
+    if (reader->splits.count == 0 || !io_is_remote(reader->io, reader->plan->tasks[0].entry.file.file_path))
+        return SERAC_OK;
+    stream_parts parts = {
+        .count = reader->splits.count, .open = open_and_fetch, .held_bytes = size_of_split, .argument = reader};
+    return open_ahead_new(io_context(reader->io), &parts, &reader->ahead, error);
+}
 
 static serac_status prepare(data_reader *reader, serac_error *error)
 {
@@ -110,27 +158,6 @@ void data_reader_free(data_reader *reader)
     memory_free(reader);
 }
 
-static file_read read_of(data_reader *reader, task_split split)
-{
-    return (file_read){.io = reader->io,
-                       .metadata = reader->metadata,
-                       .mapping = reader->mapping,
-                       .entry = &split.task->entry,
-                       .row_type = reader->options.row_type,
-                       .filter = split.task->residual,
-                       .keep_dictionaries = reader->options.keep_dictionaries,
-                       .start = split.start,
-                       .end = split.end,
-                       .counters = &reader->counters};
-}
-
-static serac_status open_split(data_reader *reader, const scan_task *task, file_read read, batch_stream **stream,
-                               serac_error *error)
-{
-    TRY(task_deletes_load(reader->deletes, task, 1, &read.deletes, error));
-    return file_reader_open(&read, stream, error);
-}
-
 serac_status data_reader_open_positions(data_reader *reader, const scan_task *task, const deletion_vector *only,
                                         batch_stream **stream, serac_error *error)
 {
@@ -149,34 +176,6 @@ serac_status data_reader_open_task(data_reader *reader, const scan_task *task, b
 size_t data_reader_split_count(const data_reader *reader)
 {
     return reader->splits.count;
-}
-
-static serac_status open_and_fetch(void *argument, size_t index, batch_stream **stream, serac_error *error)
-{
-    data_reader *reader = argument;
-    task_split split = reader->splits.items[index];
-    TRY(open_split(reader, split.task, read_of(reader, split), stream, error));
-    serac_status status = reader->ahead ? file_reader_fetch(*stream, error) : SERAC_OK;
-    if (status != SERAC_OK) {
-        stream_close(*stream);
-        *stream = NULL;
-    }
-    return status;
-}
-
-static uint64_t size_of_split(void *argument, size_t index)
-{
-    task_split split = ((data_reader *)argument)->splits.items[index];
-    return (uint64_t)(MAX(MIN(split.end, split.task->entry.file.file_size_in_bytes), split.start) - split.start);
-}
-
-static serac_status prepare_opening_ahead(data_reader *reader, serac_error *error)
-{
-    if (reader->splits.count == 0 || !io_is_remote(reader->io, reader->plan->tasks[0].entry.file.file_path))
-        return SERAC_OK;
-    stream_parts parts = {
-        .count = reader->splits.count, .open = open_and_fetch, .held_bytes = size_of_split, .argument = reader};
-    return open_ahead_new(io_context(reader->io), &parts, &reader->ahead, error);
 }
 
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error)

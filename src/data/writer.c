@@ -24,9 +24,10 @@ typedef struct lane {
 
 typedef struct partition {
     partition_files files;
-    piece_list
-        pieces; /* from all lanes, under the lock of `files`: the spilled ones, and at the end the held ones too */
+    /* These are under the lock of `files`. */
+    piece_list pieces; /* of all lanes: the spilled ones, and at the end the held ones too */
     size_t spilled_size;
+    bool stays_open; /* it is written before the end */
 } partition;
 
 struct data_writer {
@@ -37,7 +38,8 @@ struct data_writer {
     partitioner partitioner;
     row_store store;
     emit_progress progress;
-    feeder *feed; /* NULL until data_writer_feed() */
+    feeder *feed;               /* NULL until data_writer_feed() */
+    atomic_size_t staying_open; /* the partitions that asked to */
     bool finished;
     pthread_mutex_t lock; /* over what follows */
     arena arena;
@@ -205,16 +207,15 @@ static partition *find_partition(data_writer *writer, size_t number)
 typedef struct large_partitions {
     piece_list *pieces; /* by group */
     LIST(row_run) runs;
-    size_t unopened_count;
 } large_partitions;
 
-static bool may_open_another(data_writer *writer, const large_partitions *large)
+static bool may_stay_open(data_writer *writer)
 {
     const file_factory *factory = &writer->factory;
     size_t most = MOST_OPEN_FILES;
     if (io_is_remote(factory->io, factory->locations.data_folder))
         most = MIN(context_memory(writer->store.context) / MEMORY_PER_OPEN_FILE + 1, most);
-    return atomic_load(&factory->open_count) + large->unopened_count < most;
+    return atomic_fetch_add(&writer->staying_open, 1) < most;
 }
 
 /* Takes a group's pieces from the pile and from earlier spills, if they are worth a segment. Call it with the lock. */
@@ -223,15 +224,14 @@ static serac_status take_if_large(data_writer *writer, row_pile *pile, size_t gr
 {
     const piece_list *held = &pile->groups.items[group].held;
     size_t held_size = pieces_total(held->items, held->count).size;
-    bool is_open = shared->files.series.file != NULL;
     bool is_large = held_size + shared->spilled_size >= WORTH_A_SEGMENT || held_size >= pile->held_size / 2;
-    if (held->count == 0 || !is_large || (!is_open && !may_open_another(writer, large)))
+    if (held->count == 0 || !is_large || (!shared->stays_open && !may_stay_open(writer)))
         return SERAC_OK;
     piece_list *taken = &large->pieces[group];
     *taken = shared->pieces;
     shared->pieces = (piece_list){0};
     shared->spilled_size = 0;
-    large->unopened_count += !is_open;
+    shared->stays_open = true;
     TRY(row_pile_take(pile, group, taken, error));
     pieces_sort_by_arrival(taken);
     TRY_ALLOC(list_push(NULL, &large->runs, (row_run){&shared->files, taken->items, taken->count}), error);
