@@ -156,3 +156,20 @@ def test_a_refusal_is_learnt_from(serac, play):
     assert len([request for request in requests if gravitino(request)]) == 1
     assert requests[-1].headers["x-iceberg-access-delegation"] == "vended-credentials"
     assert len([request for request in requests if request.path.endswith("/metrics")]) == 1
+
+
+def test_copying_a_catalog_passes_over_listed_tables_that_are_not_icebergs(serac, configure, rest_catalog):
+    def with_a_hive_table(request):
+        answer = web.forward(rest_catalog["uri"], request)
+        if request.method == "GET" and request.path.endswith("/tables"):
+            listed = json.loads(answer.body)["identifiers"]
+            return web.json_reply({"identifiers": [{"namespace": ["db"], "name": "hive"}, *listed]})
+        return answer
+
+    serac.environment["SERAC_CATALOG__NEW__WAREHOUSE"] = "new"
+    with web.serving(with_a_hive_table) as url:
+        configure(rest_catalog, {"uri": url})
+        serac.load("db.t", ROWS)
+        assert len(serac.sql("SHOW TABLES IN db")) == 2
+        assert serac.sql("CALL system.copy_catalog('default', 'new')")["table"].to_pylist() == ["db.t"]
+    assert serac.scan("db.t", "--catalog", "new").equals(ROWS)
