@@ -145,9 +145,24 @@ static serac_status qualify(const row_statement *change, const char *alias, sql_
     return tokenize(change->arena, &text, span, error);
 }
 
+/* An updated row passes through DuckDB, which has no such type and would give it back as null. */
+static serac_status refuse_empty_structs(const data_type *type, serac_error *error)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        const field *child = &type->fields[i];
+        if (child->type->kind == TYPE_STRUCT && child->type->field_count == 0)
+            return fail(error, SERAC_UNSUPPORTED, "SQL cannot update rows that hold %s, a struct with no fields",
+                        child->name);
+        TRY(refuse_empty_structs(child->type, error));
+    }
+    return SERAC_OK;
+}
+
 static serac_status bind_clause(row_statement *change, row_clause *clause, serac_error *error)
 {
     const char *visible = clause->match == WHEN_NOT_MATCHED ? change->source_alias : change->alias;
+    if (clause->action == THEN_UPDATE)
+        TRY(refuse_empty_structs(change->target.table->metadata->schema->type, error));
     if (clause->match != WHEN_MATCHED)
         TRY(qualify(change, visible, &clause->condition, error));
     if (clause->star)
