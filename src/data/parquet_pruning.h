@@ -3,7 +3,7 @@
 #define SERAC_DATA_PARQUET_PRUNING_H
 
 #include "data/format_reader.h"
-#include "parquet/reader.h"
+#include "parquet/read/reader.h"
 
 typedef struct pruned_group {
     const parquet_file *file;

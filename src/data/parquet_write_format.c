@@ -5,7 +5,7 @@
 #include "data/parquet_metrics.h"
 #include "data/write_format.h"
 #include "metadata/table_properties.h"
-#include "parquet/group_copy.h"
+#include "parquet/write/group_copy.h"
 
 /* Plain "lz4" is written as LZ4_RAW: Hadoop's framing is deprecated, and readers disagree on it. */
 static const struct {

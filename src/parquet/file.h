@@ -2,7 +2,7 @@
 #ifndef SERAC_PARQUET_FILE_H
 #define SERAC_PARQUET_FILE_H
 
-#include "parquet/fetched_range.h"
+#include "parquet/read/fetched_range.h"
 #include "parquet/schema.h"
 
 typedef struct parquet_file {

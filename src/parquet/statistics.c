@@ -5,7 +5,7 @@
 
 #include "arrow/vector.h"
 #include "parquet/bloom_filter.h"
-#include "parquet/convert.h"
+#include "parquet/read/convert.h"
 
 static bool decode_bound(const parquet_column *column, slice bytes, value *bound)
 {

@@ -10,7 +10,7 @@
 #include "arrow/select.h"
 #include "arrow/value_text.h"
 #include "base/memory.h"
-#include "parquet/reader.h"
+#include "parquet/read/reader.h"
 #include "parquet/statistics.h"
 
 /* A few bytes can claim billions of rows. These many show how they decode. */

@@ -4,8 +4,8 @@
 #include "base/bitmap.h"
 #include "base/buffer.h"
 #include "base/random.h"
-#include "parquet/hybrid_decoder.h"
-#include "parquet/unpack.h"
+#include "parquet/encoding/hybrid_decoder.h"
+#include "parquet/encoding/unpack.h"
 
 #define MOST 100
 

@@ -1,6 +1,6 @@
 /* The parquet format. */
 #include "cli/output/format.h"
-#include "parquet/stream_writer.h"
+#include "parquet/write/stream_writer.h"
 
 static serac_status write_bytes(void *to, slice bytes, serac_error *error)
 {

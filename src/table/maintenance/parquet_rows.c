@@ -1,7 +1,7 @@
 /* One encoder on the calling thread, with the default settings. */
 #include "table/maintenance/parquet_rows.h"
 
-#include "parquet/writer.h"
+#include "parquet/write/writer.h"
 
 #define ROW_GROUP_BYTES ((size_t)64 << 20)
 

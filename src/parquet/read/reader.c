@@ -1,0 +1,284 @@
+/* Decodes one row group of a Parquet file. */
+#include "parquet/read/reader.h"
+
+#include "arrow/select.h"
+#include "base/memory.h"
+#include "parquet/read/assemble.h"
+#include "parquet/read/page_filter.h"
+
+/* Rows of wide or long values come in smaller batches, of about this many bytes. */
+#define BATCH_BYTES ((double)(8 << 20))
+#define MIN_BATCH_ROWS 16
+/* When fewer than one row in this many is selected, skipping to each beats decoding all and choosing. */
+#define SPARSE_SELECTION 24
+/* Pages are sifted for fewer than one row in this many. One byte in SIFTED_SHARE is then counted as held. */
+#define SIFTED_SELECTION 1024
+#define SIFTED_SHARE 2
+/* Enough for the header of a bloom filter whose size the footer leaves out. */
+#define BLOOM_HEADER_BYTES 64
+
+struct parquet_reader {
+    const parquet_file *file;
+    const parquet_row_group *group;
+    page_source source;
+    column_reader **columns;   /* NULL where not chosen */
+    read_window window;        /* for indexes and bloom filters */
+    LIST(page_sifter) sifters; /* of the chunks that are expected, and not fetched yet */
+    arena arena;
+};
+
+static serac_status choose_columns(parquet_reader *reader, const bool *leaves, serac_error *error)
+{
+    const parquet_schema *schema = &reader->file->schema;
+    TRY_ALLOC(reader->columns = arena_new(&reader->arena, column_reader *, schema->column_count), error);
+    for (size_t position = 0; position < schema->root.child_count; position++) {
+        const parquet_node *node = &schema->root.children[position];
+        for (size_t i = node->first_column; i < node->first_column + node->column_count; i++) {
+            const parquet_column *column = &schema->columns[i];
+            if (!leaves[column->leaf])
+                continue;
+            TRY(parquet_schema_check(schema, column->node, error));
+            TRY_ALLOC(reader->columns[i] = arena_new(&reader->arena, column_reader, 1), error);
+            column_reader_init(reader->columns[i], &reader->source, column, &reader->group->columns[i],
+                               column->node != node);
+        }
+    }
+    return SERAC_OK;
+}
+
+serac_status parquet_reader_new(const parquet_file *file, size_t row_group, const bool *leaves, parquet_reader **reader,
+                                serac_error *error)
+{
+    TRY_ALLOC(*reader = memory_new(parquet_reader, 1), error);
+    **reader = (parquet_reader){.file = file, .group = &file->footer.row_groups[row_group], .source.bytes.file = file};
+    serac_status status = choose_columns(*reader, leaves, error);
+    if (status != SERAC_OK) {
+        parquet_reader_free(*reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+void parquet_reader_free(parquet_reader *reader)
+{
+    if (!reader)
+        return;
+    for (size_t i = 0; reader->columns && i < reader->group->column_count; i++)
+        if (reader->columns[i])
+            column_reader_free(reader->columns[i]);
+    page_source_free(&reader->source);
+    buffer_free(&reader->window.bytes);
+    arena_free(&reader->arena);
+    memory_free(reader);
+}
+
+size_t parquet_reader_batch_rows(const parquet_reader *reader)
+{
+    double bytes = 1;
+    for (size_t i = 0; i < reader->group->column_count; i++) {
+        const parquet_column_chunk *chunk = &reader->group->columns[i];
+        if (reader->columns[i])
+            bytes += MAX((double)MAX(chunk->uncompressed_size, chunk->unencoded_bytes),
+                         (double)chunk->value_count * MAX(reader->columns[i]->column->width, 4));
+    }
+    double rows = BATCH_BYTES * (double)reader->group->row_count / bytes;
+    return rows >= BATCH_ROWS ? BATCH_ROWS : MAX((size_t)rows, MIN_BATCH_ROWS);
+}
+
+static serac_status get_extent(parquet_reader *reader, parquet_extent extent, slice *bytes, serac_error *error)
+{
+    TRY(fetcher_get(&reader->source.bytes, &reader->window, extent, 0, bytes, error));
+    bytes->size = (size_t)extent.size;
+    return SERAC_OK;
+}
+
+static bool has_page_statistics(const column_reader *column, const bool *tested)
+{
+    return tested[column->column->leaf] && column->pages.chunk->column_index.offset &&
+           !column->column->node->repetition_level;
+}
+
+static serac_status load_column_index(parquet_reader *reader, column_reader *column, const bool *tested,
+                                      serac_error *error)
+{
+    const parquet_column_chunk *chunk = column->pages.chunk;
+    slice bytes;
+    TRY(get_extent(reader, chunk->offset_index, &bytes, error));
+    TRY(parquet_offset_index_parse(&reader->arena, bytes, chunk, reader->group->row_count, &column->index, error));
+    if (!has_page_statistics(column, tested))
+        return SERAC_OK;
+    TRY(get_extent(reader, chunk->column_index, &bytes, error));
+    TRY_ALLOC(bytes.data = arena_copy(&reader->arena, bytes.data, bytes.size), error);
+    return parquet_column_index_parse(bytes, &column->index, error);
+}
+
+serac_status parquet_reader_load_page_index(parquet_reader *reader, const bool *tested, serac_error *error)
+{
+    for (size_t i = 0; i < reader->group->column_count; i++) {
+        const parquet_column_chunk *chunk = &reader->group->columns[i];
+        if (!reader->columns[i] || !chunk->offset_index.offset)
+            continue;
+        TRY_ALLOC(fetcher_want(&reader->source.bytes, chunk->offset_index), error);
+        if (has_page_statistics(reader->columns[i], tested))
+            TRY_ALLOC(fetcher_want(&reader->source.bytes, chunk->column_index), error);
+    }
+    for (size_t i = 0; i < reader->group->column_count; i++) {
+        column_reader *column = reader->columns[i];
+        if (column && reader->group->columns[i].offset_index.offset)
+            TRY(error_prefix(error, load_column_index(reader, column, tested, error), "column %s",
+                             column->column->path));
+    }
+    return SERAC_OK;
+}
+
+static bool want_chunk(parquet_reader *reader, column_reader *column, const row_range_list *rows)
+{
+    fetcher *source = &reader->source.bytes;
+    parquet_extent chunk = {parquet_chunk_offset(column->pages.chunk), column->pages.chunk->compressed_size};
+    int64_t wanted = 0;
+    for (size_t i = 0; i < rows->count; i++)
+        wanted += rows->items[i].count;
+    if (wanted >= reader->group->row_count / SIFTED_SELECTION || column->column->node->repetition_level ||
+        !fetcher_lacks(source, chunk))
+        return fetcher_want(source, chunk);
+    row_range_list copy = {arena_copy(&reader->arena, rows->items, rows->count * sizeof *rows->items), rows->count};
+    source->wanted_bytes += (uint64_t)chunk.size / SIFTED_SHARE + 1;
+    return copy.items &&
+           list_push(&reader->arena, &reader->sifters, (page_sifter){chunk, reader->group, copy, &column->index});
+}
+
+/* Names the dictionary and the pages that hold `rows`, or without an index the whole chunk. */
+static bool want_pages(parquet_reader *reader, column_reader *column, const row_range_list *rows)
+{
+    fetcher *source = &reader->source.bytes;
+    const parquet_page_index *index = &column->index;
+    int64_t start = parquet_chunk_offset(column->pages.chunk);
+    if (!index->count)
+        return want_chunk(reader, column, rows);
+    if (!column->values.dictionary && !fetcher_want(source, (parquet_extent){start, index->pages[0].offset - start}))
+        return false;
+    for (size_t i = 0, range = 0; i < index->count; i++) {
+        const parquet_page *page = &index->pages[i];
+        int64_t first = reader->group->first_row + page->first_row;
+        while (range < rows->count && rows->items[range].first + rows->items[range].count <= first)
+            range++;
+        bool needed = range < rows->count && rows->items[range].first < first + page->row_count;
+        if (needed && !fetcher_want(source, (parquet_extent){page->offset, page->size}))
+            return false;
+    }
+    return true;
+}
+
+serac_status parquet_reader_expect(parquet_reader *reader, size_t position, const row_range_list *rows,
+                                   serac_error *error)
+{
+    const parquet_node *node = &reader->file->schema.root.children[position];
+    for (size_t i = node->first_column; i < node->first_column + node->column_count; i++)
+        if (reader->columns[i] && rows->count)
+            TRY_ALLOC(want_pages(reader, reader->columns[i], rows), error);
+    return SERAC_OK;
+}
+
+uint64_t parquet_reader_expected_bytes(const parquet_reader *reader)
+{
+    return reader->source.bytes.wanted_bytes;
+}
+
+static serac_status sift_pages(parquet_reader *reader, serac_error *error)
+{
+    size_t count = reader->sifters.count;
+    if (count == 0)
+        return SERAC_OK;
+    reader->sifters.count = 0;
+    TRY(fetcher_submit(&reader->source.bytes, error));
+    return page_sifters_run(reader->sifters.items, count, &reader->source.bytes, &reader->arena, error);
+}
+
+serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error)
+{
+    TRY(sift_pages(reader, error));
+    return fetcher_fetch(&reader->source.bytes, error);
+}
+
+/* Whether the selection is many short runs. */
+static bool is_dense(const row_selection *rows)
+{
+    size_t span = rows->rows[rows->selected - 1] - rows->rows[0] + 1;
+    return rows->selected * SPARSE_SELECTION >= rows->count && span > rows->selected;
+}
+
+static serac_status read_field(parquet_reader *reader, const parquet_node *node, const row_selection *rows,
+                               vector **column, serac_error *error)
+{
+    const parquet_schema *schema = &reader->file->schema;
+    row_selection within = {rows->first - reader->group->first_row, rows->count, rows->rows, rows->selected,
+                            rows->is_last};
+    if (!rows->rows || node->child_count || !is_dense(rows))
+        return assemble_field(schema, node, reader->columns, &within, column, error);
+    vector *all = NULL;
+    within.rows = NULL;
+    within.selected = within.count;
+    TRY(assemble_field(schema, node, reader->columns, &within, &all, error));
+    serac_status status = vector_take(all, rows->rows, rows->selected, column, error);
+    vector_release(all);
+    return status;
+}
+
+/* After its last rows a column gives up its pages and its dictionary, so that the next one uses the same memory. */
+serac_status parquet_reader_read(parquet_reader *reader, size_t position, const row_selection *rows, vector **column,
+                                 serac_error *error)
+{
+    const parquet_node *node = &reader->file->schema.root.children[position];
+    TRY(sift_pages(reader, error));
+    TRY(read_field(reader, node, rows, column, error));
+    bool is_last =
+        rows->is_last || rows->first + (int64_t)rows->count == reader->group->first_row + reader->group->row_count;
+    for (size_t i = node->first_column; is_last && i < node->first_column + node->column_count; i++) {
+        if (reader->columns[i])
+            column_reader_free(reader->columns[i]);
+        reader->columns[i] = NULL;
+    }
+    return SERAC_OK;
+}
+
+const parquet_page_index *parquet_reader_page_index(const parquet_reader *reader, size_t column)
+{
+    return &reader->columns[column]->index;
+}
+
+/* Without page counts, a version 1 writer's list of encodings tells: it has PLAIN only if some page is. */
+static bool is_all_dictionary(const parquet_column_chunk *chunk)
+{
+    uint32_t level_encodings = 1U << PARQUET_RLE | 1U << PARQUET_BIT_PACKED;
+    return chunk->all_dictionary || (chunk->encodings & ~level_encodings) == 1U << PARQUET_PLAIN_DICTIONARY;
+}
+
+serac_status parquet_reader_dictionary(parquet_reader *reader, size_t column, vector **dictionary, serac_error *error)
+{
+    column_reader *chosen = reader->columns[column];
+    *dictionary = NULL;
+    if (!is_all_dictionary(chosen->pages.chunk))
+        return SERAC_OK;
+    TRY(error_prefix(error, value_reader_load_dictionary(&chosen->values, &chosen->pages, error), "column %s",
+                     chosen->column->path));
+    *dictionary = chosen->values.dictionary;
+    return SERAC_OK;
+}
+
+serac_status parquet_reader_bloom_filter(parquet_reader *reader, size_t column, slice *bits, serac_error *error)
+{
+    parquet_extent extent = reader->group->columns[column].bloom_filter;
+    slice bytes;
+    int32_t size = 0;
+    *bits = (slice){0};
+    if (!extent.offset)
+        return SERAC_OK;
+    if (!extent.size)
+        extent.size = MIN(BLOOM_HEADER_BYTES, reader->file->size - extent.offset);
+    TRY(get_extent(reader, extent, &bytes, error));
+    size_t header_size = bloom_header_parse(bytes, &size);
+    if (!header_size)
+        return fail(error, SERAC_CORRUPT, "the bloom filter of column %s is corrupt",
+                    reader->file->schema.columns[column].path);
+    return get_extent(reader, (parquet_extent){extent.offset + (int64_t)header_size, size}, bits, error);
+}

@@ -1,0 +1,50 @@
+/* Decodes one row group of a Parquet file, forwards, on the calling thread.
+ *
+ * Columns are chosen by `leaves`: one flag for each leaf of the file's row type, depth first. */
+#ifndef SERAC_PARQUET_READ_READER_H
+#define SERAC_PARQUET_READ_READER_H
+
+#include "arrow/row_selection.h"
+#include "arrow/vector.h"
+#include "parquet/file.h"
+#include "parquet/page_index.h"
+
+typedef struct parquet_reader parquet_reader;
+
+/* Reads nothing yet. `file` and `leaves` must outlive the reader. */
+serac_status parquet_reader_new(const parquet_file *file, size_t row_group, const bool *leaves, parquet_reader **reader,
+                                serac_error *error);
+/* Accepts NULL. */
+void parquet_reader_free(parquet_reader *reader);
+
+/* How many rows make a batch that stays in cache. */
+size_t parquet_reader_batch_rows(const parquet_reader *reader);
+
+/* Reads the page index of the chosen columns, with statistics for the leaves that `tested` flags. From then on, pages
+ * without selected rows are not even fetched. */
+serac_status parquet_reader_load_page_index(parquet_reader *reader, const bool *tested, serac_error *error);
+
+/* Says that these rows of a top-level field will be read. A remote file's pages are then fetched ahead, in few
+ * requests, which start at parquet_reader_fetch() or the next read. */
+serac_status parquet_reader_expect(parquet_reader *reader, size_t position, const row_range_list *rows,
+                                   serac_error *error);
+/* Of all the pages that were ever expected. */
+uint64_t parquet_reader_expected_bytes(const parquet_reader *reader);
+/* Returns when they have arrived. */
+serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error);
+
+/* Decodes rows of the top-level field at `position`, which lie after any that were read of it before. The vector has
+ * the field's type, but NULL for each child with no chosen leaf. Dictionaries are kept. */
+serac_status parquet_reader_read(parquet_reader *reader, size_t position, const row_selection *rows, vector **column,
+                                 serac_error *error);
+
+/* ---- For pruning. Each takes the number of a chosen column in the file's schema, and the reader keeps the result. */
+
+/* Empty when the column has none or it was not loaded. Rows count from the start of the row group. */
+const parquet_page_index *parquet_reader_page_index(const parquet_reader *reader, size_t column);
+/* Every value of the chunk; NULL when some page does not use the dictionary. */
+serac_status parquet_reader_dictionary(parquet_reader *reader, size_t column, vector **dictionary, serac_error *error);
+/* The bits of the bloom filter, until the next call; empty when there is none. */
+serac_status parquet_reader_bloom_filter(parquet_reader *reader, size_t column, slice *bits, serac_error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* Puts variants together from the fields that Parquet stores them in. */
+#ifndef SERAC_PARQUET_READ_UNSHRED_H
+#define SERAC_PARQUET_READ_UNSHRED_H
+
+#include "arrow/vector.h"
+#include "parquet/schema.h"
+
+/* `stored` is a struct of all the children of `node`, a variant. */
+serac_status unshred_variant(const parquet_schema *schema, const parquet_node *node, vector *stored, vector **variants,
+                             serac_error *error);
+
+#endif

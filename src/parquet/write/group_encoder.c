@@ -1,0 +1,100 @@
+/* Encodes row groups, a column at a time. */
+#include "base/memory.h"
+#include "parquet/write/column_encoder.h"
+
+struct parquet_encoder {
+    column_scratch scratch;
+    int64_t row_count;
+    size_t column_count;
+    column_encoder columns[];
+};
+
+serac_status parquet_encoder_new(const parquet_write_plan *plan, parquet_encoder **encoder, serac_error *error)
+{
+    size_t count = plan->leaves.count;
+    parquet_encoder *made = memory_zeroed(1, sizeof *made + count * sizeof(column_encoder));
+    TRY_ALLOC(made, error);
+    made->column_count = count;
+    for (size_t i = 0; i < count; i++)
+        column_encoder_init(&made->columns[i], plan, &plan->leaves.items[i], &made->scratch);
+    *encoder = made;
+    return SERAC_OK;
+}
+
+void parquet_encoder_free(parquet_encoder *encoder)
+{
+    if (!encoder)
+        return;
+    for (size_t i = 0; i < encoder->column_count; i++)
+        column_encoder_free(&encoder->columns[i]);
+    column_scratch_free(&encoder->scratch);
+    memory_free(encoder);
+}
+
+serac_status parquet_encoder_add(parquet_encoder *encoder, const vector *batch, size_t start, size_t count,
+                                 size_t expected_rows, serac_error *error)
+{
+    for (size_t i = 0; count > 0 && i < encoder->column_count; i++)
+        TRY(column_encoder_add(&encoder->columns[i], batch, start, count, expected_rows, error));
+    encoder->row_count += (int64_t)count;
+    return SERAC_OK;
+}
+
+size_t parquet_encoder_size(const parquet_encoder *encoder)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < encoder->column_count; i++)
+        size += column_encoder_size(&encoder->columns[i]);
+    return size;
+}
+
+static serac_status fill_group(parquet_encoder *encoder, parquet_encoded_group *group, serac_error *error)
+{
+    size_t estimate = parquet_encoder_size(encoder);
+    TRY_ALLOC(buffer_reserve(&group->bytes, estimate + estimate / 8), error);
+    for (size_t i = 0; i < encoder->column_count; i++)
+        TRY(column_encoder_finish(&encoder->columns[i], group, &group->chunks[i], error));
+    for (size_t i = 0; i < encoder->column_count; i++)
+        TRY(column_encoder_append_bloom_filter(&encoder->columns[i], group, &group->chunks[i], error));
+    group->row_count = encoder->row_count;
+    encoder->row_count = 0;
+    return SERAC_OK;
+}
+
+serac_status parquet_encoder_finish(parquet_encoder *encoder, parquet_encoded_group **group, serac_error *error)
+{
+    parquet_encoded_group *made = parquet_encoded_group_new(encoder->column_count);
+    TRY_ALLOC(made, error);
+    serac_status status = fill_group(encoder, made, error);
+    if (status == SERAC_OK)
+        *group = made;
+    else
+        parquet_encoded_group_free(made);
+    return status;
+}
+
+parquet_encoded_group *parquet_encoded_group_new(size_t column_count)
+{
+    parquet_encoded_group *group = memory_new(parquet_encoded_group, 1);
+    if (!group)
+        return NULL;
+    group->chunks = arena_new(&group->arena, encoded_chunk, column_count);
+    if (group->chunks)
+        return group;
+    parquet_encoded_group_free(group);
+    return NULL;
+}
+
+size_t parquet_encoded_group_size(const parquet_encoded_group *group)
+{
+    return group->bytes.size;
+}
+
+void parquet_encoded_group_free(parquet_encoded_group *group)
+{
+    if (!group)
+        return;
+    buffer_free(&group->bytes);
+    arena_free(&group->arena);
+    memory_free(group);
+}

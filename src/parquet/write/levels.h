@@ -1,0 +1,37 @@
+/* Turns rows of a batch into the definition levels, repetition levels and values of one leaf column. */
+#ifndef SERAC_PARQUET_WRITE_LEVELS_H
+#define SERAC_PARQUET_WRITE_LEVELS_H
+
+#include "parquet/write/write_plan.h"
+
+typedef struct shredded_rows {
+    size_t row_count;
+    size_t level_count;          /* one for each value, null or empty list */
+    const uint32_t *definitions; /* NULL when every level has a value */
+    const uint32_t *repetitions; /* NULL outside lists */
+    const vector *leaf;
+    size_t value_count;
+    const uint32_t *positions; /* of the values in `leaf`; NULL when they are consecutive from `start` */
+    size_t start;
+} shredded_rows;
+
+/* Reusable memory. Zeroed is ready. */
+typedef struct shredder {
+    buffer definitions;
+    buffer repetitions;
+    buffer positions;
+} shredder;
+
+static inline size_t shredded_position(const shredded_rows *rows, size_t index)
+{
+    return rows->positions ? rows->positions[index] : rows->start + index;
+}
+
+const vector *shredder_find_leaf(const leaf_plan *plan, const vector *batch);
+
+/* The result is valid until the shredder is used again. */
+serac_status shredder_run(shredder *memory, const leaf_plan *plan, const vector *batch, size_t start, size_t count,
+                          shredded_rows *rows, serac_error *error);
+void shredder_free(shredder *memory);
+
+#endif
