@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/pool.h"
 #include "base/text.h"
-#include "data/format_reader.h"
+#include "data/formats/format_reader.h"
 #include "table/load_source.h"
 #include "table/source_files.h"
 

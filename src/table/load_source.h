@@ -2,7 +2,7 @@
 #ifndef SERAC_TABLE_LOAD_SOURCE_H
 #define SERAC_TABLE_LOAD_SOURCE_H
 
-#include "data/writer.h"
+#include "data/write/writer.h"
 #include "table/load.h"
 
 typedef struct source_type {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/pool.h"
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "table/rewrite_groups.h"
 #include "table/rewrite_order.h"
 

@@ -2,8 +2,8 @@
  * that the old delete files reach, and write those anew; positions of files that are gone are thereby dropped. */
 #include "base/pool.h"
 #include "commit/scope.h"
-#include "data/position_writer.h"
-#include "data/reader.h"
+#include "data/deletes/position_writer.h"
+#include "data/read/reader.h"
 #include "table/rewrite_groups.h"
 #include "types/metadata_columns.h"
 

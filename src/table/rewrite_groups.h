@@ -3,7 +3,7 @@
 #ifndef SERAC_TABLE_REWRITE_GROUPS_H
 #define SERAC_TABLE_REWRITE_GROUPS_H
 
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "metadata/table_properties.h"
 #include "table/compact.h"
 

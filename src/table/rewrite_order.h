@@ -2,7 +2,7 @@
 #ifndef SERAC_TABLE_REWRITE_ORDER_H
 #define SERAC_TABLE_REWRITE_ORDER_H
 
-#include "data/writer.h"
+#include "data/write/writer.h"
 #include "table/compact.h"
 
 /* Sets the members of `writing` that choose the order. Its spec must be set. */

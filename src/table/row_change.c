@@ -1,8 +1,8 @@
 #include "table/row_change.h"
 
 #include "arrow/select.h"
-#include "data/position_writer.h"
-#include "data/reader.h"
+#include "data/deletes/position_writer.h"
+#include "data/read/reader.h"
 #include "metadata/table_properties.h"
 #include "types/metadata_columns.h"
 

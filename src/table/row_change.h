@@ -3,7 +3,7 @@
 #ifndef SERAC_TABLE_ROW_CHANGE_H
 #define SERAC_TABLE_ROW_CHANGE_H
 
-#include "data/writer.h"
+#include "data/write/writer.h"
 #include "scan/plan.h"
 #include "table/position_set.h"
 #include "table/write.h"

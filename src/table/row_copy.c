@@ -3,7 +3,7 @@
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "base/pool.h"
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "table/row_change.h"
 #include "types/metadata_columns.h"
 

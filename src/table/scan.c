@@ -4,7 +4,7 @@
 #include "arrow/builder.h"
 #include "base/calendar.h"
 #include "base/memory.h"
-#include "data/projection.h"
+#include "data/read/projection.h"
 #include "expr/text.h"
 #include "scan/report.h"
 #include "types/metadata_columns.h"

@@ -2,7 +2,7 @@
 #ifndef SERAC_TABLE_SCAN_H
 #define SERAC_TABLE_SCAN_H
 
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "table/table.h"
 
 /* ---- Time travel. As in Spark, a branch is read with the current schema, and a tag, an id or a time with the schema

@@ -3,7 +3,7 @@
 #ifndef SERAC_TABLE_SNAPSHOT_DIFF_H
 #define SERAC_TABLE_SNAPSHOT_DIFF_H
 
-#include "data/reader.h"
+#include "data/read/reader.h"
 
 typedef enum diff_side {
     SIDE_REMOVED, /* rows of the parent */

@@ -4,7 +4,7 @@
 #include "arrow/select.h"
 #include "arrow/value_text.h"
 #include "base/memory.h"
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "table/key_filter.h"
 #include "table/row_change.h"
 #include "types/metadata_columns.h"

@@ -5,8 +5,8 @@
 
 #include "arrow/export.h"
 #include "commit/ledger.h"
-#include "data/position_writer.h"
-#include "data/writer.h"
+#include "data/deletes/position_writer.h"
+#include "data/write/writer.h"
 #include "serac/evolve.h"
 #include "serac/row_delta.h"
 #include "table/scan.h"

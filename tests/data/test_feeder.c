@@ -1,7 +1,7 @@
 /* A feeder hands on every batch once, in positions that keep their order, and reports a failure from any thread. */
 #include "support/unit.h"
 
-#include "data/feeder.h"
+#include "data/write/batch_queue.h"
 
 #define BATCHES 200
 #define ROWS 5000 /* longs, so that a stretch is a few batches */

@@ -3,7 +3,7 @@
 #define SERAC_TESTS_FUZZ_DATA_FILE_H
 
 #include "arrow/value_text.h"
-#include "data/format_reader.h"
+#include "data/formats/format_reader.h"
 #include "fuzz/input_file.h"
 
 /* A few bytes can claim billions of values. Those of the first batches show how they decode. */

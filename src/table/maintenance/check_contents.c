@@ -6,7 +6,7 @@
 
 #include "arrow/select.h"
 #include "arrow/value_text.h"
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "manifest/statistics.h"
 #include "puffin/deletion_vector.h"
 #include "types/metadata_columns.h"

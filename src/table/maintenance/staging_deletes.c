@@ -2,7 +2,7 @@
 #include "table/maintenance/staging.h"
 
 #include "arrow/builder.h"
-#include "data/reader.h"
+#include "data/read/reader.h"
 #include "puffin/puffin.h"
 #include "table/maintenance/parquet_rows.h"
 #include "types/metadata_columns.h"

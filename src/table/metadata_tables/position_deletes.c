@@ -1,6 +1,6 @@
 /* The table position_deletes: a row for each position in a live position delete file or deletion vector. */
-#include "data/delete_contents.h"
-#include "data/reader.h"
+#include "data/deletes/delete_contents.h"
+#include "data/read/reader.h"
 #include "manifest/manifest_list.h"
 #include "manifest/spec_types.h"
 #include "table/metadata_tables/rows.h"

@@ -1,7 +1,7 @@
 #include "table/migration/migration.h"
 
 #include "base/text.h"
-#include "data/format_reader.h"
+#include "data/formats/format_reader.h"
 #include "io/location.h"
 #include "metadata/table_properties.h"
 #include "table/migration/hive_type.h"

@@ -1,0 +1,162 @@
+/* Reads delete files into the forms that rows are tested against. */
+#include "data/deletes/delete_contents.h"
+
+#include "arrow/select.h"
+#include "data/read/projection.h"
+#include "data/read/reader.h"
+#include "puffin/deletion_vector.h"
+#include "types/metadata_columns.h"
+
+static serac_status visit_rows(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                               const data_type *type, batch_visitor *visit, void *argument, serac_error *error)
+{
+    batch_stream *rows = NULL;
+    TRY(data_file_read(io, metadata, entry, type, true, &rows, error));
+    return stream_consume(rows, visit, argument, error);
+}
+
+/* ---- Positions. */
+
+typedef struct position_reading {
+    hash_map *by_path;
+    const char *location;
+} position_reading;
+
+static bool is_same_path(const vector *paths, size_t a, size_t b)
+{
+    if (paths->dictionary)
+        return ((const int32_t *)paths->data)[a] == ((const int32_t *)paths->data)[b];
+    return slice_equal(vector_bytes(paths, a), vector_bytes(paths, b));
+}
+
+static serac_status add_runs(const position_reading *reading, const vector *paths, const vector *positions,
+                             serac_error *error)
+{
+    const int64_t *numbers = positions->data;
+    bool is_sound = !paths->null_count && !positions->null_count;
+    for (size_t row = 0; row < positions->length; row++)
+        is_sound &= numbers[row] >= 0;
+    if (!is_sound)
+        return fail(error, SERAC_CORRUPT, "%s: a position delete is null or negative", reading->location);
+    for (size_t start = 0, end = 0; start < paths->length; start = end) {
+        while (end < paths->length && is_same_path(paths, start, end))
+            end++;
+        hash_entry *entry = hash_map_insert(reading->by_path, vector_bytes(paths, start), NULL);
+        TRY_ALLOC(entry && (entry->pointer || (entry->pointer = deletion_vector_new())), error);
+        deletion_vector_add(entry->pointer, numbers + start, end - start);
+    }
+    return SERAC_OK;
+}
+
+static serac_status add_positions(void *argument, vector *batch, serac_error *error)
+{
+    vector *positions = NULL;
+    TRY(vector_flatten(batch->children[1], &positions, error));
+    serac_status status = add_runs(argument, batch->children[0], positions, error);
+    vector_release(positions);
+    return status;
+}
+
+static serac_status read_vector(file_io *io, const data_file *file, hash_map *by_path, serac_error *error)
+{
+    input_file *input = NULL;
+    deletion_vector *deleted = NULL;
+    if (!file->referenced_data_file)
+        return fail(error, SERAC_CORRUPT, "%s: a deletion vector names no data file", file->file_path);
+    hash_entry *entry = hash_map_insert(by_path, slice_from_string(file->referenced_data_file), NULL);
+    TRY_ALLOC(entry, error);
+    TRY(io_open(io, file->file_path, &input, error));
+    serac_status status =
+        deletion_vector_read(input, file->content_offset, file->content_size_in_bytes, &deleted, error);
+    input_close(input);
+    entry->pointer = status == SERAC_OK ? deleted : NULL;
+    return status;
+}
+
+serac_status position_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                                   hash_map *by_path, serac_error *error)
+{
+    if (data_file_is_deletion_vector(&entry->file))
+        return read_vector(io, &entry->file, by_path, error);
+    field columns[2];
+    metadata_column_by_id(FIELD_ID_DELETE_FILE_PATH, &columns[0]);
+    metadata_column_by_id(FIELD_ID_DELETE_POS, &columns[1]);
+    data_type type = {.kind = TYPE_STRUCT, .fields = columns, .field_count = COUNT_OF(columns)};
+    position_reading reading = {by_path, entry->file.file_path};
+    return visit_rows(io, metadata, entry, &type, add_positions, &reading, error);
+}
+
+void position_deletes_free(hash_map *by_path)
+{
+    for (size_t i = 0; i < by_path->entries.count; i++)
+        deletion_vector_free(by_path->entries.items[i].pointer);
+    hash_map_free(by_path);
+    *by_path = (hash_map){0};
+}
+
+/* ---- Keys. */
+
+typedef struct key_reading {
+    equality_set *set;
+    field *chains; /* one for each key column */
+    int64_t sequence_number;
+} key_reading;
+
+serac_status equality_deletes_keys(arena *arena, const table_metadata *metadata, const data_file *file,
+                                   const field **keys, serac_error *error)
+{
+    field *columns = arena_new(arena, field, file->equality_id_count);
+    TRY_ALLOC(*keys = columns, error);
+    if (!file->equality_id_count)
+        return fail(error, SERAC_CORRUPT, "%s: an equality delete file names no key columns", file->file_path);
+    for (size_t i = 0; i < file->equality_id_count; i++) {
+        const schema_column *column = table_metadata_find_column(metadata, file->equality_ids[i]);
+        if (!column)
+            return fail(error, SERAC_CORRUPT, "%s: no schema of the table has the equality delete's key column %d",
+                        file->file_path, (int)file->equality_ids[i]);
+        if (column->repeated || column->field->type->kind >= TYPE_VARIANT)
+            return fail(error, SERAC_UNSUPPORTED,
+                        "%s: %s is no primitive outside lists and maps, so it cannot be a key", file->file_path,
+                        column->path);
+        columns[i] = *column->field;
+    }
+    return SERAC_OK;
+}
+
+static serac_status add_keys(void *argument, vector *batch, serac_error *error)
+{
+    const key_reading *reading = argument;
+    vector *keys = vector_new_batch(batch->child_count, batch->length);
+    TRY_ALLOC(keys, error);
+    serac_status status = SERAC_OK;
+    for (size_t i = 0; i < batch->child_count && status == SERAC_OK; i++)
+        status = field_chain_descend(&reading->chains[i], reading->set->columns[i].id, batch->children[i],
+                                     &keys->children[i], error);
+    if (status == SERAC_OK)
+        status = equality_set_add(reading->set, keys, reading->sequence_number, error);
+    vector_release(keys);
+    return status;
+}
+
+static serac_status read_keys(arena *arena, file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                              equality_set *set, serac_error *error)
+{
+    key_reading reading = {set, arena_new(arena, field, set->column_count), entry->sequence_number};
+    TRY_ALLOC(reading.chains, error);
+    for (size_t i = 0; i < set->column_count; i++) {
+        const field *chain = field_chain(arena, table_metadata_find_column(metadata, set->columns[i].id));
+        TRY_ALLOC(chain, error);
+        reading.chains[i] = *chain;
+    }
+    data_type type = {.kind = TYPE_STRUCT, .fields = reading.chains, .field_count = set->column_count};
+    return visit_rows(io, metadata, entry, &type, add_keys, &reading, error);
+}
+
+serac_status equality_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                                   equality_set *set, serac_error *error)
+{
+    arena scratch = {0};
+    serac_status status = read_keys(&scratch, io, metadata, entry, set, error);
+    arena_free(&scratch);
+    return status;
+}

@@ -1,0 +1,23 @@
+/* Reads delete files into the forms that rows are tested against. */
+#ifndef SERAC_DATA_DELETES_DELETE_CONTENTS_H
+#define SERAC_DATA_DELETES_DELETE_CONTENTS_H
+
+#include "data/deletes/equality_set.h"
+#include "io/io.h"
+#include "manifest/data_file.h"
+#include "metadata/table_metadata.h"
+
+/* Adds a position delete file or a deletion vector to a map from the paths of data files, as they are written, to
+ * their deletion_vector. */
+serac_status position_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                                   hash_map *by_path, serac_error *error);
+void position_deletes_free(hash_map *by_path);
+
+/* The key columns of an equality delete file, as primitives of their newest types, whether or not they were dropped. */
+serac_status equality_deletes_keys(arena *arena, const table_metadata *metadata, const data_file *file,
+                                   const field **keys, serac_error *error);
+/* Adds the rows of an equality delete file to a set of its key columns. */
+serac_status equality_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                                   equality_set *set, serac_error *error);
+
+#endif

@@ -1,0 +1,33 @@
+/* The keys of equality deletes, each with the highest sequence number at which it was deleted. Null equals null. */
+#ifndef SERAC_DATA_DELETES_EQUALITY_SET_H
+#define SERAC_DATA_DELETES_EQUALITY_SET_H
+
+#include "arrow/vector.h"
+#include "base/hash_map.h"
+
+/* Any number of threads may test rows once all keys are added. */
+typedef struct equality_set {
+    const field *columns; /* of the key; primitives */
+    size_t column_count;
+    /* Most rows are not deleted, and a bit for each fingerprint tells so without a lookup. */
+    uint8_t *filter;
+    unsigned filter_bits; /* its size is 2 to this power */
+    /* A key of one integer is its own fingerprint, in an open-addressed table. Other keys are in the map. */
+    struct integer_slot *slots;
+    unsigned slot_bits;
+    size_t slot_count;
+    hash_map keys;
+} equality_set;
+
+/* `expected` is about how many keys there will be. Call equality_set_free() even when this fails. */
+serac_status equality_set_init(equality_set *set, const field *columns, size_t column_count, uint64_t expected,
+                               serac_error *error);
+void equality_set_free(equality_set *set);
+
+/* `keys` is a batch of the key's columns. */
+serac_status equality_set_add(equality_set *set, const vector *keys, int64_t sequence_number, serac_error *error);
+/* Clears the bit in `keep` of each row whose key was deleted after `sequence_number`. */
+serac_status equality_set_apply(const equality_set *set, const vector *keys, int64_t sequence_number, uint8_t *keep,
+                                serac_error *error);
+
+#endif

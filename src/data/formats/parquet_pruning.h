@@ -1,0 +1,22 @@
+/* Finds the rows of a Parquet row group that a filter may match, from the cheapest evidence to the dearest. */
+#ifndef SERAC_DATA_FORMATS_PARQUET_PRUNING_H
+#define SERAC_DATA_FORMATS_PARQUET_PRUNING_H
+
+#include "data/formats/format_reader.h"
+#include "parquet/read/reader.h"
+
+typedef struct pruned_group {
+    const parquet_file *file;
+    size_t index;
+    group_request request;
+    /* The results. No rows are left when nothing can match, and then there may be no reader. */
+    parquet_reader *reader;
+    const expression *residual;
+    row_range_list rows;
+    arena arena;
+} pruned_group;
+
+/* Set the first three members, and zero the rest. Whatever the outcome, the caller frees the reader and the arena. */
+serac_status parquet_prune(pruned_group *group, serac_error *error);
+
+#endif

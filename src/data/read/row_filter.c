@@ -1,0 +1,258 @@
+/* Turns the rows of one group into batches. */
+#include "data/read/row_filter.h"
+
+#include "arrow/select.h"
+#include "base/memory.h"
+#include "types/metadata_columns.h"
+
+void sieve_free(row_sieve *sieve)
+{
+    evaluator_free(&sieve->scratch);
+    buffer_free(&sieve->bitmaps);
+    if (sieve->group)
+        sieve->group->close(sieve->group);
+    *sieve = (row_sieve){sieve->columns};
+}
+
+/* ---- Sifting. */
+
+/* Kernels need every child, so those that were not read become nulls. */
+static serac_status fill_unread(vector *column, serac_error *error)
+{
+    size_t length = column->offsets ? (size_t)column->offsets[column->length] : column->length;
+    for (size_t i = 0; i < column->child_count; i++) {
+        if (!column->children[i])
+            TRY_ALLOC(column->children[i] = vector_new(type_of(TYPE_UNKNOWN), length, 0), error);
+        TRY(fill_unread(column->children[i], error));
+    }
+    return SERAC_OK;
+}
+
+static serac_status decode(row_sieve *sieve, sifted_batch *batch, size_t position, serac_error *error)
+{
+    vector *column = NULL;
+    TRY(sieve->group->read(sieve->group, position, &batch->rows, &column, error));
+    batch->stored->children[position] = column;
+    return fill_unread(column, error);
+}
+
+static serac_status make_column(row_sieve *sieve, const sifted_batch *batch, const field_source *source,
+                                vector **column, serac_error *error)
+{
+    if (source->field->id == FIELD_ID_DELETED) {
+        *column = vector_retain(batch->deleted);
+        return SERAC_OK;
+    }
+    vector *stored = source->position == NOT_STORED ? NULL : batch->stored->children[source->position];
+    return projection_apply(&sieve->columns->projection, source, stored, &batch->rows, column, error);
+}
+
+static serac_status probed_column(void *argument, int32_t id, const data_type *type, vector **column,
+                                  serac_error *error)
+{
+    row_sieve *sieve = argument;
+    const field_source *source = &file_columns_find_probed(sieve->columns, id, type)->source;
+    vector *top = NULL;
+    if (source->position != NOT_STORED && !sieve->current->stored->children[source->position])
+        TRY(decode(sieve, sieve->current, source->position, error));
+    TRY(make_column(sieve, sieve->current, source, &top, error));
+    serac_status status = field_chain_descend(source->field, id, top, column, error);
+    vector_release(top);
+    return status;
+}
+
+static serac_status predicate_column(void *argument, const expression *predicate, vector **column, serac_error *error)
+{
+    return probed_column(argument, predicate->field_id, predicate->type, column, error);
+}
+
+static serac_status apply_deletes(row_sieve *sieve, uint8_t *keep, serac_error *error)
+{
+    row_range rows = {sieve->current->rows.first, (int64_t)sieve->current->rows.count};
+    if (!sieve->columns->read->deletes)
+        return SERAC_OK;
+    return task_deletes_apply(sieve->columns->read->deletes, rows, probed_column, sieve, keep, error);
+}
+
+static serac_status mark_deleted(row_sieve *sieve, sifted_batch *batch, serac_error *error)
+{
+    size_t size = bitmap_size(batch->rows.count);
+    TRY_ALLOC(batch->deleted = vector_new(type_of(TYPE_BOOLEAN), batch->rows.count, 0), error);
+    uint8_t *bits = batch->deleted->data;
+    memset(bits, 0xff, size);
+    TRY(apply_deletes(sieve, bits, error));
+    for (size_t i = 0; i < size; i++)
+        bits[i] = (uint8_t)~bits[i];
+    return SERAC_OK;
+}
+
+static serac_status narrow(const sifted_batch *batch, vector **column, serac_error *error)
+{
+    vector *whole = *column;
+    if (!whole)
+        return SERAC_OK;
+    *column = NULL;
+    serac_status status = vector_take(whole, batch->rows.rows, batch->rows.selected, column, error);
+    vector_release(whole);
+    return status;
+}
+
+/* Keeps the surviving rows of the tested columns that are wanted, and lets go of the others. One that this batch's test
+ * did not come to is decoded now: the test of a later batch may take the group's reader past these rows. */
+static serac_status keep_survivors(row_sieve *sieve, sifted_batch *batch, const uint8_t *keep, serac_error *error)
+{
+    if (batch->rows.selected < batch->rows.count) {
+        TRY_ALLOC(batch->survivors = memory_alloc(batch->rows.selected * sizeof(uint32_t) + BUFFER_PADDING), error);
+        bitmap_positions(keep, batch->rows.count, batch->survivors);
+        batch->rows.rows = batch->survivors;
+        TRY(narrow(batch, &batch->deleted, error));
+    }
+    for (size_t i = 0; i < batch->stored->child_count; i++) {
+        if (!sieve->columns->output_positions[i]) {
+            vector_release(batch->stored->children[i]);
+            batch->stored->children[i] = NULL;
+        } else if (sieve->columns->probed_positions[i] && !batch->stored->children[i]) {
+            TRY(decode(sieve, batch, i, error));
+        } else if (batch->survivors) {
+            TRY(narrow(batch, &batch->stored->children[i], error));
+        }
+    }
+    return SERAC_OK;
+}
+
+static void keep_only(const deletion_vector *only, const row_selection *rows, uint8_t *keep, uint8_t *others)
+{
+    size_t size = bitmap_size(rows->count);
+    memset(others, 0xff, size);
+    deletion_vector_clear_bits(only, rows->first, rows->count, others);
+    for (size_t i = 0; i < size; i++)
+        keep[i] &= (uint8_t)~others[i];
+}
+
+serac_status sieve_sift(row_sieve *sieve, row_range rows, sifted_batch *batch, serac_error *error)
+{
+    size_t count = (size_t)rows.count;
+    *batch = (sifted_batch){.rows = {rows.first, count, NULL, count}};
+    sieve->current = batch;
+    TRY_ALLOC(batch->stored = vector_new_batch(sieve->columns->projection.stored->field_count, count), error);
+    TRY_ALLOC(buffer_reserve(&sieve->bitmaps, 2 * bitmap_size(count)), error);
+    uint8_t *keep = sieve->bitmaps.data;
+    if (sieve->columns->gives_deleted)
+        TRY(mark_deleted(sieve, batch, error));
+    TRY(expression_evaluate(&sieve->scratch, sieve->group->residual, predicate_column, sieve, count, keep, error));
+    if (sieve->columns->read->only)
+        keep_only(sieve->columns->read->only, &batch->rows, keep, keep + bitmap_size(count));
+    if (!sieve->columns->gives_deleted)
+        TRY(apply_deletes(sieve, keep, error));
+    batch->rows.selected = bitmap_count(keep, count);
+    return batch->rows.selected ? keep_survivors(sieve, batch, keep, error) : SERAC_OK;
+}
+
+void sifted_batch_release(sifted_batch *batch)
+{
+    memory_free(batch->survivors);
+    vector_release(batch->stored);
+    vector_release(batch->deleted);
+    *batch = (sifted_batch){0};
+}
+
+size_t sifted_batch_memory(const sifted_batch *batch)
+{
+    size_t bytes = batch->rows.selected * sizeof(uint32_t) + batch->stored->child_count * sizeof(vector *);
+    for (size_t i = 0; i < batch->stored->child_count; i++)
+        if (batch->stored->children[i])
+            bytes += vector_memory(batch->stored->children[i]);
+    return bytes;
+}
+
+/* ---- Merging. */
+
+/* The column at `position`, or after the last of those the column _deleted. */
+static vector **column_at(const sifted_batch *batch, size_t position)
+{
+    return position < batch->stored->child_count ? &batch->stored->children[position] : (vector **)&batch->deleted;
+}
+
+static serac_status merge_column(const data_type *type, sifted_batch *batches, size_t count, size_t position,
+                                 serac_error *error)
+{
+    vector **parts = memory_new(vector *, count);
+    TRY_ALLOC(parts, error);
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = *column_at(&batches[i], position);
+        *column_at(&batches[i], position) = NULL;
+    }
+    serac_status status = vector_concat(type, parts, count, column_at(batches, position), error);
+    for (size_t i = 0; i < count; i++)
+        vector_release(parts[i]);
+    memory_free((void *)parts);
+    return status;
+}
+
+static serac_status merge_rows(sifted_batch *batches, size_t count, serac_error *error)
+{
+    row_selection all = {batches->rows.first};
+    for (size_t i = 0; i < count; i++)
+        all.selected += batches[i].rows.selected;
+    uint32_t *survivors = memory_alloc(all.selected * sizeof(uint32_t) + BUFFER_PADDING);
+    TRY_ALLOC(all.rows = survivors, error);
+    for (size_t i = 0, kept = 0; i < count; i++) {
+        const row_selection *rows = &batches[i].rows;
+        size_t start = (size_t)(rows->first - all.first);
+        for (size_t k = 0; k < rows->selected; k++)
+            survivors[kept++] = (uint32_t)(start + (rows->rows ? rows->rows[k] : k));
+        all.count = start + rows->count;
+    }
+    memory_free(batches->survivors);
+    batches->survivors = survivors;
+    batches->rows = all;
+    return SERAC_OK;
+}
+
+serac_status sieve_merge(row_sieve *sieve, sifted_batch *batches, size_t *count, serac_error *error)
+{
+    const data_type *stored = sieve->columns->projection.stored;
+    const row_selection *last = &batches[*count - 1].rows;
+    bool can_merge = *count > 1 && (uint64_t)(last->first - batches->rows.first) + last->count <= UINT32_MAX;
+    for (size_t i = 0; i < stored->field_count; i++)
+        can_merge &= !batches->stored->children[i] || batches->stored->children[i]->child_count == 0;
+    if (!can_merge)
+        return SERAC_OK;
+    for (size_t i = 0; i <= stored->field_count; i++) {
+        const data_type *type = i < stored->field_count ? stored->fields[i].type : type_of(TYPE_BOOLEAN);
+        if (*column_at(batches, i))
+            TRY(merge_column(type, batches, *count, i, error));
+    }
+    TRY(merge_rows(batches, *count, error));
+    while (*count > 1)
+        sifted_batch_release(&batches[--*count]);
+    return SERAC_OK;
+}
+
+/* ---- Completing. */
+
+/* Each column is flattened as soon as it is decoded, while its codes are in cache. */
+static serac_status complete_column(row_sieve *sieve, sifted_batch *sifted, const field_source *source, vector **column,
+                                    serac_error *error)
+{
+    vector *made = NULL;
+    if (source->position != NOT_STORED && !sifted->stored->children[source->position])
+        TRY(decode(sieve, sifted, source->position, error));
+    if (sieve->columns->read->keep_dictionaries)
+        return make_column(sieve, sifted, source, column, error);
+    TRY(make_column(sieve, sifted, source, &made, error));
+    serac_status status = vector_flatten(made, column, error);
+    vector_release(made);
+    return status;
+}
+
+serac_status sieve_complete(row_sieve *sieve, sifted_batch *sifted, vector **batch, serac_error *error)
+{
+    vector *made = vector_new_batch(sieve->columns->read->row_type->field_count, sifted->rows.selected);
+    TRY_ALLOC(made, error);
+    serac_status status = SERAC_OK;
+    for (size_t i = 0; i < made->child_count && status == SERAC_OK; i++)
+        status = complete_column(sieve, sifted, &sieve->columns->outputs[i], &made->children[i], error);
+    sieve->columns->request.counters->rows += (int64_t)made->length;
+    return vector_hand_over(status, made, batch);
+}

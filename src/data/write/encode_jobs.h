@@ -1,0 +1,42 @@
+/* Encodes stored rows into their partitions' files, on every thread. */
+#ifndef SERAC_DATA_WRITE_ENCODE_JOBS_H
+#define SERAC_DATA_WRITE_ENCODE_JOBS_H
+
+#include "data/write/buffer/row_store.h"
+#include "data/write/file_factory.h"
+#include "data/write/row_order.h"
+
+typedef struct partition_files {
+    file_series series;
+    pthread_mutex_t lock; /* over the series */
+} partition_files;
+
+/* Rows for one partition's files. Runs of the same partition are adjacent, and are written in their order. */
+typedef struct row_run {
+    partition_files *files;
+    const row_piece *pieces;
+    size_t piece_count;
+} row_run;
+
+typedef struct emit_progress {
+    const char *activity; /* NULL to report nothing */
+    uint64_t total;
+    atomic_uint_least64_t done;
+} emit_progress;
+
+typedef struct emit_request {
+    row_store *store;
+    file_factory *factory;
+    const row_order *order; /* if it has terms, each run is sorted in memory */
+    bool close_files;       /* as soon as a partition's runs are written */
+    emit_progress *progress;
+} emit_request;
+
+serac_status emit_runs(const emit_request *request, const row_run *runs, size_t run_count, serac_error *error);
+
+/* Whether a run is small enough to sort in memory. */
+bool emit_can_sort(const row_store *store, piece_totals run);
+/* Writes a run of any size in the request's order, by first dealing its rows into ranges of keys that are. */
+serac_status emit_large_sorted_run(const emit_request *request, const row_run *run, serac_error *error);
+
+#endif

@@ -1,0 +1,172 @@
+/* Sorts more rows than fit in memory, on every thread. A sample gives keys that cut the rows into ranges of a size
+ * that does fit; the rows are dealt into those, spilling as they must; and each range is then sorted alone. */
+#include "base/memory.h"
+#include "base/pool.h"
+#include "data/write/buffer/thread_buffer.h"
+#include "data/write/encode_jobs.h"
+
+/* Ranges this small are sorted and gathered within the cache. */
+#define CACHED_RANGE_BYTES (6 << 20)
+#define DIRECT_SORT_BYTES (32 << 20)
+/* With more ranges than this, each piece would be too short; they then grow as far as memory allows. */
+#define MANY_RANGES 1024
+#define SAMPLES_PER_RANGE 32
+/* What sorting needs for each row and each column, beyond the packed size. */
+#define SORTING_ROW_BYTES 64
+#define UNPACKED_COLUMN_BYTES 6
+/* Batches that one thread deals in a row. */
+#define BATCHES_PER_TASK 16
+
+typedef struct dealer {
+    row_pile pile;
+    piece_reader reader;
+    sort_keys keys;
+    buffer ranges; /* uint32_t, for each row of a batch */
+} dealer;
+
+typedef struct large_sort {
+    const emit_request *request;
+    const row_run *run;
+    row_order order;
+    key_splitters splitters;
+    arena arena;
+    LIST(size_t) task_starts; /* among the pieces, and then their end */
+    dealer *dealers;
+    size_t dealer_count;
+    piece_list *ranges;
+    size_t range_count;
+} large_sort;
+
+static size_t sorting_memory(const row_store *store, piece_totals run)
+{
+    return run.size + run.row_count * (SORTING_ROW_BYTES + store->packer.column_count * UNPACKED_COLUMN_BYTES);
+}
+
+bool emit_can_sort(const row_store *store, piece_totals run)
+{
+    return sorting_memory(store, run) <= MIN(DIRECT_SORT_BYTES, row_store_working_memory(store));
+}
+
+static size_t count_ranges(const row_store *store, piece_totals run)
+{
+    size_t needed = sorting_memory(store, run);
+    size_t fewest = needed / (row_store_working_memory(store) / 2 + 1);
+    return MIN(MAX(fewest, MIN(needed / CACHED_RANGE_BYTES, MANY_RANGES)) + 1, run.row_count);
+}
+
+static serac_status choose_splitters(large_sort *sort, piece_totals totals, serac_error *error)
+{
+    row_store *store = sort->request->store;
+    size_t affordable = totals.row_count / (sorting_memory(store, totals) / (row_store_working_memory(store) + 1) + 1);
+    size_t wanted = MAX(sort->range_count * SAMPLES_PER_RANGE, MIN(ROW_ORDER_SAMPLE, affordable));
+    vector *sample;
+    TRY(pieces_sample(store, sort->run->pieces, sort->run->piece_count, wanted, &sample, error));
+    sort_keys *keys = &sort->dealers[0].keys;
+    serac_status status = row_order_fit(&sort->order, sample, error);
+    if (status == SERAC_OK)
+        status = row_order_keys(&sort->order, sample, keys, error);
+    vector_release(sample);
+    TRY(status);
+    return key_splitters_choose(&sort->splitters, keys, sort->range_count - 1, error);
+}
+
+/* A key that equals splitters may go on either side of each, so a very common key is spread over several ranges. */
+static uint32_t range_of_key(const key_splitters *splitters, slice key, size_t row)
+{
+    size_t first = key_splitters_rank(splitters, key, false);
+    if (first + 1 >= splitters->count || !slice_equal(splitters->keys[first + 1], key))
+        return (uint32_t)first;
+    return (uint32_t)(first + 1 + row % (key_splitters_rank(splitters, key, true) - first - 1));
+}
+
+static serac_status deal_batch(const large_sort *sort, dealer *self, vector *batch, size_t task, serac_error *error)
+{
+    TRY(row_order_keys(&sort->order, batch, &self->keys, error));
+    self->ranges.size = 0;
+    uint32_t *ranges = buffer_extend(&self->ranges, batch->length * sizeof *ranges);
+    TRY_ALLOC(ranges, error);
+    for (size_t row = 0; row < batch->length; row++)
+        ranges[row] = range_of_key(&sort->splitters, sort_key(&self->keys, row), task + row);
+    TRY(row_pile_add(&self->pile, batch, ranges, task, error));
+    return row_pile_is_full(&self->pile) ? row_pile_spill(&self->pile, error) : SERAC_OK;
+}
+
+static serac_status deal_task(void *argument, size_t task, size_t worker, serac_error *error)
+{
+    const large_sort *sort = argument;
+    dealer *self = &sort->dealers[worker];
+    for (size_t at = sort->task_starts.items[task], end = sort->task_starts.items[task + 1]; at < end;) {
+        size_t count = pieces_in_batch(sort->run->pieces + at, end - at);
+        vector *batch;
+        TRY(pieces_read(sort->request->store, &self->reader, sort->run->pieces + at, count, &batch, error));
+        pieces_release(sort->request->store, sort->run->pieces + at, count);
+        serac_status status = deal_batch(sort, self, batch, task, error);
+        vector_release(batch);
+        TRY(status);
+        at += count;
+    }
+    return row_pile_pack(&self->pile, error);
+}
+
+static serac_status deal(large_sort *sort, serac_error *error)
+{
+    const row_run *run = sort->run;
+    for (size_t at = 0, batch = 0; at < run->piece_count; batch++) {
+        if (batch % BATCHES_PER_TASK == 0)
+            TRY_ALLOC(list_push(&sort->arena, &sort->task_starts, at), error);
+        at += pieces_in_batch(run->pieces + at, run->piece_count - at);
+    }
+    TRY_ALLOC(list_push(&sort->arena, &sort->task_starts, run->piece_count), error);
+    return pool_for(sort->request->store->context, sort->task_starts.count - 1, deal_task, sort, error);
+}
+
+static serac_status emit_ranges(large_sort *sort, serac_error *error)
+{
+    row_run *runs = arena_new(&sort->arena, row_run, sort->range_count);
+    TRY_ALLOC(runs, error);
+    for (size_t range = 0; range < sort->range_count; range++) {
+        piece_list *pieces = &sort->ranges[range];
+        for (size_t i = 0; i < sort->dealer_count; i++)
+            TRY(row_pile_take(&sort->dealers[i].pile, range, pieces, error));
+        pieces_sort_by_arrival(pieces);
+        runs[range] = (row_run){sort->run->files, pieces->items, pieces->count};
+    }
+    emit_request request = *sort->request;
+    request.order = &sort->order;
+    return emit_runs(&request, runs, sort->range_count, error);
+}
+
+static serac_status sort_and_emit(large_sort *sort, serac_error *error)
+{
+    row_store *store = sort->request->store;
+    piece_totals totals = pieces_total(sort->run->pieces, sort->run->piece_count);
+    size_t range_count = count_ranges(store, totals);
+    sort->dealers = arena_new(&sort->arena, dealer, context_threads(store->context));
+    sort->ranges = arena_new(&sort->arena, piece_list, range_count);
+    TRY_ALLOC(sort->dealers && sort->ranges, error);
+    sort->dealer_count = context_threads(store->context);
+    sort->range_count = range_count;
+    for (size_t i = 0; i < sort->dealer_count; i++)
+        sort->dealers[i].pile.store = store;
+    TRY(choose_splitters(sort, totals, error));
+    TRY(deal(sort, error));
+    return emit_ranges(sort, error);
+}
+
+serac_status emit_large_sorted_run(const emit_request *request, const row_run *run, serac_error *error)
+{
+    large_sort sort = {request, run, *request->order};
+    serac_status status = sort_and_emit(&sort, error);
+    for (size_t i = 0; i < sort.dealer_count; i++) {
+        row_pile_free(&sort.dealers[i].pile);
+        piece_reader_free(&sort.dealers[i].reader);
+        sort_keys_free(&sort.dealers[i].keys);
+        buffer_free(&sort.dealers[i].ranges);
+    }
+    for (size_t i = 0; i < sort.range_count; i++)
+        memory_free(sort.ranges[i].items);
+    key_splitters_free(&sort.splitters);
+    row_order_unfit(&sort.order);
+    arena_free(&sort.arena);
+    return status;
+}

@@ -1,0 +1,63 @@
+/* From batches to partitioned, sorted and rolled files: data files, or equality delete files.
+ *
+ * Rows are held in a compact form, grouped by partition, and spill to disk past the memory budget. Most encoding
+ * happens in data_writer_finish(), on every thread, so a partition gets one file unless it outgrows the target size. */
+#ifndef SERAC_DATA_WRITE_WRITER_H
+#define SERAC_DATA_WRITE_WRITER_H
+
+#include "arrow/vector.h"
+#include "io/io.h"
+#include "manifest/data_file.h"
+#include "metadata/table_metadata.h"
+
+/* Zeroed options write data files as the table's current schema, spec, sort order and properties ask.
+ * All that they point to must outlive the writer. */
+typedef struct data_writer_options {
+    /* The columns of each batch, with the table's field ids. NULL for the current schema. It must hold the sources of
+     * the spec. Equality deletes give their key columns and those sources; a rewrite in version 3 gives the schema
+     * followed by _row_id and _last_updated_sequence_number, as data_writer_lineage_type() makes it. */
+    const data_type *row_type;
+    const partition_spec *spec; /* NULL for the default spec */
+    /* NULL for the table's order. Files record its id unless that is MANIFEST_NULL. */
+    const sort_order *order;
+    bool unsorted;                 /* keep the order in which rows come, whatever the table's is */
+    const int32_t *z_order_ids;    /* cluster by the interleaved bits of these columns, instead of sorting */
+    size_t z_order_count;          /* 0 for no z-order */
+    const int32_t *equality_ids;   /* write equality delete files, unsorted, on these columns */
+    size_t equality_id_count;      /* 0 for data files */
+    int64_t target_file_size;      /* 0 for the table's */
+    const char *progress_activity; /* what to report while finishing, or NULL for nothing */
+} data_writer_options;
+
+typedef struct data_writer data_writer;
+
+/* `table` and `io` must outlive the writer. Bad write properties and unknown transforms are refused here. */
+serac_status data_writer_new(file_io *io, const table_metadata *table, const data_writer_options *options,
+                             data_writer **writer, serac_error *error);
+
+/* Takes the rows of a batch of exactly the row type (see arrow/conform.h). Any number of threads may call it at once.
+ * Unsorted rows go into files by ascending `position`, then in order of arrival, as far as memory allows: threads that
+ * read parts of one input give the number of their part, and other callers 0. */
+serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error);
+/* The same for an input that one thread makes: other threads take its batches, and a later call reports a failure. */
+serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *error);
+
+/* Takes all rows of a data file of the table by copying its row groups, if they are large, need no sorting and are
+ * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once.
+ * Unless `enough_rows` is 0, row groups with that many rows count as large whatever their bytes. */
+serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_t enough_rows, bool *copied,
+                              serac_error *error);
+
+/* Writes what is left and describes every file; none when there were no rows. The list lives as long as the writer.
+ * The files are closed but not yet synced: io_sync() does that. */
+serac_status data_writer_finish(data_writer *writer, data_file_list *files, serac_error *error);
+
+/* Both free the writer and accept NULL. The first deletes every file that it wrote. The second keeps the files of a
+ * writer that finished, and is for after a commit that succeeded or whose outcome is unknown. */
+void data_writer_abort(data_writer *writer);
+void data_writer_free(data_writer *writer);
+
+/* `row_type` followed by the optional columns _row_id and _last_updated_sequence_number; NULL when memory ran out. */
+const data_type *data_writer_lineage_type(arena *arena, const data_type *row_type);
+
+#endif
