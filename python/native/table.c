@@ -3,7 +3,7 @@
 
 #include "expr/text.h"
 #include "serac/write.h"
-#include "table/scan.h"
+#include "table/read/scan.h"
 
 static void close_table(void *table)
 {

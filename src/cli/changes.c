@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "io/location.h"
-#include "table/changelog.h"
-#include "table/scan.h"
+#include "table/read/changelog.h"
+#include "table/read/scan.h"
 
 #define DEFAULT_INTERVAL_MS 1000
 

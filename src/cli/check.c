@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "cli/human.h"
-#include "table/maintenance/repair.h"
+#include "table/maintenance/check/repair.h"
 
 static serac_status print_problems(cli *cli, const table_metadata *metadata, const check_report *report,
                                    size_t *repairable, serac_error *error)

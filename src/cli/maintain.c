@@ -5,8 +5,8 @@
 #include "catalog/walk.h"
 #include "cli/command.h"
 #include "cli/human.h"
+#include "table/maintenance/cleanup/orphans.h"
 #include "table/maintenance/maintain.h"
-#include "table/maintenance/orphans.h"
 
 #define DEFAULT_INTERVAL_MS 60000
 

@@ -1,5 +1,5 @@
 /* `serac scan` and `serac plan`, and their summary of what was pruned. */
-#include "table/scan.h"
+#include "table/read/scan.h"
 #include "base/calendar.h"
 #include "cli/command.h"
 #include "cli/human.h"

@@ -4,7 +4,7 @@
 #include "ingest/json_value.h"
 #include "ingest/upkeep.h"
 #include "metadata/evolve.h"
-#include "table/write.h"
+#include "table/write/write.h"
 
 #define CONFLICT_ATTEMPTS 10
 

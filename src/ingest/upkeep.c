@@ -7,8 +7,8 @@
 
 #include "base/calendar.h"
 #include "metadata/table_properties.h"
-#include "table/compact.h"
-#include "table/maintenance/expire.h"
+#include "table/maintenance/cleanup/expire.h"
+#include "table/maintenance/compact/compact.h"
 
 /* Files are merged in tiers, so that a row is rewritten a few times however long the ingest runs: after every TIER
  * commits their files, after every TIER of those merges their results, and so on. */

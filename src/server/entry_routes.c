@@ -2,7 +2,7 @@
 #include "server/paging.h"
 #include "server/routes.h"
 #include "server/territory.h"
-#include "table/maintenance/purge.h"
+#include "table/maintenance/cleanup/purge.h"
 
 serac_status load_entry(exchange *call, serac_error *error)
 {

@@ -6,8 +6,8 @@
 #include "server/routes.h"
 #include "server/territory.h"
 #include "table/maintenance/health.h"
-#include "table/metadata_table.h"
-#include "table/scan.h"
+#include "table/metadata_tables/metadata_table.h"
+#include "table/read/scan.h"
 
 /* Made from src/server/page by cmake/page.cmake: index_html, page_css and page_js. */
 #include "server/page_files.h"

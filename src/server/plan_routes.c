@@ -5,7 +5,7 @@
 #include "manifest/content_json.h"
 #include "server/routes.h"
 #include "server/territory.h"
-#include "table/scan.h"
+#include "table/read/scan.h"
 
 #define TASKS_PER_REPLY 10000
 /* An id goes in a URL. A request too long for that gets one that names nothing, which no client needs to ask for. */

@@ -8,7 +8,7 @@
 #include "sql/settings.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
-#include "table/maintenance/moving_table.h"
+#include "table/maintenance/cleanup/moving_table.h"
 
 /* A statement, and the stream that keeps it alive while its result is read. */
 typedef struct running_statement {

@@ -5,7 +5,7 @@
 
 #include "sql/edits.h"
 #include "sql/statement.h"
-#include "table/source_files.h"
+#include "table/load/source_files.h"
 
 /* A copy keeps the file's name and its key=value folders. */
 serac_status sql_local_path(sql_statement *statement, file_io *io, const source_file *file, const char **path,

@@ -78,8 +78,8 @@ serac_status sql_query_describe(sql_query *query, const data_type **type, serac_
 serac_status sql_query_run(sql_query *query, batch_stream **rows, serac_error *error);
 
 /* Runs a query whose columns are to be stored, in order, in the fields of the struct `target`, and casts them as INSERT
- * does. The stream has the target's names; table/write.h checks it for nulls and fills in what it lacks. A value that
- * does not fit is an error that names its row and column. */
+ * does. The stream has the target's names; table/write/write.h checks it for nulls and fills in what it lacks. A value
+ * that does not fit is an error that names its row and column. */
 serac_status sql_query_run_as(sql_query *query, const data_type *target, batch_stream **rows, serac_error *error);
 
 /* An expression that refers to no row, and where its value goes. */

@@ -4,8 +4,8 @@
 
 #include "sql/names.h"
 #include "sql/query.h"
-#include "table/metadata_table.h"
-#include "table/scan.h"
+#include "table/metadata_tables/metadata_table.h"
+#include "table/read/scan.h"
 
 /* Of the views that serac writes. */
 #define SQL_DIALECT "duckdb"

@@ -3,7 +3,7 @@
 #define SERAC_SQL_SOURCE_H
 
 #include "sql/query.h"
-#include "table/scan.h"
+#include "table/read/scan.h"
 
 #define SCAN_FUNCTION "serac_scan"
 /* DuckDB asks for a function's first column when it needs none, as for count(*). Where no star could show it, this one

@@ -5,7 +5,7 @@
 
 #include "sql/parser.h"
 #include "sql/session.h"
-#include "table/write.h"
+#include "table/write/write.h"
 
 typedef struct sql_statement {
     serac_session *session; /* NULL once the handler has returned */

@@ -2,7 +2,7 @@
 #include "arrow/import.h"
 #include "base/api.h"
 #include "expr/text.h"
-#include "table/row_delta.h"
+#include "table/write/row_delta.h"
 
 /* A public call's arguments, as the internal functions take them. */
 typedef struct write_call {

@@ -3,7 +3,7 @@
 
 #include "arrow/export.h"
 #include "expr/text.h"
-#include "table/scan.h"
+#include "table/read/scan.h"
 
 typedef serac_status stream_opener(const serac_table *table, const scan_request *request, batch_stream **stream,
                                    serac_error *error);

@@ -6,9 +6,9 @@
 
 #include "commit/ledger.h"
 #include "expr/text.h"
-#include "table/compact.h"
-#include "table/row_change.h"
-#include "table/scan.h"
+#include "table/maintenance/compact/compact.h"
+#include "table/read/scan.h"
+#include "table/write/row_change.h"
 
 ledger ledger_connect(const ledger *other)
 {

@@ -2,7 +2,7 @@
 #ifndef SERAC_TESTS_COMMIT_LEDGER_H
 #define SERAC_TESTS_COMMIT_LEDGER_H
 
-#include "table/write.h"
+#include "table/write/write.h"
 
 /* Ids are below this. */
 #define LEDGER_IDS 12

@@ -9,7 +9,7 @@
 #include "data/write/writer.h"
 #include "serac/evolve.h"
 #include "serac/row_delta.h"
-#include "table/scan.h"
+#include "table/read/scan.h"
 #include "types/metadata_columns.h"
 
 static ledger books;

@@ -3,8 +3,8 @@
 
 #include "commit/ledger.h"
 #include "manifest/manifest_list.h"
-#include "table/maintenance/expire.h"
-#include "table/maintenance/moving_table.h"
+#include "table/maintenance/cleanup/expire.h"
+#include "table/maintenance/cleanup/moving_table.h"
 #include "table/refs.h"
 
 #define ROWS "0=1 1=1 4=1"

@@ -3,7 +3,7 @@
 
 #include "commit/ledger.h"
 #include "metadata/evolve.h"
-#include "table/compact.h"
+#include "table/maintenance/compact/compact.h"
 #include "table/refs.h"
 
 #define ROWS "0=1 1=1 4=1 5=1"

@@ -12,11 +12,11 @@
 #include "commit/scheduler.h"
 #include "faults/soak.h"
 #include "serac/evolve.h"
-#include "table/compact.h"
-#include "table/maintenance/check.h"
-#include "table/maintenance/expire.h"
-#include "table/maintenance/orphans.h"
-#include "table/maintenance/rewrite_manifests.h"
+#include "table/maintenance/check/check.h"
+#include "table/maintenance/cleanup/expire.h"
+#include "table/maintenance/cleanup/orphans.h"
+#include "table/maintenance/compact/compact.h"
+#include "table/maintenance/compact/rewrite_manifests.h"
 #include "table/refs.h"
 
 #define QUICK_SEEDS 30

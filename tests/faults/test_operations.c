@@ -19,8 +19,8 @@
 #include "serac/scan.h"
 #include "serac/write.h"
 #include "sql/execute.h"
-#include "table/load.h"
-#include "table/scan.h"
+#include "table/load/load.h"
+#include "table/read/scan.h"
 
 #define QUICK_ALLOCATIONS 12
 #define QUICK_FILE_CALLS 2

@@ -9,8 +9,8 @@
 #include "arrow/value_text.h"
 #include "base/hash_map.h"
 #include "sql/execute.h"
-#include "table/maintenance/check.h"
-#include "table/scan.h"
+#include "table/maintenance/check/check.h"
+#include "table/read/scan.h"
 
 #define OPEN_FOLDERS 16
 

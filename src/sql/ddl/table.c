@@ -5,7 +5,7 @@
 #include "sql/names.h"
 #include "sql/query.h"
 #include "sql/statement_table.h"
-#include "table/maintenance/purge.h"
+#include "table/maintenance/cleanup/purge.h"
 
 typedef struct creation {
     bool may_replace;

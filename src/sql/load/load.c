@@ -9,7 +9,7 @@
 #include "sql/load/text_file.h"
 #include "sql/local_files.h"
 #include "sql/types.h"
-#include "table/load_source.h"
+#include "table/load/load_source.h"
 
 typedef struct loaded_file {
     text_file text;

@@ -3,7 +3,7 @@
 #ifndef SERAC_SQL_LOAD_LOAD_H
 #define SERAC_SQL_LOAD_LOAD_H
 
-#include "table/load.h"
+#include "table/load/load.h"
 
 /* What is left zero is worked out from the files. */
 typedef struct text_options {

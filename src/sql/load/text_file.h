@@ -4,7 +4,7 @@
 
 #include "sql/load/load.h"
 #include "sql/query.h"
-#include "table/source_files.h"
+#include "table/load/source_files.h"
 
 typedef struct text_file {
     const source_file *source;

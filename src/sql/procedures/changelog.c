@@ -1,8 +1,8 @@
 /* The procedure create_changelog_view. */
-#include "table/changelog.h"
+#include "table/read/changelog.h"
 #include "base/memory.h"
 #include "sql/procedure.h"
-#include "table/scan.h"
+#include "table/read/scan.h"
 
 typedef struct changelog_relation {
     sql_relation base;

@@ -2,8 +2,8 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "sql/procedure.h"
-#include "table/maintenance/expire.h"
-#include "table/maintenance/orphans.h"
+#include "table/maintenance/cleanup/expire.h"
+#include "table/maintenance/cleanup/orphans.h"
 
 static serac_status check_positive(const sql_call *call, const char *name, serac_error *error)
 {

@@ -1,8 +1,8 @@
 /* The procedures that write manifests, statistics files and staged copies of metadata. */
 #include "sql/procedure.h"
-#include "table/maintenance/rewrite_manifests.h"
-#include "table/maintenance/rewrite_path.h"
-#include "table/maintenance/statistics.h"
+#include "table/maintenance/compact/rewrite_manifests.h"
+#include "table/maintenance/relocate/rewrite_path.h"
+#include "table/maintenance/statistics/statistics.h"
 
 static serac_status rewrite_manifests(sql_call *call, serac_error *error)
 {

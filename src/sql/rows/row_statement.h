@@ -1,14 +1,14 @@
 /* DELETE, UPDATE and MERGE. All three are a target and a list of clauses: the first two have one clause and no source.
  *
  * One query gives a row for each target or source row that a clause acts on, with the clause's number, the target row's
- * place, and the new values. table/row_change.h does the rest. */
+ * place, and the new values. table/write/row_change.h does the rest. */
 #ifndef SERAC_SQL_ROWS_ROW_STATEMENT_H
 #define SERAC_SQL_ROWS_ROW_STATEMENT_H
 
 #include "sql/names.h"
 #include "sql/query.h"
 #include "sql/target.h"
-#include "table/row_change.h"
+#include "table/write/row_change.h"
 
 typedef enum clause_match {
     WHEN_MATCHED,

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "sql/rows/row_statement.h"
-#include "table/key_filter.h"
+#include "table/write/key_filter.h"
 
 static serac_status run_and_visit(sql_query *query, batch_visitor *visit, void *argument, serac_error *error)
 {

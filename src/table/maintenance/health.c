@@ -4,7 +4,7 @@
 #include "base/calendar.h"
 #include "metadata/table_properties.h"
 #include "scan/plan.h"
-#include "table/maintenance/retention.h"
+#include "table/maintenance/cleanup/retention.h"
 
 static void count_task(const scan_plan *plan, const scan_task *task, table_health *health)
 {

@@ -4,12 +4,12 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "metadata/table_properties.h"
-#include "table/compact.h"
 #include "table/maintenance/busy_partitions.h"
-#include "table/maintenance/expire.h"
-#include "table/maintenance/moving_table.h"
-#include "table/maintenance/orphans.h"
-#include "table/maintenance/rewrite_manifests.h"
+#include "table/maintenance/cleanup/expire.h"
+#include "table/maintenance/cleanup/moving_table.h"
+#include "table/maintenance/cleanup/orphans.h"
+#include "table/maintenance/compact/compact.h"
+#include "table/maintenance/compact/rewrite_manifests.h"
 
 #define POLICY(name) "serac.maintain." name
 #define COMPACT_OPTIONS POLICY("compact.")

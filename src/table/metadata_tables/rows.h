@@ -4,7 +4,7 @@
 
 #include "arrow/builder.h"
 #include "manifest/reader.h"
-#include "table/metadata_table.h"
+#include "table/metadata_tables/metadata_table.h"
 
 /* A table's `fill` is called until it sets `done`. Each call adds some rows, or none. */
 typedef struct metadata_rows {

@@ -3,8 +3,8 @@
 #define SERAC_TABLE_MIGRATION_INVENTORY_H
 
 #include "catalog/hive_table.h"
+#include "table/load/source_files.h"
 #include "table/migration/migration.h"
-#include "table/source_files.h"
 
 typedef struct listed_file {
     source_file file; /* with one folder value for each of the inventory's keys */

@@ -1,0 +1,260 @@
+/* Makes the table of a load ready, writes the rows, and commits. */
+#include <stdio.h>
+
+#include "arrow/conform.h"
+#include "metadata/table_properties.h"
+#include "table/load/load_source.h"
+#include "table/table.h"
+#include "types/type_rules.h"
+
+typedef struct load {
+    serac_catalog *catalog;
+    table_name name;
+    const load_source *source;
+    const load_options *options;
+    load_result *result;
+    arena arena;
+    term_list partition_by;
+    bool made_namespace;
+    serac_table *table;
+    const table_metadata *written_for; /* retained */
+    file_io *written_through;          /* retained */
+    data_writer *writer;
+    snapshot_change change;
+} load;
+
+/* ---- The table. */
+
+/* Asks for version 3 when a column needs it, unless the user chose a version. */
+static serac_status choose_version(load *state, properties *settings, serac_error *error)
+{
+    if (properties_get(settings, FORMAT_VERSION_PROPERTY, NULL))
+        return SERAC_OK;
+    for (size_t i = 0; i < (state->options->evolve ? state->source->type_count : 1); i++) {
+        const data_type *type = state->source->types[i].type;
+        for (const field *column = type->fields; column < type->fields + type->field_count; column++) {
+            if (type_format_version(column->type) <= FORMAT_VERSION_DEFAULT)
+                continue;
+            short_text *reason = &state->result->version_reason;
+            snprintf(reason->text, sizeof reason->text, "column %.60s has the type %.70s", column->name,
+                     type_text(column->type).text);
+            TRY_ALLOC(properties_set(&state->arena, settings, FORMAT_VERSION_PROPERTY, "3"), error);
+            return SERAC_OK;
+        }
+    }
+    return SERAC_OK;
+}
+
+static serac_status begin_create(load *state, serac_error *error)
+{
+    table_definition *definition = arena_new(&state->arena, table_definition, 1);
+    TRY_ALLOC(definition, error);
+    TRY(table_definition_bind(&state->arena, state->source->types[0].type, &state->partition_by, NULL, definition,
+                              error));
+    TRY_ALLOC(properties_merge(&state->arena, &definition->properties, &state->options->properties), error);
+    TRY(choose_version(state, &definition->properties, error));
+
+    properties ignored = {0};
+    serac_status status = catalog_load_namespace(state->catalog, state->name.space, &state->arena, &ignored, error);
+    if (status == SERAC_NOT_FOUND) {
+        status = catalog_ensure_namespace(state->catalog, state->name.space, error);
+        state->made_namespace = status == SERAC_OK;
+    }
+    TRY(status);
+    TRY(table_begin_create(state->catalog, state->name, definition, false, &state->table, error));
+    state->result->created = true;
+    return SERAC_OK;
+}
+
+static bool partitions_alike(const partition_spec *table, const partition_spec *asked)
+{
+    size_t next = 0;
+    for (size_t i = 0; i < table->field_count; i++) {
+        const partition_field *has = &table->fields[i];
+        if (has->transform.kind == TRANSFORM_VOID)
+            continue;
+        if (next == asked->field_count || has->source_id != asked->fields[next].source_id ||
+            !transform_equal(has->transform, asked->fields[next].transform))
+            return false;
+        next++;
+    }
+    return next == asked->field_count;
+}
+
+static serac_status check_partitioning(load *state, serac_error *error)
+{
+    const table_metadata *metadata = state->table->metadata;
+    const partition_spec *asked;
+    TRY(partition_spec_bind(&state->arena, &state->partition_by, metadata->schema, &asked, error));
+    if (partitions_alike(metadata->spec, asked))
+        return SERAC_OK;
+    buffer terms = {0};
+    partition_spec_append_text(&terms, metadata->spec, metadata->schema);
+    const char *text = buffer_finish(&terms, &state->arena);
+    TRY_ALLOC(text, error);
+    return fail(error, SERAC_INVALID, "%s is partitioned by (%s), not by (%s): change that with ALTER TABLE",
+                table_name_text(state->name).text, text, state->options->partition_by);
+}
+
+/* Leaves a transaction open. */
+static serac_status open_or_create(load *state, serac_error *error)
+{
+    serac_status status = table_open(state->catalog, state->name, &state->table, error);
+    if (status == SERAC_NOT_FOUND) {
+        /* A table whose metadata file is missing is not found either, and must not be made anew. */
+        bool exists = false;
+        (void)catalog_exists(state->catalog, ENTRY_TABLE, state->name, &exists, NULL);
+        status = exists ? SERAC_EXISTS : begin_create(state, error);
+        if (status != SERAC_EXISTS)
+            return status;
+        state->result->version_reason = (short_text){0};
+        status = table_open(state->catalog, state->name, &state->table, error);
+    }
+    TRY(status);
+    if (state->options->partition_by)
+        TRY(check_partitioning(state, error));
+    return table_begin(state->table, error);
+}
+
+static serac_status fit_schema(load *state, serac_error *error)
+{
+    int32_t schema_id = state->table->metadata->schema->id;
+    for (size_t i = 0; i < state->source->type_count; i++) {
+        const source_type *rows = &state->source->types[i];
+        serac_status status = SERAC_OK;
+        if (state->options->evolve)
+            status = table_widen_schema(state->table, rows->type, error);
+        const conform_plan *plan;
+        if (status == SERAC_OK)
+            status = conform_prepare(&state->arena, rows->type, state->table->metadata->schema->type, &plan, error);
+        TRY(rows->origin ? error_prefix(error, status, "%s", rows->origin) : status);
+    }
+    state->result->evolved = !state->result->created && state->table->metadata->schema->id != schema_id;
+    return SERAC_OK;
+}
+
+/* ---- The rows. */
+
+static serac_status write_files(load *state, serac_error *error)
+{
+    state->written_for = table_metadata_retain(state->table->metadata);
+    state->written_through = io_retain(state->table->io);
+    data_writer_options options = {.progress_activity = "Writing"};
+    TRY(data_writer_new(state->written_through, state->written_for, &options, &state->writer, error));
+    TRY(state->source->write(state->source->argument, state->written_for->schema->type, state->writer, error));
+    TRY(data_writer_finish(state->writer, &state->change.added, error));
+
+    load_result *result = state->result;
+    result->format_version = state->written_for->format_version;
+    result->file_count = (int64_t)state->change.added.count;
+    for (size_t i = 0; i < state->change.added.count; i++) {
+        result->record_count += state->change.added.items[i].record_count;
+        result->byte_count += state->change.added.items[i].file_size_in_bytes;
+    }
+    return SERAC_OK;
+}
+
+static serac_status commit(load *state, serac_error *error)
+{
+    state->change.kind = state->options->overwrite ? CHANGE_OVERWRITE : CHANGE_APPEND;
+    state->change.remove_filter = state->options->overwrite ? expression_constant(true) : NULL;
+    TRY(table_commit_snapshot(state->table, &state->change, &state->result->snapshot_id, error));
+    return table_in_transaction(state->table) ? tables_commit(&state->table, 1, error) : SERAC_OK;
+}
+
+static bool files_suit(const table_metadata *written_for, const table_metadata *table)
+{
+    return strcmp(written_for->location, table->location) == 0 &&
+           type_equal(written_for->schema->type, table->schema->type) && written_for->spec->id == table->spec->id &&
+           partition_spec_equivalent(written_for->spec, table->spec);
+}
+
+/* When several loads create one table at once, those that lose add their files to the winner's. */
+static serac_status join_rival(load *state, serac_status lost, serac_error *error)
+{
+    serac_table_close(state->table);
+    state->table = NULL;
+    if (table_open(state->catalog, state->name, &state->table, NULL) != SERAC_OK ||
+        !files_suit(state->written_for, state->table->metadata))
+        return lost;
+    state->result->created = false;
+    state->result->version_reason = (short_text){0};
+    TRY(io_sync(state->written_through, error));
+    return commit(state, error);
+}
+
+static serac_status run(load *state, serac_error *error)
+{
+    const char *partition_by = state->options->partition_by;
+    if (partition_by)
+        TRY(terms_parse_partition(&state->arena, slice_from_string(partition_by), &state->partition_by, error));
+    TRY(open_or_create(state, error));
+    TRY(fit_schema(state, error));
+    TRY(write_files(state, error));
+    serac_status status = commit(state, error);
+    bool lost_race = state->result->created && (status == SERAC_EXISTS || status == SERAC_CONFLICT);
+    return lost_race ? join_rival(state, status, error) : status;
+}
+
+serac_status table_load_source(serac_catalog *catalog, table_name name, const load_source *source,
+                               const load_options *options, load_result *result, serac_error *error)
+{
+    *result = (load_result){0};
+    load state = {catalog, name, source, options, result};
+    serac_status status = run(&state, error);
+    bool undo = status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN;
+    serac_table_close(state.table);
+    if (undo)
+        data_writer_abort(state.writer);
+    else
+        data_writer_free(state.writer);
+    /* If another has put something there meanwhile, this is refused, as it should be. */
+    if (undo && state.made_namespace)
+        (void)catalog_drop_namespace(catalog, name.space, NULL);
+    table_metadata_release(state.written_for);
+    if (state.written_through)
+        io_release(state.written_through);
+    arena_free(&state.arena);
+    return status;
+}
+
+/* ---- A stream as the source. */
+
+typedef struct stream_load {
+    batch_stream *rows;
+    const conform_plan *plan;
+    data_writer *writer;
+    serac_context *context;
+    uint64_t row_count;
+    arena arena;
+} stream_load;
+
+static serac_status write_batch(void *argument, vector *batch, serac_error *error)
+{
+    stream_load *state = argument;
+    vector *fitted;
+    TRY(conform_batch(state->plan, batch, state->row_count, &fitted, error));
+    serac_status status = data_writer_feed(state->writer, fitted, error);
+    vector_release(fitted);
+    state->row_count += batch->length;
+    context_progress(state->context, "Reading", state->row_count, 0);
+    return status;
+}
+
+static serac_status write_stream(void *argument, const data_type *row_type, data_writer *writer, serac_error *error)
+{
+    stream_load *state = argument;
+    state->writer = writer;
+    TRY(conform_prepare(&state->arena, state->rows->type, row_type, &state->plan, error));
+    return stream_for_each(state->rows, write_batch, state, error);
+}
+
+serac_status table_load_stream(serac_catalog *catalog, table_name name, batch_stream *rows, const load_options *options,
+                               load_result *result, serac_error *error)
+{
+    stream_load state = {.rows = rows, .context = catalog_context(catalog)};
+    load_source source = {&(source_type){rows->type}, 1, write_stream, &state};
+    serac_status status = table_load_source(catalog, name, &source, options, result, error);
+    arena_free(&state.arena);
+    return status;
+}

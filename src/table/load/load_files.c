@@ -1,0 +1,279 @@
+/* Files as the source of a load. Each thread decodes whole row groups and hands them to the writer itself. */
+#include <pthread.h>
+
+#include "arrow/conform.h"
+#include "arrow/select.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "base/text.h"
+#include "data/formats/format_reader.h"
+#include "table/load/load_source.h"
+#include "table/load/source_files.h"
+
+/* A row type that some of the files have. */
+typedef struct file_shape {
+    const data_type *stored;
+    const data_type *extended; /* followed by the keys of the folders that it lacks */
+    const conform_plan *plan;
+    bool *leaves;
+} file_shape;
+
+typedef struct input {
+    const source_file *file;
+    const data_type *folder_type; /* of all files that were named together with it */
+    file_shape *shape;
+    size_t group_count;
+} input;
+
+typedef struct part {
+    const input *input;
+    size_t group;
+} part;
+
+/* The file that a thread read last. */
+typedef struct open_input {
+    const input *input;
+    format_reader *reader;
+    value *folder_values; /* one for each field that the shape adds */
+    arena arena;
+} open_input;
+
+typedef struct file_load {
+    serac_catalog *catalog;
+    table_name name;
+    file_io *io;
+    const loaded_table *existing; /* NULL unless the table exists and the files lie in key=value folders */
+    LIST(input) inputs;
+    LIST(part) parts;
+    open_input *open; /* one for each thread */
+    data_writer *writer;
+    read_counters counters;
+    atomic_uint_least64_t parts_read;
+    pthread_mutex_t lock; /* over what follows, while the footers are read */
+    arena arena;
+    LIST(file_shape *) shapes;
+} file_load;
+
+static serac_status open_file(file_io *io, const source_file *file, format_reader **reader, serac_error *error)
+{
+    const char *dot = strrchr(file->location, '.');
+    file_format format;
+    if (!dot || !file_format_parse(slice_from_string(dot + 1), &format) || format == FORMAT_PUFFIN)
+        format = FORMAT_PARQUET;
+    return format_open(io, format, file->location, file->size, reader, error);
+}
+
+/* ---- The footers. */
+
+/* NULL when memory ran out. */
+static file_shape *find_shape(file_load *state, const data_type *stored, const data_type *folder_type, arena *scratch)
+{
+    const data_type *extended = source_row_type(scratch, stored, folder_type);
+    if (!extended)
+        return NULL;
+    for (size_t i = 0; i < state->shapes.count; i++) {
+        file_shape *known = state->shapes.items[i];
+        if (known->stored->field_count == stored->field_count && type_equal(known->extended, extended))
+            return known;
+    }
+    file_shape *shape = arena_new(&state->arena, file_shape, 1);
+    if (!shape)
+        return NULL;
+    shape->stored = type_copy(&state->arena, stored);
+    shape->extended = shape->stored ? source_row_type(&state->arena, shape->stored, folder_type) : NULL;
+    return shape->extended && list_push(&state->arena, &state->shapes, shape) ? shape : NULL;
+}
+
+static serac_status read_footer(void *argument, size_t index, size_t worker, serac_error *error)
+{
+    (void)worker;
+    file_load *state = argument;
+    input *each = &state->inputs.items[index];
+    format_reader *reader;
+    TRY(open_file(state->io, each->file, &reader, error));
+    each->group_count = reader->group_count;
+    serac_status status = reader->check_types ? reader->check_types(reader, error) : SERAC_OK;
+    arena scratch = {0};
+    pthread_mutex_lock(&state->lock);
+    each->shape = find_shape(state, reader->type, each->folder_type, &scratch);
+    pthread_mutex_unlock(&state->lock);
+    arena_free(&scratch);
+    reader->close(reader);
+    return each->shape ? status : fail_no_memory(error);
+}
+
+/* A folder's value is read as the type that the table has for it, if any: "7" may be a string there. */
+static const data_type *adopt_types(arena *arena, const data_type *folder_type, const data_type *table_type)
+{
+    field *fields = arena_copy(arena, folder_type->fields, folder_type->field_count * sizeof *fields);
+    for (size_t i = 0; fields && i < folder_type->field_count; i++) {
+        ptrdiff_t position = type_find_name(table_type, fields[i].name);
+        if (position >= 0 && !type_is_nested(table_type->fields[position].type))
+            fields[i].type = table_type->fields[position].type;
+    }
+    return fields ? type_nested(arena, TYPE_STRUCT, fields, folder_type->field_count) : NULL;
+}
+
+static serac_status find_inputs(file_load *state, const char *const *sources, size_t source_count, serac_error *error)
+{
+    for (size_t i = 0; i < source_count; i++) {
+        source_file_list files = {0};
+        const data_type *folder_type;
+        TRY(source_files_find(&state->arena, state->io, sources[i], &files, error));
+        TRY(source_files_folder_type(&state->arena, &files, &folder_type, error));
+        if (folder_type->field_count > 0 && !state->existing)
+            (void)catalog_load_table(state->catalog, state->name, &state->existing, NULL);
+        if (state->existing)
+            TRY_ALLOC(folder_type = adopt_types(&state->arena, folder_type, state->existing->metadata->schema->type),
+                      error);
+        for (size_t k = 0; k < files.count; k++)
+            TRY_ALLOC(list_push(&state->arena, &state->inputs, (input){&files.items[k], folder_type}), error);
+    }
+    return io_for(state->io, sources[0], state->inputs.count, read_footer, state, error);
+}
+
+/* Lists the row groups, and the shapes in the order of their first files. */
+static serac_status plan_parts(file_load *state, load_source *source, serac_error *error)
+{
+    source_type *types = arena_new(&state->arena, source_type, state->shapes.count);
+    TRY_ALLOC(source->types = types, error);
+    for (const input *each = state->inputs.items; each < state->inputs.items + state->inputs.count; each++) {
+        for (size_t group = 0; group < each->group_count; group++)
+            TRY_ALLOC(list_push(&state->arena, &state->parts, (part){each, group}), error);
+        if (each->shape->leaves)
+            continue;
+        size_t leaf_count = type_leaf_count(each->shape->stored);
+        TRY_ALLOC(each->shape->leaves = arena_new(&state->arena, bool, leaf_count), error);
+        memset(each->shape->leaves, true, leaf_count);
+        types[source->type_count++] = (source_type){each->shape->extended, each->file->location};
+    }
+    return SERAC_OK;
+}
+
+/* ---- The rows. */
+
+static void close_input(open_input *open)
+{
+    if (open->reader)
+        open->reader->close(open->reader);
+    arena_free(&open->arena);
+    *open = (open_input){0};
+}
+
+static serac_status switch_input(const file_load *state, open_input *open, const input *next, serac_error *error)
+{
+    close_input(open);
+    TRY(open_file(state->io, next->file, &open->reader, error));
+    const file_shape *shape = next->shape;
+    if (open->reader->group_count != next->group_count || !type_equal(open->reader->type, shape->stored))
+        return fail(error, SERAC_IO, "%s changed while it was being loaded", next->file->location);
+    size_t count = shape->extended->field_count - shape->stored->field_count;
+    TRY_ALLOC(open->folder_values = arena_new(&open->arena, value, count), error);
+    for (size_t i = 0; i < count; i++) {
+        const field *key = &shape->extended->fields[shape->stored->field_count + i];
+        const char *text = next->file->folder_values.items[type_find_name(next->folder_type, key->name)].value;
+        TRY(error_prefix(error, folder_value_parse(&open->arena, key->type, text, &open->folder_values[i], error),
+                         "%s: folder %s", next->file->location, key->name));
+    }
+    open->input = next;
+    return SERAC_OK;
+}
+
+static serac_status fill_batch(const open_input *open, group_reader *group, row_range rows, vector *batch,
+                               serac_error *error)
+{
+    const file_shape *shape = open->input->shape;
+    size_t stored_count = shape->stored->field_count;
+    row_selection all = {rows.first, batch->length, NULL, batch->length};
+    for (size_t i = 0; i < stored_count; i++)
+        TRY(group->read(group, i, &all, &batch->children[i], error));
+    for (size_t i = stored_count; i < batch->child_count; i++)
+        TRY(vector_constant(shape->extended->fields[i].type, open->folder_values[i - stored_count], batch->length,
+                            &batch->children[i], error));
+    return SERAC_OK;
+}
+
+/* The next batch in the table's type, or NULL at the end. */
+static serac_status read_batch_of(const open_input *open, group_reader *group, vector **fitted, serac_error *error)
+{
+    const file_shape *shape = open->input->shape;
+    row_range rows;
+    *fitted = NULL;
+    TRY(group->next(group, &rows, error));
+    if (rows.count == 0)
+        return SERAC_OK;
+    vector *batch = vector_new_batch(shape->extended->field_count, (size_t)rows.count);
+    TRY_ALLOC(batch, error);
+    serac_status status = fill_batch(open, group, rows, batch, error);
+    if (status == SERAC_OK)
+        status = conform_batch(shape->plan, batch, (uint64_t)rows.first, fitted, error);
+    vector_release(batch);
+    return status;
+}
+
+static serac_status copy_group(const file_load *state, const open_input *open, group_reader *group, size_t position,
+                               serac_error *error)
+{
+    for (;;) {
+        vector *batch;
+        TRY(error_prefix(error, read_batch_of(open, group, &batch, error), "%s", open->input->file->location));
+        if (!batch)
+            return SERAC_OK;
+        serac_status status = data_writer_write(state->writer, batch, position, error);
+        vector_release(batch);
+        TRY(status);
+    }
+}
+
+static serac_status load_part(void *argument, size_t index, size_t worker, serac_error *error)
+{
+    file_load *state = argument;
+    const part *own = &state->parts.items[index];
+    open_input *open = &state->open[worker];
+    if (open->input != own->input)
+        TRY(switch_input(state, open, own->input, error));
+    group_request request = {.leaves = own->input->shape->leaves, .counters = &state->counters};
+    group_reader *group;
+    TRY(error_prefix(error, open->reader->open_group(open->reader, own->group, &request, &group, error), "%s",
+                     own->input->file->location));
+    if (!group)
+        return SERAC_OK;
+    serac_status status = copy_group(state, open, group, index, error);
+    group->close(group);
+    context_progress(io_context(state->io), "Reading", atomic_fetch_add(&state->parts_read, 1) + 1, state->parts.count);
+    return status;
+}
+
+static serac_status write_rows(void *argument, const data_type *row_type, data_writer *writer, serac_error *error)
+{
+    file_load *state = argument;
+    serac_context *context = io_context(state->io);
+    state->writer = writer;
+    for (size_t i = 0; i < state->shapes.count; i++) {
+        file_shape *shape = state->shapes.items[i];
+        TRY(conform_prepare(&state->arena, shape->extended, row_type, &shape->plan, error));
+    }
+    TRY_ALLOC(state->open = arena_new(&state->arena, open_input, context_threads(context)), error);
+    serac_status status = pool_for(context, state->parts.count, load_part, state, error);
+    for (size_t i = 0; i < context_threads(context); i++)
+        close_input(&state->open[i]);
+    return status;
+}
+
+serac_status table_load_files(serac_catalog *catalog, table_name name, const char *const *sources, size_t source_count,
+                              const load_options *options, load_result *result, serac_error *error)
+{
+    if (source_count == 0)
+        return fail(error, SERAC_INVALID, "there are no files to load");
+    file_load state = {catalog, name, catalog_io(catalog), .lock = PTHREAD_MUTEX_INITIALIZER};
+    load_source source = {.write = write_rows, .argument = &state};
+    serac_status status = find_inputs(&state, sources, source_count, error);
+    if (status == SERAC_OK)
+        status = plan_parts(&state, &source, error);
+    if (status == SERAC_OK)
+        status = table_load_source(catalog, name, &source, options, result, error);
+    loaded_table_release(state.existing);
+    arena_free(&state.arena);
+    pthread_mutex_destroy(&state.lock);
+    return status;
+}

@@ -1,0 +1,37 @@
+/* Finds the files that people name for a load or an import, and reads the key=value folders that Hive puts them in. */
+#ifndef SERAC_TABLE_LOAD_SOURCE_FILES_H
+#define SERAC_TABLE_LOAD_SOURCE_FILES_H
+
+#include "io/io.h"
+#include "manifest/data_file.h"
+
+/* How Hive spells a null partition value. */
+#define HIVE_NULL_PARTITION "__HIVE_DEFAULT_PARTITION__"
+
+typedef struct source_file {
+    const char *location;
+    int64_t size;
+    /* From the key=value folders below the folder that was named, unescaped. A null is HIVE_NULL_PARTITION. */
+    properties folder_values;
+} source_file;
+
+typedef LIST(source_file) source_file_list;
+
+/* Appends the files under a folder, by name, but for hidden ones: those with a name or folder that starts with "." or,
+ * unless it is a key=value folder, with "_". */
+serac_status source_files_list(arena *arena, file_io *io, const char *folder, source_file_list *files,
+                               serac_error *error);
+/* The same for a file, a folder, or a pattern with *, **, ? or [...]. Finding none is SERAC_NOT_FOUND. */
+serac_status source_files_find(arena *arena, file_io *io, const char *source, source_file_list *files,
+                               serac_error *error);
+
+/* An optional field for each key of the files' folders, of the first type among int, long, date and string that spells
+ * all of its values as they are. Every file must have the same keys. */
+serac_status source_files_folder_type(arena *arena, const source_file_list *files, const data_type **type,
+                                      serac_error *error);
+/* A file's columns and then the keys that it lacks, in a new array of fields; NULL when memory ran out. */
+const data_type *source_row_type(arena *arena, const data_type *stored, const data_type *folder_type);
+/* Reads a folder's value as a primitive. */
+serac_status folder_value_parse(arena *arena, const data_type *type, const char *text, value *item, serac_error *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* Deletes the files in a table's location that nothing reaches. */
+#ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_ORPHANS_H
+#define SERAC_TABLE_MAINTENANCE_CLEANUP_ORPHANS_H
+
+#include "table/table.h"
+
+#define MILLIS_PER_DAY (INT64_C(24) * 60 * 60 * 1000)
+#define ORPHAN_DEFAULT_AGE_MS (3 * MILLIS_PER_DAY)
+
+/* What becomes of a listed file whose path metadata names under another scheme or authority. */
+typedef enum prefix_mismatch_mode {
+    MISMATCH_ERROR,
+    MISMATCH_IGNORE,
+    MISMATCH_DELETE,
+} prefix_mismatch_mode;
+
+typedef struct orphan_options {
+    int64_t older_than_ms;
+    bool force;           /* accept a time less than a day ago, when the files of a running write may be that old */
+    const char *location; /* NULL for the table's */
+    bool allow_outside;   /* `location` may be outside the table's locations */
+    bool dry_run;
+    prefix_mismatch_mode mismatch_mode;
+    properties equal_schemes; /* from names with commas between to the one that they all mean */
+    properties equal_authorities;
+} orphan_options;
+
+typedef struct orphan_result {
+    string_list locations; /* sorted */
+    int64_t bytes;
+} orphan_result;
+
+/* The result is in `arena`. If a manifest cannot be read, nothing is deleted. */
+serac_status table_remove_orphans(arena *arena, serac_table *table, const orphan_options *options,
+                                  orphan_result *result, serac_error *error);
+
+#endif

@@ -1,0 +1,81 @@
+/* Copy-on-write: carries the rows that stay into new files, with their lineage. A file is read with all of its deletes
+ * and without the statement's filter. */
+#include "arrow/select.h"
+#include "base/memory.h"
+#include "base/pool.h"
+#include "data/read/reader.h"
+#include "table/write/row_change.h"
+#include "types/metadata_columns.h"
+
+typedef struct copier {
+    row_change *change;
+    const scan_task *tasks;
+    data_reader *reader;            /* of the written columns and then _pos */
+    const deletion_vector *deleted; /* this and the next are of one file */
+    size_t index;
+} copier;
+
+static void mark_survivors(const deletion_vector *deleted, const vector *positions, uint8_t *keep)
+{
+    size_t count = positions->length;
+    int64_t first = vector_primitive(positions, 0).integer;
+    memset(keep, 0, bitmap_size(count));
+    bitmap_fill(keep, 0, count, true);
+    if (vector_primitive(positions, count - 1).integer - first == (int64_t)count - 1) {
+        deletion_vector_clear_bits(deleted, first, count, keep);
+        return;
+    }
+    for (size_t row = 0; row < count; row++)
+        bitmap_set(keep, row, !deletion_vector_contains(deleted, vector_primitive(positions, row).integer));
+}
+
+static serac_status copy_batch(void *argument, vector *batch, serac_error *error)
+{
+    const copier *state = argument;
+    size_t column_count = batch->child_count - 1;
+    uint8_t *keep = memory_alloc(bitmap_size(batch->length));
+    vector *rows = vector_new_batch(column_count, batch->length);
+    vector *kept = NULL;
+    serac_status status = keep && rows ? SERAC_OK : fail_no_memory(error);
+    if (status == SERAC_OK) {
+        for (size_t i = 0; i < column_count; i++)
+            rows->children[i] = vector_retain(batch->children[i]);
+        mark_survivors(state->deleted, batch->children[column_count], keep);
+        status = vector_filter(rows, keep, &kept, error);
+    }
+    if (status == SERAC_OK && kept->length)
+        status = data_writer_write(state->change->writer, kept, state->index, error);
+    vector_release(kept);
+    vector_release(rows);
+    memory_free(keep);
+    return status;
+}
+
+static serac_status copy_file(void *argument, size_t index, size_t worker, serac_error *error)
+{
+    (void)worker;
+    copier state = *(const copier *)argument;
+    scan_task task = state.tasks[index];
+    task.residual = expression_constant(true);
+    state.index = index;
+    state.deleted = position_set_of_file(&state.change->deleted, task.entry.file.file_path);
+    batch_stream *rows;
+    TRY(data_reader_open_task(state.reader, &task, &rows, error));
+    return stream_consume(rows, copy_batch, &state, error);
+}
+
+serac_status row_change_copy_survivors(row_change *change, const scan_task *tasks, size_t count, serac_error *error)
+{
+    size_t column_count = change->written_type->field_count;
+    field *columns;
+    TRY_ALLOC(columns = arena_new(&change->arena, field, column_count + 1), error);
+    memcpy(columns, change->written_type->fields, column_count * sizeof *columns);
+    metadata_column_by_id(FIELD_ID_POS, &columns[column_count]);
+    data_type row_type = {.kind = TYPE_STRUCT, .fields = columns, .field_count = column_count + 1};
+    read_options options = {.row_type = &row_type, .keep_dictionaries = true};
+    copier state = {change, tasks};
+    TRY(data_reader_new(change->table->io, change->metadata, &change->plan, &options, &state.reader, error));
+    serac_status status = pool_for(change->table->context, count, copy_file, &state, error);
+    data_reader_free(state.reader);
+    return status;
+}
