@@ -65,7 +65,7 @@ def python_surface(build: Path) -> Iterator[str]:
 
 
 def route_surface() -> Iterator[str]:
-    source = re.sub(r"#include.*", "", (CHECKOUT / "src/server/routes.c").read_text())
+    source = re.sub(r"#include.*", "", (CHECKOUT / "src/server/routes/routes.c").read_text())
     expanded = subprocess.run(["cc", "-E", "-P", "-"], input=source, check=True, capture_output=True, text=True).stdout
     for method, path in re.findall(r'\{"([A-Z]+)",\s*"([^"]+)"', re.sub(r'"\s+"', "", expanded)):
         yield f"route {method} {path}"

@@ -1,5 +1,5 @@
 /* serac access: the callers of the server, and their grants. */
-#include "server/access.h"
+#include "server/access/access.h"
 #include "arrow/stream.h"
 #include "catalog/records.h"
 #include "cli/command.h"

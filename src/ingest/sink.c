@@ -1,8 +1,8 @@
 #include "ingest/sink.h"
 
 #include "base/calendar.h"
+#include "ingest/auto_maintenance.h"
 #include "ingest/json_value.h"
-#include "ingest/upkeep.h"
 #include "metadata/evolve.h"
 #include "table/write/write.h"
 

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "metadata/table_properties.h"
-#include "server/routes.h"
+#include "server/routes/routes.h"
 
 /* Longer names do not fit the columns of a SQL catalog, nor the name of a folder. */
 #define LIMIT_NAME_BYTES 255

@@ -2,7 +2,7 @@
 #ifndef SERAC_SERVER_EXCHANGE_H
 #define SERAC_SERVER_EXCHANGE_H
 
-#include "server/access.h"
+#include "server/access/access.h"
 #include "server/state.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "catalog/records.h"
 #include "server/digest.h"
-#include "server/routes.h"
+#include "server/routes/routes.h"
 
 #define RECORD_KIND "reply"
 #define KEY_LENGTH 36

@@ -14,7 +14,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "server/monitoring.h"
-#include "server/routes.h"
+#include "server/routes/routes.h"
 
 #define DRAIN_MS 30000
 /* A body that is refused is still read up to this size, since most clients look at no reply before they have sent it.

@@ -4,8 +4,8 @@
 
 #include "base/context.h"
 #include "catalog/walk.h"
+#include "server/access/location_policy.h"
 #include "server/monitoring.h"
-#include "server/territory.h"
 #include "table/maintenance/maintain.h"
 
 #define LOG_NAME "maintenance"

@@ -8,7 +8,7 @@
 #include "arrow/value_text.h"
 #include "base/calendar.h"
 #include "base/text.h"
-#include "server/routes.h"
+#include "server/routes/routes.h"
 
 #define STATUS_CLASSES 6
 

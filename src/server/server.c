@@ -2,13 +2,13 @@
 #include "base/memory.h"
 #include "catalog/records.h"
 #include "net/aws_identity.h"
+#include "server/access/location_policy.h"
+#include "server/access/oidc.h"
+#include "server/access/s3_scope.h"
 #include "server/listener.h"
 #include "server/maintainer.h"
 #include "server/monitoring.h"
-#include "server/oidc.h"
 #include "server/rate_limit.h"
-#include "server/s3_scope.h"
-#include "server/territory.h"
 
 static serac_status check_options(server_options *options, serac_error *error)
 {

@@ -6,7 +6,7 @@
 
 #include "sql/execute.h"
 #include "sql/names.h"
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 
 static const char *const clause_keywords[] = {
     "AND",     "AS",       "BETWEEN",       "BRANCH",    "BY",        "CASE",        "COLUMN",     "COMMENT",

@@ -12,11 +12,11 @@ bool sql_sees_query(const sql_parser *in);
 
 /* sql/select.c */
 sql_handler sql_select, sql_explain, sql_copy;
-/* sql/insert.c */
+/* sql/dml/insert.c */
 sql_handler sql_insert, sql_truncate;
-/* sql/rows/run.c */
+/* sql/dml/run.c */
 sql_handler sql_delete, sql_update, sql_merge;
-/* sql/call.c */
+/* sql/procedures/call.c */
 sql_handler sql_call_procedure, sql_show_procedures;
 /* sql/transaction.c */
 sql_handler sql_begin, sql_commit, sql_rollback;

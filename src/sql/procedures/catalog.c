@@ -1,6 +1,6 @@
 /* Procedures that change a catalog rather than a table. */
 #include "catalog/walk.h"
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 
 static value summary_total(const snapshot *current, const char *key)
 {

@@ -1,7 +1,7 @@
 /* The procedure create_changelog_view. */
 #include "table/read/changelog.h"
 #include "base/memory.h"
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 #include "table/read/scan.h"
 
 typedef struct changelog_relation {

@@ -1,7 +1,7 @@
 /* The procedures that delete files. Arguments that only tune Spark's executors are accepted and have no effect. */
 #include "base/calendar.h"
 #include "base/text.h"
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 #include "table/maintenance/cleanup/expire.h"
 #include "table/maintenance/cleanup/orphans.h"
 

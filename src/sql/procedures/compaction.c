@@ -1,6 +1,6 @@
 /* Procedures that rewrite data files and delete files. */
 #include "expr/text.h"
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 #include "table/maintenance/compact/compact.h"
 
 static serac_status read_shared_arguments(sql_call *call, compact_options *options, serac_error *error)

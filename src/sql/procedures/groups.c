@@ -1,5 +1,5 @@
 /* The groups of procedures, one for each file in this folder. */
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 
 extern const sql_procedure catalog_procedures[];
 extern const sql_procedure compaction_procedures[];

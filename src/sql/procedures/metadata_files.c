@@ -1,5 +1,5 @@
 /* The procedures that write manifests, statistics files and staged copies of metadata. */
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 #include "table/maintenance/compact/rewrite_manifests.h"
 #include "table/maintenance/relocate/rewrite_path.h"
 #include "table/maintenance/statistics/statistics.h"

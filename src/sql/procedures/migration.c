@@ -1,7 +1,7 @@
 /* Procedures that make Hive tables and folders of files into Iceberg tables. Each accepts Spark's `parallelism`, and
  * uses the context's threads whatever it says. */
 #include "table/migration/migration.h"
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 
 /* A table's name, or `parquet`.`path` for a folder. */
 static serac_status read_source(sql_call *call, const char *parameter, migration_source *source, serac_error *error)

@@ -1,5 +1,5 @@
 /* Procedures that move branches between snapshots. */
-#include "sql/procedure.h"
+#include "sql/procedures/procedure.h"
 #include "table/refs.h"
 
 static serac_table *table_of(const sql_call *call)

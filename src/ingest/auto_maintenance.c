@@ -1,0 +1,83 @@
+#include "ingest/auto_maintenance.h"
+
+#include <stdio.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
+#include "base/calendar.h"
+#include "metadata/table_properties.h"
+#include "table/maintenance/cleanup/expire.h"
+#include "table/maintenance/compact/compact.h"
+
+/* Files are merged in tiers, so that a row is rewritten a few times however long the ingest runs: after every TIER
+ * commits their files, after every TIER of those merges their results, and so on. */
+#define TIER 16
+#define LARGEST_TIER_FILE ((int64_t)64 << 20)
+/* Encoding row groups of this size again would halve the ingest's rate, and make them little quicker to read. */
+#define ROWS_WORTH_COPYING 65536
+/* An expiry reads the manifest list of every snapshot, so it waits until it can remove one for this many that stay. */
+#define RETAINED_FOR_EACH_EXPIRED 4
+
+static serac_status merge_files(serac_table *table, int64_t commit_count, int64_t bytes_written, bool writes_deletes,
+                                serac_error *error)
+{
+    /* Larger than the files of this tier, and smaller than what they become. */
+    int64_t small = MAX(bytes_written, 1) * 4;
+    for (int64_t merges = commit_count / TIER; merges % TIER == 0 && small < LARGEST_TIER_FILE; merges /= TIER)
+        small *= TIER;
+    char threshold[24];
+    snprintf(threshold, sizeof threshold, "%" PRId64, MIN(small, LARGEST_TIER_FILE));
+    compact_options options = {.settings = {&(property){"min-file-size-bytes", threshold}, 1, 1},
+                               .enough_rows = ROWS_WORTH_COPYING};
+    compact_result result;
+    TRY(table_rewrite_data_files(table, &options, &result, error));
+    if (!writes_deletes || table->metadata->format_version != 2)
+        return SERAC_OK;
+    return table_rewrite_position_deletes(table, &(compact_options){0}, &result, error);
+}
+
+/* Expiry destroys history, so the default age is not enough: the table must state one. */
+static serac_status expire_snapshots(serac_table *table, serac_error *error)
+{
+    const properties *settings = &table->metadata->properties;
+    if (!properties_get(settings, table_property_name(PROPERTY_MAX_SNAPSHOT_AGE_MS), NULL))
+        return SERAC_OK;
+    bool may_delete;
+    TRY(table_property_boolean(settings, PROPERTY_GC_ENABLED, &may_delete, error));
+    arena scratch = {0};
+    expire_options options = {0};
+    retention decision;
+    serac_status status =
+        retention_decide(&scratch, table->metadata, &options.policy, clock_now_ms(), &decision, error);
+    arena_free(&scratch);
+    TRY(status);
+    if (!may_delete || decision.expired.count * RETAINED_FOR_EACH_EXPIRED < decision.retained.count)
+        return SERAC_OK;
+    return table_expire_snapshots(table, &options, &(expire_result){0}, error);
+}
+
+/* A merge needs more memory than the commits after it. The allocator would keep the most that any ever took. */
+static void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+bool upkeep_is_due(int64_t commit_count)
+{
+    return commit_count % TIER == 0;
+}
+
+serac_status upkeep_after_commit(serac_table *table, int64_t commit_count, int64_t bytes_written, bool writes_deletes,
+                                 serac_error *error)
+{
+    if (!upkeep_is_due(commit_count))
+        return SERAC_OK;
+    serac_status status = merge_files(table, commit_count, bytes_written, writes_deletes, error);
+    if (status == SERAC_OK || status == SERAC_CONFLICT)
+        status = expire_snapshots(table, error);
+    return_freed_memory();
+    return status == SERAC_CONFLICT ? SERAC_OK : status;
+}

@@ -1,0 +1,142 @@
+/* Finding out who calls: bearer tokens, and the OAuth2 route that issues them. */
+#include <strings.h>
+
+#include "base/base64.h"
+#include "base/calendar.h"
+#include "base/text.h"
+#include "server/access/oidc.h"
+#include "server/routes/routes.h"
+
+/* How long a server that is open may stay so after its first credentials are added. */
+#define RECHECK_MS 200
+#define ANONYMOUS "anonymous"
+#define TOKEN_EXCHANGE "urn:ietf:params:oauth:grant-type:token-exchange"
+
+static serac_status demands_credentials(exchange *call, bool *demands, serac_error *error)
+{
+    server *owner = call->server;
+    int64_t now = clock_steady_ms();
+    if (!atomic_load(&owner->demands_credentials) && now - atomic_load(&owner->credentials_checked_ms) >= RECHECK_MS) {
+        string_list callers;
+        TRY(access_callers(call->catalog, &call->arena, &callers, error));
+        if (callers.count)
+            atomic_store(&owner->demands_credentials, true);
+        atomic_store(&owner->credentials_checked_ms, now);
+    }
+    *demands = atomic_load(&owner->demands_credentials);
+    return SERAC_OK;
+}
+
+/* What follows `scheme` in the Authorization header, or NULL. */
+static const char *authorization(const exchange *call, const char *scheme)
+{
+    const char *header = properties_get(&call->headers, "authorization", "");
+    return strncasecmp(header, scheme, strlen(scheme)) == 0 ? header + strlen(scheme) : NULL;
+}
+
+static serac_status refuse_caller(exchange *call, const char *reason, serac_error *error)
+{
+    TRY(reply_header(call, "WWW-Authenticate", "Bearer", error));
+    return refuse(call, error, HTTP_UNAUTHORIZED, "NotAuthorizedException", "%s", reason);
+}
+
+serac_status authenticate(exchange *call, serac_error *error)
+{
+    bool demands;
+    TRY(demands_credentials(call, &demands, error));
+    if (!demands) {
+        call->caller.name = ANONYMOUS;
+        TRY_ALLOC(list_push(&call->arena, &call->caller.grants, (grant){ANONYMOUS, .level = ACCESS_ADMIN}), error);
+        return SERAC_OK;
+    }
+    const char *token = authorization(call, "Bearer ");
+    if (!token)
+        return refuse_caller(call, "this server needs a bearer token", error);
+    const char *reason = "the token is unknown, or has expired";
+    if (call->server->oidc && strchr(token, '.'))
+        TRY(oidc_identify(call->server->oidc, token, &call->arena, &call->caller.name, &reason, error));
+    else
+        TRY(access_find_token(call->catalog, token, &call->arena, &call->caller.name, error));
+    if (!call->caller.name)
+        return refuse_caller(call, reason, error);
+    return access_grants(call->catalog, call->caller.name, &call->arena, &call->caller.grants, error);
+}
+
+static serac_status read_form(exchange *call, properties *form, serac_error *error)
+{
+    const char *text = buffer_string(&call->body);
+    TRY_ALLOC(text, error);
+    while (*text) {
+        size_t length = strcspn(text, "&");
+        size_t key_length = strcspn(text, "=&");
+        size_t value_start = MIN(key_length + 1, length);
+        property found;
+        TRY(decode_component(&call->arena, slice_of(text, key_length), &found.key, error));
+        TRY(decode_component(&call->arena, slice_of(text + value_start, length - value_start), &found.value, error));
+        TRY_ALLOC(list_push(&call->arena, form, found), error);
+        text += length + (text[length] == '&');
+    }
+    return SERAC_OK;
+}
+
+/* The client that the form or a Basic header names, if its secret is right; else NULL. */
+static serac_status identify_client(exchange *call, const properties *form, const char **name, serac_error *error)
+{
+    const char *client = properties_get(form, "client_id", NULL);
+    const char *secret = properties_get(form, "client_secret", NULL);
+    const char *basic = authorization(call, "Basic ");
+    if (basic && !secret) {
+        buffer decoded = {0};
+        bool valid = base64_decode(&decoded, slice_from_string(basic)) && utf8_is_valid(buffer_slice(&decoded));
+        char *pair = buffer_finish(&decoded, &call->arena);
+        TRY_ALLOC(pair, error);
+        char *colon = valid ? strchr(pair, ':') : NULL;
+        if (colon) {
+            *colon = '\0';
+            client = pair;
+            secret = colon + 1;
+        }
+    }
+    bool valid = false;
+    if (client && secret)
+        TRY(access_check_client(call->catalog, client, secret, &call->arena, &valid, error));
+    *name = valid ? client : NULL;
+    return SERAC_OK;
+}
+
+/* OAuth2 has an error body of its own. */
+static serac_status reply_oauth_error(exchange *call, int status, const char *code, const char *description,
+                                      serac_error *error)
+{
+    call->status = status;
+    return reply_json(call, json_pack("{ss ss}", "error", code, "error_description", description), error);
+}
+
+/* Java renews a token by exchanging it. It sends its client's secret as well if that fails, so demanding the secret
+ * costs it one request, and means that a stolen token cannot be kept alive. */
+serac_status issue_token(exchange *call, serac_error *error)
+{
+    properties form = {0};
+    if (read_form(call, &form, error) != SERAC_OK)
+        return reply_oauth_error(call, HTTP_BAD_REQUEST, "invalid_request", "the body is not a form", error);
+    const char *type = properties_get(&form, "grant_type", "");
+    if (strcmp(type, "client_credentials") != 0 && strcmp(type, TOKEN_EXCHANGE) != 0)
+        return reply_oauth_error(call, HTTP_BAD_REQUEST, "unsupported_grant_type", "use client_credentials", error);
+
+    bool demands;
+    const char *token = ANONYMOUS;
+    TRY(demands_credentials(call, &demands, error));
+    if (demands) {
+        TRY(identify_client(call, &form, &call->caller.name, error));
+        if (!call->caller.name)
+            return reply_oauth_error(call, HTTP_UNAUTHORIZED, "invalid_client", "unknown client, or wrong secret",
+                                     error);
+        TRY(access_add_token(call->catalog, call->caller.name, TOKEN_LIFETIME_SECONDS, &call->arena, &token, error));
+    }
+    TRY(reply_header(call, "Cache-Control", "no-store", error));
+    return reply_json(call,
+                      json_pack("{ss ss si ss}", "access_token", token, "token_type", "bearer", "expires_in",
+                                TOKEN_LIFETIME_SECONDS, "issued_token_type",
+                                "urn:ietf:params:oauth:token-type:access_token"),
+                      error);
+}

@@ -1,0 +1,292 @@
+/* The query behind DELETE, UPDATE and MERGE. Each new value is a column of its own, null but for the clauses that give
+ * it: in one CASE, DuckDB would first cast the values of different clauses to a common type. A column of the target
+ * that no clause needs is not read. */
+#include "arrow/conform.h"
+#include "sql/dml/row_statement.h"
+#include "sql/literal.h"
+#include "types/metadata_columns.h"
+
+typedef struct query_builder {
+    row_statement *change;
+    sql_query *query;
+    buffer *text;
+    LIST(field) outputs;
+    size_t *kept;    /* for each column of the table: the output with its present value, or 0 */
+    size_t *starred; /* likewise, with the source's value for every clause that has a star */
+} query_builder;
+
+static void append_target_column(const query_builder *state, const char *name)
+{
+    sql_append_identifier(state->text, state->change->alias, '"');
+    buffer_append_byte(state->text, '.');
+    sql_append_identifier(state->text, name, '"');
+}
+
+static serac_status append_enclosed(const query_builder *state, sql_span span, serac_error *error)
+{
+    buffer_append_byte(state->text, '(');
+    TRY(sql_query_append_span(state->query, span, error));
+    buffer_append_byte(state->text, ')');
+    return SERAC_OK;
+}
+
+static void append_match(const query_builder *state, clause_match match)
+{
+    const row_statement *change = state->change;
+    append_target_column(state, "_pos");
+    buffer_append_string(state->text, match == WHEN_NOT_MATCHED ? " IS NULL" : " IS NOT NULL");
+    if (match == WHEN_NOT_MATCHED || !has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE))
+        return;
+    buffer_printf(state->text, " AND " SOURCE_MARKER " IS %sNULL", match == WHEN_MATCHED ? "NOT " : "");
+}
+
+/* The position of the first clause that applies to the row. */
+static serac_status append_choice(const query_builder *state, serac_error *error)
+{
+    const row_statement *change = state->change;
+    if (change->command != COMMAND_MERGE) {
+        buffer_append_byte(state->text, '0');
+        return SERAC_OK;
+    }
+    buffer_append_string(state->text, "CASE");
+    for (size_t i = 0; i < change->clauses.count; i++) {
+        const row_clause *clause = &change->clauses.items[i];
+        buffer_append_string(state->text, clause->condition.first ? " WHEN CASE WHEN " : " WHEN ");
+        append_match(state, clause->match);
+        if (clause->condition.first) {
+            buffer_append_string(state->text, " THEN ");
+            TRY(append_enclosed(state, clause->condition, error));
+            buffer_append_string(state->text, " END");
+        }
+        buffer_printf(state->text, " THEN %zu", i);
+    }
+    buffer_append_string(state->text, " END");
+    return SERAC_OK;
+}
+
+/* ---- New values. */
+
+static const assignment *find_assignment(const row_clause *clause, int32_t field_id, bool *has_inner)
+{
+    *has_inner = false;
+    for (size_t i = 0; i < clause->assignments.count; i++) {
+        const schema_column *column = clause->assignments.items[i].column;
+        if (column->field->id == field_id)
+            return &clause->assignments.items[i];
+        for (column = column->parent; column; column = column->parent)
+            *has_inner |= column->field->id == field_id;
+    }
+    return NULL;
+}
+
+static bool is_default(const assignment *given)
+{
+    return given->value.first + 1 == given->value.end && sql_token_is(given->value.first, "DEFAULT");
+}
+
+static void append_present_value(const query_builder *state, const schema_column *column)
+{
+    if (!column->parent) {
+        append_target_column(state, column->field->name);
+        return;
+    }
+    buffer_append_string(state->text, "struct_extract(");
+    append_present_value(state, column->parent);
+    buffer_append_string(state->text, ", ");
+    sql_append_string(state->text, slice_from_string(column->field->name));
+    buffer_append_byte(state->text, ')');
+}
+
+static serac_status append_new_value(const query_builder *state, const row_clause *clause, const field *changed,
+                                     serac_error *error)
+{
+    bool has_inner;
+    const assignment *given = find_assignment(clause, changed->id, &has_inner);
+    if (given && !is_default(given))
+        return append_enclosed(state, given->value, error);
+    if (given && changed->write_default && type_is_nested(changed->type))
+        return fail(error, SERAC_UNSUPPORTED, "cannot set %s to its default, which is not a primitive", changed->name);
+    if (given && changed->write_default) {
+        sql_append_constant(state->text, changed->type, changed->write_default);
+    } else if (given) {
+        buffer_append_string(state->text, "NULL");
+    } else if (!has_inner) {
+        append_present_value(state, schema_find_id(state->change->target.table->metadata->schema, changed->id));
+    } else {
+        for (size_t i = 0; i < changed->type->field_count; i++) {
+            buffer_append_string(state->text, i ? ", " : "struct_pack(");
+            sql_append_identifier(state->text, changed->type->fields[i].name, '"');
+            buffer_append_string(state->text, " := ");
+            TRY(append_new_value(state, clause, &changed->type->fields[i], error));
+        }
+        buffer_append_byte(state->text, ')');
+    }
+    return SERAC_OK;
+}
+
+/* Starts the next column of the query, whose expression the caller appends. */
+static serac_status add_output(query_builder *state, field column, size_t *output, serac_error *error)
+{
+    *output = state->outputs.count;
+    buffer_append_string(state->text, *output ? ", " : "SELECT ");
+    column.required = false;
+    TRY_ALLOC(list_push(state->change->arena, &state->outputs, column), error);
+    return SERAC_OK;
+}
+
+static serac_status output_present_value(query_builder *state, const field *column, size_t *output, serac_error *error)
+{
+    size_t *kept = &state->kept[column - state->change->target.table->metadata->schema->type->fields];
+    if (!*kept) {
+        TRY(add_output(state, *column, kept, error));
+        append_target_column(state, column->name);
+    }
+    *output = *kept;
+    return SERAC_OK;
+}
+
+static serac_status output_new_value(query_builder *state, const row_clause *clause, const field *column,
+                                     size_t *output, serac_error *error)
+{
+    const row_statement *change = state->change;
+    TRY(add_output(state, *column, output, error));
+    if (change->command != COMMAND_MERGE)
+        return append_new_value(state, clause, column, error);
+    buffer_append_string(state->text, "CASE WHEN ");
+    TRY(append_choice(state, error));
+    buffer_printf(state->text, " IN (%td", clause - change->clauses.items);
+    for (size_t i = 0; clause->star && i < change->clauses.count; i++) {
+        if (change->clauses.items[i].star)
+            buffer_printf(state->text, ", %zu", i);
+    }
+    buffer_append_string(state->text, ") THEN ");
+    TRY(append_new_value(state, clause, column, error));
+    buffer_append_string(state->text, " END");
+    return SERAC_OK;
+}
+
+/* An INSERT leaves out the columns that it does not set, which then take their defaults. */
+static serac_status output_clause(query_builder *state, row_clause *clause, serac_error *error)
+{
+    arena *arena = state->change->arena;
+    const data_type *row_type = state->change->target.table->metadata->schema->type;
+    for (size_t i = 0; i < row_type->field_count; i++) {
+        const field *column = &row_type->fields[i];
+        bool has_inner;
+        const assignment *given = find_assignment(clause, column->id, &has_inner);
+        if (clause->action == THEN_INSERT && (!given || is_default(given)))
+            continue;
+        size_t output = clause->star ? state->starred[i] : 0;
+        if (!given && !has_inner)
+            TRY(output_present_value(state, column, &output, error));
+        else if (!output)
+            TRY(output_new_value(state, clause, column, &output, error));
+        if (clause->star)
+            state->starred[i] = output;
+        TRY_ALLOC(list_push(arena, &clause->outputs, output), error);
+    }
+    return SERAC_OK;
+}
+
+static serac_status output_all(query_builder *state, bool has_lineage, serac_error *error)
+{
+    row_statement *change = state->change;
+    size_t output;
+    TRY(add_output(state, (field){FIELD_NO_ID, "clause", type_of(TYPE_INT)}, &output, error));
+    TRY(append_choice(state, error));
+    static const int32_t place_ids[] = {FIELD_ID_FILE, FIELD_ID_POS, FIELD_ID_ROW_ID};
+    for (size_t i = 0; i < COUNT_OF(place_ids); i++) {
+        field column;
+        metadata_column_by_id(place_ids[i], &column);
+        if (type_find_name(change->target.table->metadata->schema->type, column.name) >= 0)
+            return fail(error, SERAC_UNSUPPORTED, "rows cannot be changed while the table has a column named %s",
+                        column.name);
+        TRY(add_output(state, column, &output, error));
+        if (place_ids[i] != FIELD_ID_ROW_ID || has_lineage)
+            append_target_column(state, column.name);
+        else
+            buffer_append_string(state->text, "NULL");
+    }
+    for (size_t i = 0; i < change->keys.count; i++)
+        TRY(output_present_value(state, change->keys.items[i].in_target, &change->keys.items[i].output, error));
+    for (size_t i = 0; i < change->clauses.count; i++) {
+        if (change->clauses.items[i].action != THEN_DELETE)
+            TRY(output_clause(state, &change->clauses.items[i], error));
+    }
+    return SERAC_OK;
+}
+
+/* ---- The rows. */
+
+static serac_status append_target(const query_builder *state, const row_change *rows, const expression *filter,
+                                  sql_source **read, serac_error *error)
+{
+    const char *columns[] = {"_file", "_pos", "_row_id"};
+    sql_table_read target = {rows->table, rows->head, .metadata_columns = {columns, rows->has_lineage ? 3 : 2},
+                             .filter = filter};
+    buffer_append_string(state->text, " FROM ");
+    TRY(sql_query_append_table(state->query, &target, read, error));
+    buffer_append_string(state->text, " AS ");
+    sql_append_identifier(state->text, state->change->alias, '"');
+    return SERAC_OK;
+}
+
+/* Every matched pair is given, even when no clause applies, so that a second match is always found. */
+static serac_status append_join(const query_builder *state, serac_error *error)
+{
+    static const char *const joins[2][2] = {{"INNER", "RIGHT"}, {"LEFT", "FULL"}};
+    const row_statement *change = state->change;
+    buffer_printf(state->text, " %s JOIN %s AS ",
+                  joins[has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE)][has_clause(change, WHEN_NOT_MATCHED)],
+                  change->staged_source);
+    sql_append_identifier(state->text, change->source_alias, '"');
+    buffer_append_string(state->text, " ON ");
+    TRY(append_enclosed(state, change->condition, error));
+    buffer_append_string(state->text, " WHERE ");
+    TRY(append_choice(state, error));
+    buffer_append_string(state->text, " IS NOT NULL");
+    if (has_clause(change, WHEN_MATCHED)) {
+        buffer_append_string(state->text, " OR ");
+        append_match(state, WHEN_MATCHED);
+    }
+    return SERAC_OK;
+}
+
+static serac_status prepare_conform(row_statement *change, row_clause *clause, const data_type *result,
+                                    serac_error *error)
+{
+    field *columns;
+    const data_type *given;
+    TRY_ALLOC(columns = arena_new(change->arena, field, clause->outputs.count), error);
+    for (size_t i = 0; i < clause->outputs.count; i++)
+        columns[i] = result->fields[clause->outputs.items[i]];
+    TRY_ALLOC(given = type_nested(change->arena, TYPE_STRUCT, columns, clause->outputs.count), error);
+    return conform_prepare(change->arena, given, change->target.table->metadata->schema->type, &clause->conform, error);
+}
+
+serac_status row_statement_query(row_statement *change, const row_change *rows, const expression *filter,
+                                 sql_source **read, batch_stream **result, serac_error *error)
+{
+    query_builder state = {change};
+    size_t column_count = rows->metadata->schema->type->field_count;
+    TRY_ALLOC(state.kept = arena_new(change->arena, size_t, column_count), error);
+    TRY_ALLOC(state.starred = arena_new(change->arena, size_t, column_count), error);
+    TRY(sql_query_new(change->statement, &state.query, error));
+    state.text = &state.query->text;
+    TRY(output_all(&state, rows->has_lineage, error));
+    TRY(append_target(&state, rows, filter, read, error));
+    if (change->command == COMMAND_MERGE) {
+        TRY(append_join(&state, error));
+    } else if (change->condition.first) {
+        buffer_append_string(state.text, " WHERE ");
+        TRY(append_enclosed(&state, change->condition, error));
+    }
+    const data_type *type;
+    TRY_ALLOC(type = type_nested(change->arena, TYPE_STRUCT, state.outputs.items, state.outputs.count), error);
+    TRY(sql_query_run_as(state.query, type, result, error));
+    for (size_t i = 0; i < change->clauses.count; i++) {
+        if (change->clauses.items[i].action != THEN_DELETE)
+            TRY(prepare_conform(change, &change->clauses.items[i], (*result)->type, error));
+    }
+    return SERAC_OK;
+}

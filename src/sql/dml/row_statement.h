@@ -1,0 +1,109 @@
+/* DELETE, UPDATE and MERGE. All three are a target and a list of clauses: the first two have one clause and no source.
+ *
+ * One query gives a row for each target or source row that a clause acts on, with the clause's number, the target row's
+ * place, and the new values. table/write/row_change.h does the rest. */
+#ifndef SERAC_SQL_DML_ROW_STATEMENT_H
+#define SERAC_SQL_DML_ROW_STATEMENT_H
+
+#include "sql/dml/target.h"
+#include "sql/names.h"
+#include "sql/query.h"
+#include "table/write/row_change.h"
+
+typedef enum clause_match {
+    WHEN_MATCHED,
+    WHEN_NOT_MATCHED,
+    WHEN_NOT_MATCHED_BY_SOURCE,
+} clause_match;
+
+typedef enum clause_action {
+    THEN_DELETE,
+    THEN_UPDATE,
+    THEN_INSERT,
+} clause_action;
+
+typedef struct assignment {
+    sql_name name; /* no parts in an INSERT without a column list */
+    sql_span value;
+    const schema_column *column; /* once bound */
+} assignment;
+
+typedef struct row_clause {
+    clause_match match;
+    clause_action action;
+    sql_span condition; /* `first` is NULL for none */
+    bool star;
+    LIST(assignment) assignments;
+
+    /* Once the query is built: the query's columns that make up the clause's new row. */
+    LIST(size_t) outputs;
+    const struct conform_plan *conform;
+} row_clause;
+
+/* A part of the ON condition that equates a column of the target with one of the source. */
+typedef struct join_key {
+    const field *in_target;
+    const field *in_source;
+    bool null_matches_null;
+    size_t output; /* of the target's column */
+} join_key;
+
+typedef struct row_statement {
+    sql_statement *statement;
+    arena *arena;
+    row_command command;
+    sql_name name;
+    const char *alias;
+    sql_span condition; /* WHERE or ON; `first` is NULL for none */
+    LIST(row_clause) clauses;
+    sql_target target;
+
+    /* MERGE alone. */
+    bool evolves;
+    sql_span source;
+    const char *source_alias;
+    const char *staged_source; /* the DuckDB table that holds the source's rows, once it exists */
+    const data_type *source_type;
+    LIST(join_key) keys;
+} row_statement;
+
+/* The first columns of the query. OUTPUT_ROW_ID is null before format version 3. */
+enum {
+    OUTPUT_CLAUSE, /* its position, or null */
+    OUTPUT_FILE,
+    OUTPUT_POSITION,
+    OUTPUT_ROW_ID,
+};
+
+/* A column that is true in every row of the staged source, and so null where a target row has no match. */
+#define SOURCE_MARKER "__serac_in_source"
+
+static inline bool has_clause(const row_statement *change, clause_match match)
+{
+    for (size_t i = 0; i < change->clauses.count; i++) {
+        if (change->clauses.items[i].match == match)
+            return true;
+    }
+    return false;
+}
+
+/* parse.c: reads the rest of the statement whose `command` is set. */
+serac_status row_statement_parse(row_statement *change, serac_error *error);
+
+/* source.c: evaluates a MERGE's source once, and drops the copy. */
+serac_status merge_stage_source(row_statement *change, serac_error *error);
+void merge_drop_source(row_statement *change);
+/* Finds the join's keys, and gives the filter of the target rows that the source's keys can match. */
+serac_status merge_prune_target(row_statement *change, const expression **filter, serac_error *error);
+
+/* assignments.c: adds to the table the source's columns that the clauses assign. */
+serac_status merge_evolve_schema(row_statement *change, serac_error *error);
+/* Expands stars, finds each assignment's column, and makes each bare name mean the side that its clause can see. */
+serac_status row_statement_bind(row_statement *change, serac_error *error);
+
+/* query.c: starts the query. `read` gets the target's place in it. The caller closes `*result`, if it was set, even on
+ * failure. */
+serac_status row_statement_query(row_statement *change, const row_change *rows, const expression *filter,
+                                 sql_source **read, batch_stream **result, serac_error *error);
+
+#endif

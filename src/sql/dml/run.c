@@ -1,0 +1,239 @@
+/* Runs DELETE, UPDATE and MERGE: hands each row of their query to the row-level engine. */
+#include "arrow/conform.h"
+#include "arrow/select.h"
+#include "arrow/value_text.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "expr/text.h"
+#include "sql/dml/row_statement.h"
+#include "sql/statement_table.h"
+
+typedef struct runner {
+    row_statement change;
+    row_change rows;
+    position_set matched;
+    int64_t counts[THEN_INSERT + 1];
+} runner;
+
+/* ---- Applying the clauses. */
+
+static serac_status write_new_rows(runner *state, const row_clause *clause, vector *chosen, serac_error *error)
+{
+    vector *given;
+    TRY_ALLOC(given = vector_new_batch(clause->outputs.count, chosen->length), error);
+    for (size_t i = 0; i < clause->outputs.count; i++)
+        given->children[i] = vector_retain(chosen->children[clause->outputs.items[i]]);
+    vector *fitted = NULL;
+    serac_status status =
+        conform_batch(clause->conform, given, (uint64_t)state->counts[clause->action], &fitted, error);
+    if (status == SERAC_OK)
+        status = row_change_write(&state->rows, fitted, chosen->children[OUTPUT_ROW_ID], error);
+    vector_release(fitted);
+    vector_release(given);
+    return status;
+}
+
+static serac_status apply_clause(runner *state, size_t index, vector *batch, uint8_t *applies, serac_error *error)
+{
+    const row_clause *clause = &state->change.clauses.items[index];
+    size_t count = 0;
+    for (size_t row = 0; row < batch->length; row++) {
+        value choice = vector_primitive(batch->children[OUTPUT_CLAUSE], row);
+        bool chosen = !choice.is_null && (size_t)choice.integer == index;
+        bitmap_set(applies, row, chosen);
+        count += chosen;
+    }
+    if (count == 0)
+        return SERAC_OK;
+    vector *chosen;
+    TRY(vector_filter(batch, applies, &chosen, error));
+    serac_status status =
+        position_set_add(&state->rows.deleted, chosen->children[OUTPUT_FILE], chosen->children[OUTPUT_POSITION], error);
+    if (status == SERAC_OK && clause->action != THEN_DELETE)
+        status = write_new_rows(state, clause, chosen, error);
+    state->counts[clause->action] += (int64_t)count;
+    vector_release(chosen);
+    return status;
+}
+
+static serac_status fail_second_match(const row_statement *change, const vector *batch, size_t row, serac_error *error)
+{
+    buffer text = {0};
+    for (size_t i = 0; i < change->keys.count; i++) {
+        const join_key *key = &change->keys.items[i];
+        value item;
+        buffer_printf(&text, "%s%s = ", i ? ", " : "with ", key->in_target->name);
+        if (vector_value(change->arena, batch->children[key->output], row, &item))
+            value_append_text(&text, key->in_target->type, &item);
+    }
+    if (change->keys.count == 0)
+        buffer_printf(&text, "at position %" PRId64 " of %.*s",
+                      vector_primitive(batch->children[OUTPUT_POSITION], row).integer,
+                      SLICE_ARGS(vector_bytes(batch->children[OUTPUT_FILE], row)));
+    const char *shown;
+    TRY_ALLOC(shown = buffer_finish(&text, change->arena), error);
+    return fail(error, SERAC_INVALID, "more than one source row matches the target row %s", shown);
+}
+
+/* Only a MERGE with a WHEN MATCHED clause acts on its matches. */
+static bool allows_second_match(const row_statement *change)
+{
+    for (size_t i = 0; change->command == COMMAND_MERGE && i < change->clauses.count; i++) {
+        if (change->clauses.items[i].match == WHEN_MATCHED)
+            return false;
+    }
+    return true;
+}
+
+static serac_status apply_batch(void *argument, vector *batch, serac_error *error)
+{
+    runner *state = argument;
+    ptrdiff_t repeated = -1;
+    if (!allows_second_match(&state->change))
+        TRY(position_set_add_new(&state->matched, batch->children[OUTPUT_FILE], batch->children[OUTPUT_POSITION],
+                                 &repeated, error));
+    if (repeated >= 0)
+        return fail_second_match(&state->change, batch, (size_t)repeated, error);
+    uint8_t *applies;
+    TRY_ALLOC(applies = memory_zeroed(bitmap_size(batch->length), 1), error);
+    serac_status status = SERAC_OK;
+    for (size_t i = 0; status == SERAC_OK && i < state->change.clauses.count; i++)
+        status = apply_clause(state, i, batch, applies, error);
+    memory_free(applies);
+    return status;
+}
+
+static serac_status run_query(runner *state, serac_error *error)
+{
+    row_statement *change = &state->change;
+    const expression *filter = NULL;
+    if (change->command == COMMAND_MERGE)
+        TRY(merge_prune_target(change, &filter, error));
+    TRY(row_statement_bind(change, error));
+    sql_source *read;
+    batch_stream *result = NULL;
+    serac_status status = row_statement_query(change, &state->rows, filter, &read, &result, error);
+    if (status == SERAC_OK)
+        status = stream_for_each(result, apply_batch, state, error);
+    stream_close(result);
+    TRY(status);
+    if (position_set_count(&state->rows.deleted) < (uint64_t)state->counts[THEN_UPDATE])
+        return fail(error, SERAC_INVALID, "an update gives several values for one row, as unnest() does");
+    merge_drop_source(change);
+    return row_change_plan(&state->rows, sql_source_filter(read), error);
+}
+
+/* ---- A DELETE that needs no DuckDB. */
+
+/* The condition without comments and without the target's alias. False when only DuckDB can tell what it means. */
+static bool spell_condition(const row_statement *change, buffer *text)
+{
+    sql_span span = change->condition;
+    for (const sql_token *token = span.first; token < span.end; token++) {
+        bool starts_name = token == span.first || !sql_token_is(token - 1, ".");
+        if (starts_name && token > span.first && token->start > token[-1].end)
+            buffer_append_byte(text, ' ');
+        if (starts_name && sql_token_is_name(token) && sql_token_is(token + 1, ".") &&
+            text_is_word(slice_from_string(token->text), change->alias))
+            token += 2;
+        if (token >= span.end || memchr(span.script + token->start, '\\', token->end - token->start))
+            return false;
+        buffer_append(text, span.script + token->start, token->end - token->start);
+    }
+    return !change->statement->time_zone;
+}
+
+/* Gives NULL unless the statement is a DELETE whose condition is a filter. */
+static serac_status read_filter(const row_statement *change, const expression **filter, serac_error *error)
+{
+    *filter = change->command == COMMAND_DELETE && !change->condition.first ? expression_constant(true) : NULL;
+    if (change->command != COMMAND_DELETE || *filter)
+        return SERAC_OK;
+    buffer text = {0};
+    const expression *unbound;
+    serac_status status = spell_condition(change, &text) ? buffer_check(&text, NULL) : SERAC_INVALID;
+    if (status == SERAC_OK)
+        status = expression_parse(change->arena, buffer_slice(&text), QUOTES_ARE_NAMES, &unbound, NULL);
+    if (status == SERAC_OK)
+        status = expression_bind(change->arena, unbound, change->target.table->metadata->schema->type, filter, NULL);
+    buffer_free(&text);
+    if (status != SERAC_OK)
+        *filter = NULL;
+    return status == SERAC_NO_MEMORY ? fail_no_memory(error) : SERAC_OK;
+}
+
+/* ---- The statements. */
+
+static serac_status change_rows(runner *state, serac_error *error)
+{
+    row_statement *change = &state->change;
+    if (change->evolves)
+        TRY(merge_evolve_schema(change, error));
+    const expression *filter;
+    TRY(read_filter(change, &filter, error));
+    serac_status status =
+        row_change_start(change->target.table, change->command, &change->target.write, &state->rows, error);
+    if (status == SERAC_OK)
+        status = filter ? row_change_delete_matching(&state->rows, filter, error) : run_query(state, error);
+    if (status == SERAC_OK)
+        status = row_change_finish(&state->rows, error);
+    state->counts[THEN_DELETE] = state->rows.result.rows_deleted - state->counts[THEN_UPDATE];
+    row_change_free(&state->rows);
+    return status;
+}
+
+static serac_status change_table(runner *state, serac_error *error)
+{
+    row_statement *change = &state->change;
+    if (change->command == COMMAND_MERGE)
+        TRY(merge_stage_source(change, error));
+    if (!change->evolves)
+        return change_rows(state, error);
+    change_group group;
+    TRY(table_begin_group(change->target.table, &group, error));
+    return table_end_group(change->target.table, group, change_rows(state, error), error);
+}
+
+static void summarize(const runner *state)
+{
+    sql_statement *statement = state->change.statement;
+    const int64_t *counts = state->counts;
+    name_text name = table_name_text(state->change.target.table->name);
+    if (state->change.command == COMMAND_DELETE)
+        sql_summarize(statement, "Deleted %" PRId64 " row%s from %s", counts[THEN_DELETE],
+                      sql_plural(counts[THEN_DELETE]), name.text);
+    else if (state->change.command == COMMAND_UPDATE)
+        sql_summarize(statement, "Updated %" PRId64 " row%s in %s", counts[THEN_UPDATE],
+                      sql_plural(counts[THEN_UPDATE]), name.text);
+    else
+        sql_summarize(statement, "Merged into %s: %" PRId64 " updated, %" PRId64 " deleted, %" PRId64 " inserted",
+                      name.text, counts[THEN_UPDATE], counts[THEN_DELETE], counts[THEN_INSERT]);
+}
+
+static serac_status run_statement(sql_statement *statement, row_command command, serac_error *error)
+{
+    runner state = {{statement, statement->arena, command}};
+    TRY(row_statement_parse(&state.change, error));
+    TRY(sql_open_target(statement, &state.change.name, &state.change.target, error));
+    serac_status status = change_table(&state, error);
+    merge_drop_source(&state.change);
+    position_set_free(&state.matched);
+    if (status == SERAC_OK)
+        summarize(&state);
+    return status;
+}
+
+serac_status sql_delete(sql_statement *statement, serac_error *error)
+{
+    return run_statement(statement, COMMAND_DELETE, error);
+}
+
+serac_status sql_update(sql_statement *statement, serac_error *error)
+{
+    return run_statement(statement, COMMAND_UPDATE, error);
+}
+
+serac_status sql_merge(sql_statement *statement, serac_error *error)
+{
+    return run_statement(statement, COMMAND_MERGE, error);
+}
