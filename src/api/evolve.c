@@ -1,7 +1,7 @@
 /* serac/evolve.h. Each action reads the caller's arguments again for each attempt. */
+#include "metadata/evolve.h"
 #include "arrow/import.h"
 #include "base/api.h"
-#include "metadata/evolve.h"
 #include "serac/evolve.h"
 #include "table/table.h"
 

@@ -1,8 +1,8 @@
 /* serac/table.h. */
+#include "table/table.h"
 #include "arrow/export.h"
 #include "arrow/import.h"
 #include "base/api.h"
-#include "table/table.h"
 
 serac_status serac_table_open(serac_catalog *catalog, const char *name, serac_table **table, serac_error *error)
 {

@@ -1,7 +1,7 @@
 /* The public functions of serac/catalog.h, which take names as text. */
+#include "catalog/catalog.h"
 #include "base/api.h"
 #include "base/memory.h"
-#include "catalog/catalog.h"
 #include "catalog/config.h"
 
 struct serac_names {
