@@ -23,6 +23,7 @@ LAYERS = [
     ["commit"],
     ["table"],
     ["sql"],
+    ["api"],
     ["server", "ingest"],
     ["cli"],
 ]

@@ -13,7 +13,7 @@ DELETION = ("expire", "retention", "orphans", "neighbours", "purge", "guard", "g
 # The least percentage of each part, and its files.
 PARTS = {
     "all of src": (90, ["src/*"]),
-    "commits and deletion": (98, ["src/commit/*", *(f"src/table/maintenance/{name}*" for name in DELETION)]),
+    "commits and deletion": (98, ["src/commit/*", *(f"src/table/maintenance/cleanup/{name}*" for name in DELETION)]),
 }
 
 # For each file, whether each of its lines ran.

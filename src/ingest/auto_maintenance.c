@@ -65,15 +65,15 @@ static void return_freed_memory(void)
 #endif
 }
 
-bool upkeep_is_due(int64_t commit_count)
+bool auto_maintenance_is_due(int64_t commit_count)
 {
     return commit_count % TIER == 0;
 }
 
-serac_status upkeep_after_commit(serac_table *table, int64_t commit_count, int64_t bytes_written, bool writes_deletes,
-                                 serac_error *error)
+serac_status auto_maintenance_after_commit(serac_table *table, int64_t commit_count, int64_t bytes_written,
+                                           bool writes_deletes, serac_error *error)
 {
-    if (!upkeep_is_due(commit_count))
+    if (!auto_maintenance_is_due(commit_count))
         return SERAC_OK;
     serac_status status = merge_files(table, commit_count, bytes_written, writes_deletes, error);
     if (status == SERAC_OK || status == SERAC_CONFLICT)

@@ -138,7 +138,8 @@ static serac_status commit_and_keep_up(table_sink *sink, serac_error *error)
     sink->committed_ms += report.elapsed_ms;
     sink->options->report(sink->options->argument, &report);
     TRY(status);
-    return upkeep_after_commit(sink->table, ++sink->commit_count, result.bytes_written, writes_deletes, error);
+    return auto_maintenance_after_commit(sink->table, ++sink->commit_count, result.bytes_written, writes_deletes,
+                                         error);
 }
 
 static void run_commit(void *argument)
@@ -154,7 +155,7 @@ void sink_start(table_sink *sink, change_set *changes, int64_t lag, bool in_back
     sink->lag = lag;
     sink->task = (pool_task){run_commit, sink};
     /* Upkeep can use every thread, and the memory that more records would take. */
-    if (in_background && context_threads(context) > 1 && !upkeep_is_due(sink->commit_count + 1))
+    if (in_background && context_threads(context) > 1 && !auto_maintenance_is_due(sink->commit_count + 1))
         pool_submit(context, &sink->task);
     else
         run_commit(sink);

@@ -48,7 +48,7 @@ static serac_status start(server *made, serac_error *error)
     TRY_ALLOC(made->metrics = request_metrics_new(&made->arena), error);
     TRY(listener_bind(made, &is_loopback, error));
     TRY(settle_access(made, is_loopback, error));
-    TRY(territory_find_roots(made, error));
+    TRY(location_policy_find_roots(made, error));
     if (s3_scope_applies(&made->roots))
         TRY(aws_identity_new(catalog_context(made->catalog), catalog_settings(made->catalog), "s3.", &made->aws,
                              error));

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 SIMULATION = "commit_simulation"
 CONFLICTS = "commit_conflicts"
 REFUSALS = "commit_refusals"
-EXPIRY = "maintenance/test_expire.py "
-ORPHANS = "maintenance/test_orphans.py "
+EXPIRY = "table/maintenance/test_expire.py "
+ORPHANS = "table/maintenance/test_orphans.py "
 
 
 @dataclass
@@ -29,7 +29,7 @@ def validation(name, caught_by=SIMULATION):
 
 
 def guard(name, file, text, replacement, caught_by):
-    return Removal(name, f"table/maintenance/{file}.c", text, replacement, caught_by)
+    return Removal(name, f"table/maintenance/cleanup/{file}.c", text, replacement, caught_by)
 
 
 # fmt: off

@@ -1,11 +1,11 @@
-/* Reads one file, a group at a time. Where fetching ahead pays, many batches are sifted before any is completed, so
+/* Reads one file, a group at a time. Where fetching ahead pays, many batches are filtered before any is completed, so
  * that the pages they need can be requested together. So they are where few rows survive, to be completed as one. */
 #include "data/read/file_reader.h"
 
 #include "base/memory.h"
 #include "data/read/row_filter.h"
 
-/* How much the sifted batches of a remote file may hold. */
+/* How much the filtered batches of a remote file may hold. */
 #define SIFTED_BYTES ((size_t)32 << 20)
 /* Survivors are few when they are fewer than one row in this many, and fit one batch. */
 #define FEW_SURVIVORS 64
@@ -17,20 +17,20 @@ typedef struct file_reader {
     format_reader *format;
     file_columns columns;
     size_t next_group;
-    row_sieve sieve;
-    bool group_is_sifted;
-    LIST(sifted_batch) sifted;
+    row_filter filtering;
+    bool group_is_filtered;
+    LIST(filtered_batch) filtered;
     size_t completed; /* of those */
     bool gives_hints;
     bool must_fetch;
     uint64_t expected_bytes; /* of the group */
-    size_t sifted_bytes;
+    size_t filtered_bytes;
 } file_reader;
 
 static serac_status expect(file_reader *reader, const bool *positions, const row_range_list *rows, serac_error *error)
 {
     uint64_t before = reader->expected_bytes;
-    TRY(reader->sieve.group->expect(reader->sieve.group, positions, rows, &reader->expected_bytes, error));
+    TRY(reader->filtering.group->expect(reader->filtering.group, positions, rows, &reader->expected_bytes, error));
     reader->must_fetch |= reader->expected_bytes > before;
     return SERAC_OK;
 }
@@ -38,9 +38,9 @@ static serac_status expect(file_reader *reader, const bool *positions, const row
 static serac_status expect_survivors(file_reader *reader, serac_error *error)
 {
     row_range_list rows = {0};
-    TRY_ALLOC(list_reserve(NULL, &rows, reader->sifted.count), error);
-    for (; rows.count < reader->sifted.count; rows.count++) {
-        const row_selection *selection = &reader->sifted.items[rows.count].rows;
+    TRY_ALLOC(list_reserve(NULL, &rows, reader->filtered.count), error);
+    for (; rows.count < reader->filtered.count; rows.count++) {
+        const row_selection *selection = &reader->filtered.items[rows.count].rows;
         int64_t first = selection->rows ? selection->rows[0] : 0;
         int64_t last = selection->rows ? selection->rows[selection->selected - 1] : (int64_t)selection->count - 1;
         rows.items[rows.count] = (row_range){selection->first + first, last - first + 1};
@@ -50,60 +50,60 @@ static serac_status expect_survivors(file_reader *reader, serac_error *error)
     return status;
 }
 
-/* What one round of sifting has seen. */
-typedef struct sifting {
+/* What one round of filtering has seen. */
+typedef struct filtering {
     size_t rows;
     size_t longest_batch;
     size_t survivors;
-} sifting;
+} filtering;
 
-static bool has_few_survivors(const file_reader *reader, const sifting *seen)
+static bool has_few_survivors(const file_reader *reader, const filtering *seen)
 {
-    return reader->sieve.group->reads_may_lag &&
+    return reader->filtering.group->reads_may_lag &&
            seen->survivors <= MIN(seen->rows / FEW_SURVIVORS, seen->longest_batch);
 }
 
-static serac_status sift_batch(file_reader *reader, sifting *seen, serac_error *error)
+static serac_status filter_batch(file_reader *reader, filtering *seen, serac_error *error)
 {
     row_range rows;
     TRY(context_check(io_context(reader->read.io), error));
-    TRY(reader->sieve.group->next(reader->sieve.group, &rows, error));
-    if ((reader->group_is_sifted = rows.count == 0))
+    TRY(reader->filtering.group->next(reader->filtering.group, &rows, error));
+    if ((reader->group_is_filtered = rows.count == 0))
         return SERAC_OK;
-    TRY_ALLOC(list_push(NULL, &reader->sifted, (sifted_batch){0}), error);
-    sifted_batch *batch = &reader->sifted.items[reader->sifted.count - 1];
-    TRY(sieve_sift(&reader->sieve, rows, batch, error));
+    TRY_ALLOC(list_push(NULL, &reader->filtered, (filtered_batch){0}), error);
+    filtered_batch *batch = &reader->filtered.items[reader->filtered.count - 1];
+    TRY(row_filter_apply(&reader->filtering, rows, batch, error));
     seen->rows += batch->rows.count;
     seen->longest_batch = MAX(seen->longest_batch, batch->rows.count);
     seen->survivors += batch->rows.selected;
     if (batch->rows.selected) {
-        reader->sifted_bytes += sifted_batch_memory(batch);
+        reader->filtered_bytes += filtered_batch_memory(batch);
     } else {
-        sifted_batch_release(batch);
-        reader->sifted.count--;
+        filtered_batch_release(batch);
+        reader->filtered.count--;
     }
     return SERAC_OK;
 }
 
-/* Sifts until there are batches to complete, or the group ends. */
-static serac_status sift_ahead(file_reader *reader, serac_error *error)
+/* Filters until there are batches to complete, or the group ends. */
+static serac_status filter_ahead(file_reader *reader, serac_error *error)
 {
-    bool fetches_survivors = reader->sieve.group->expect && !expression_is_true(reader->sieve.group->residual);
-    sifting seen = {0};
-    reader->sifted.count = reader->completed = reader->sifted_bytes = 0;
+    bool fetches_survivors = reader->filtering.group->expect && !expression_is_true(reader->filtering.group->residual);
+    filtering seen = {0};
+    reader->filtered.count = reader->completed = reader->filtered_bytes = 0;
     do
-        TRY(sift_batch(reader, &seen, error));
-    while (!reader->group_is_sifted && reader->sifted_bytes < SIFTED_BYTES &&
+        TRY(filter_batch(reader, &seen, error));
+    while (!reader->group_is_filtered && reader->filtered_bytes < SIFTED_BYTES &&
            (seen.survivors == 0 || fetches_survivors || has_few_survivors(reader, &seen)));
-    if (reader->group_is_sifted)
-        evaluator_free(&reader->sieve.scratch); /* it holds the tested dictionaries */
+    if (reader->group_is_filtered)
+        evaluator_free(&reader->filtering.scratch); /* it holds the tested dictionaries */
     if (seen.survivors == 0)
         return SERAC_OK;
     if (fetches_survivors)
         TRY(expect_survivors(reader, error));
     if (has_few_survivors(reader, &seen))
-        TRY(sieve_merge(&reader->sieve, reader->sifted.items, &reader->sifted.count, error));
-    reader->sifted.items[reader->sifted.count - 1].rows.is_last = reader->group_is_sifted;
+        TRY(row_filter_merge(&reader->filtering, reader->filtered.items, &reader->filtered.count, error));
+    reader->filtered.items[reader->filtered.count - 1].rows.is_last = reader->group_is_filtered;
     return SERAC_OK;
 }
 
@@ -118,44 +118,45 @@ static bool has_next_group(file_reader *reader)
     return false;
 }
 
-/* Leaves the sieve's group NULL at the end of the split. */
+/* Leaves the row filter's group NULL at the end of the split. */
 static serac_status open_next_group(file_reader *reader, serac_error *error)
 {
-    sieve_free(&reader->sieve);
-    while (!reader->sieve.group && has_next_group(reader)) {
+    row_filter_free(&reader->filtering);
+    while (!reader->filtering.group && has_next_group(reader)) {
         size_t index = reader->next_group++;
-        TRY(reader->format->open_group(reader->format, index, &reader->columns.request, &reader->sieve.group, error));
+        TRY(reader->format->open_group(reader->format, index, &reader->columns.request, &reader->filtering.group,
+                                       error));
         reader->read.counters->row_groups++;
-        reader->read.counters->row_groups_skipped += !reader->sieve.group;
+        reader->read.counters->row_groups_skipped += !reader->filtering.group;
     }
-    reader->group_is_sifted = false;
+    reader->group_is_filtered = false;
     reader->expected_bytes = 0;
-    if (!reader->sieve.group || !reader->sieve.group->expect)
+    if (!reader->filtering.group || !reader->filtering.group->expect)
         return SERAC_OK;
-    if (expression_is_true(reader->sieve.group->residual))
+    if (expression_is_true(reader->filtering.group->residual))
         TRY(expect(reader, reader->columns.output_positions, NULL, error));
     return expect(reader, reader->columns.probed_positions, NULL, error);
 }
 
 static bool needs_group(const file_reader *reader)
 {
-    return reader->completed == reader->sifted.count && (!reader->sieve.group || reader->group_is_sifted);
+    return reader->completed == reader->filtered.count && (!reader->filtering.group || reader->group_is_filtered);
 }
 
-/* Does the next thing: fetches, opens a group, sifts, or completes a batch. */
+/* Does the next thing: fetches, opens a group, filters, or completes a batch. */
 static serac_status take_step(file_reader *reader, vector **batch, serac_error *error)
 {
     if (reader->must_fetch) {
         reader->must_fetch = false;
-        return reader->gives_hints ? reader->sieve.group->fetch(reader->sieve.group, error) : SERAC_OK;
+        return reader->gives_hints ? reader->filtering.group->fetch(reader->filtering.group, error) : SERAC_OK;
     }
     if (needs_group(reader))
         return open_next_group(reader, error);
-    if (reader->completed == reader->sifted.count)
-        return sift_ahead(reader, error);
-    sifted_batch *sifted = &reader->sifted.items[reader->completed++];
-    serac_status status = sieve_complete(&reader->sieve, sifted, batch, error);
-    sifted_batch_release(sifted);
+    if (reader->completed == reader->filtered.count)
+        return filter_ahead(reader, error);
+    filtered_batch *filtered = &reader->filtered.items[reader->completed++];
+    serac_status status = row_filter_complete(&reader->filtering, filtered, batch, error);
+    filtered_batch_release(filtered);
     return status;
 }
 
@@ -176,9 +177,9 @@ uint64_t file_read_early_bytes(const file_read *read)
 /* A format that does not fetch ahead may wait in any step, and hold all of the split. */
 static void update_hints(file_reader *reader)
 {
-    bool reads_on_demand = reader->sieve.group && !reader->sieve.group->expect;
+    bool reads_on_demand = reader->filtering.group && !reader->filtering.group->expect;
     reader->base.waits = reader->must_fetch || reads_on_demand || (needs_group(reader) && has_next_group(reader));
-    reader->base.held_bytes = file_read_early_bytes(&reader->read) + reader->expected_bytes + reader->sifted_bytes;
+    reader->base.held_bytes = file_read_early_bytes(&reader->read) + reader->expected_bytes + reader->filtered_bytes;
     if (reads_on_demand)
         reader->base.held_bytes = file_read_size(&reader->read);
 }
@@ -188,7 +189,7 @@ serac_status file_reader_fetch(batch_stream *stream, serac_error *error)
     file_reader *reader = (file_reader *)stream;
     serac_status status = open_next_group(reader, error);
     if (status == SERAC_OK && reader->must_fetch)
-        status = reader->sieve.group->fetch(reader->sieve.group, error);
+        status = reader->filtering.group->fetch(reader->filtering.group, error);
     return error_prefix(error, status, "%s", reader->read.entry->file.file_path);
 }
 
@@ -221,13 +222,13 @@ static serac_status next_batch(batch_stream *base, vector **batch, serac_error *
 static void close_reader(batch_stream *base)
 {
     file_reader *reader = (file_reader *)base;
-    for (size_t i = 0; i < reader->sifted.count; i++)
-        sifted_batch_release(&reader->sifted.items[i]);
-    sieve_free(&reader->sieve);
+    for (size_t i = 0; i < reader->filtered.count; i++)
+        filtered_batch_release(&reader->filtered.items[i]);
+    row_filter_free(&reader->filtering);
     if (reader->format)
         reader->format->close(reader->format);
     task_deletes_free(reader->read.deletes);
-    memory_free(reader->sifted.items);
+    memory_free(reader->filtered.items);
     arena_free(&reader->columns.arena);
     memory_free(reader);
 }
@@ -253,7 +254,7 @@ serac_status file_reader_open(const file_read *read, batch_stream **stream, sera
     }
     reader->base = (batch_stream){read->row_type, next_batch, close_reader};
     reader->read = *read;
-    reader->sieve.columns = &reader->columns;
+    reader->filtering.columns = &reader->columns;
     if (!read->counters)
         reader->read.counters = &reader->own_counters;
     serac_status status = open_format(reader, error);

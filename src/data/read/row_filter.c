@@ -5,16 +5,16 @@
 #include "base/memory.h"
 #include "types/metadata_columns.h"
 
-void sieve_free(row_sieve *sieve)
+void row_filter_free(row_filter *filtering)
 {
-    evaluator_free(&sieve->scratch);
-    buffer_free(&sieve->bitmaps);
-    if (sieve->group)
-        sieve->group->close(sieve->group);
-    *sieve = (row_sieve){sieve->columns};
+    evaluator_free(&filtering->scratch);
+    buffer_free(&filtering->bitmaps);
+    if (filtering->group)
+        filtering->group->close(filtering->group);
+    *filtering = (row_filter){filtering->columns};
 }
 
-/* ---- Sifting. */
+/* ---- Filtering. */
 
 /* Kernels need every child, so those that were not read become nulls. */
 static serac_status fill_unread(vector *column, serac_error *error)
@@ -28,15 +28,15 @@ static serac_status fill_unread(vector *column, serac_error *error)
     return SERAC_OK;
 }
 
-static serac_status decode(row_sieve *sieve, sifted_batch *batch, size_t position, serac_error *error)
+static serac_status decode(row_filter *filtering, filtered_batch *batch, size_t position, serac_error *error)
 {
     vector *column = NULL;
-    TRY(sieve->group->read(sieve->group, position, &batch->rows, &column, error));
+    TRY(filtering->group->read(filtering->group, position, &batch->rows, &column, error));
     batch->stored->children[position] = column;
     return fill_unread(column, error);
 }
 
-static serac_status make_column(row_sieve *sieve, const sifted_batch *batch, const field_source *source,
+static serac_status make_column(row_filter *filtering, const filtered_batch *batch, const field_source *source,
                                 vector **column, serac_error *error)
 {
     if (source->field->id == FIELD_ID_DELETED) {
@@ -44,18 +44,18 @@ static serac_status make_column(row_sieve *sieve, const sifted_batch *batch, con
         return SERAC_OK;
     }
     vector *stored = source->position == NOT_STORED ? NULL : batch->stored->children[source->position];
-    return projection_apply(&sieve->columns->projection, source, stored, &batch->rows, column, error);
+    return projection_apply(&filtering->columns->projection, source, stored, &batch->rows, column, error);
 }
 
 static serac_status probed_column(void *argument, int32_t id, const data_type *type, vector **column,
                                   serac_error *error)
 {
-    row_sieve *sieve = argument;
-    const field_source *source = &file_columns_find_probed(sieve->columns, id, type)->source;
+    row_filter *filtering = argument;
+    const field_source *source = &file_columns_find_probed(filtering->columns, id, type)->source;
     vector *top = NULL;
-    if (source->position != NOT_STORED && !sieve->current->stored->children[source->position])
-        TRY(decode(sieve, sieve->current, source->position, error));
-    TRY(make_column(sieve, sieve->current, source, &top, error));
+    if (source->position != NOT_STORED && !filtering->current->stored->children[source->position])
+        TRY(decode(filtering, filtering->current, source->position, error));
+    TRY(make_column(filtering, filtering->current, source, &top, error));
     serac_status status = field_chain_descend(source->field, id, top, column, error);
     vector_release(top);
     return status;
@@ -66,27 +66,27 @@ static serac_status predicate_column(void *argument, const expression *predicate
     return probed_column(argument, predicate->field_id, predicate->type, column, error);
 }
 
-static serac_status apply_deletes(row_sieve *sieve, uint8_t *keep, serac_error *error)
+static serac_status apply_deletes(row_filter *filtering, uint8_t *keep, serac_error *error)
 {
-    row_range rows = {sieve->current->rows.first, (int64_t)sieve->current->rows.count};
-    if (!sieve->columns->read->deletes)
+    row_range rows = {filtering->current->rows.first, (int64_t)filtering->current->rows.count};
+    if (!filtering->columns->read->deletes)
         return SERAC_OK;
-    return task_deletes_apply(sieve->columns->read->deletes, rows, probed_column, sieve, keep, error);
+    return task_deletes_apply(filtering->columns->read->deletes, rows, probed_column, filtering, keep, error);
 }
 
-static serac_status mark_deleted(row_sieve *sieve, sifted_batch *batch, serac_error *error)
+static serac_status mark_deleted(row_filter *filtering, filtered_batch *batch, serac_error *error)
 {
     size_t size = bitmap_size(batch->rows.count);
     TRY_ALLOC(batch->deleted = vector_new(type_of(TYPE_BOOLEAN), batch->rows.count, 0), error);
     uint8_t *bits = batch->deleted->data;
     memset(bits, 0xff, size);
-    TRY(apply_deletes(sieve, bits, error));
+    TRY(apply_deletes(filtering, bits, error));
     for (size_t i = 0; i < size; i++)
         bits[i] = (uint8_t)~bits[i];
     return SERAC_OK;
 }
 
-static serac_status narrow(const sifted_batch *batch, vector **column, serac_error *error)
+static serac_status narrow(const filtered_batch *batch, vector **column, serac_error *error)
 {
     vector *whole = *column;
     if (!whole)
@@ -99,7 +99,8 @@ static serac_status narrow(const sifted_batch *batch, vector **column, serac_err
 
 /* Keeps the surviving rows of the tested columns that are wanted, and lets go of the others. One that this batch's test
  * did not come to is decoded now: the test of a later batch may take the group's reader past these rows. */
-static serac_status keep_survivors(row_sieve *sieve, sifted_batch *batch, const uint8_t *keep, serac_error *error)
+static serac_status keep_survivors(row_filter *filtering, filtered_batch *batch, const uint8_t *keep,
+                                   serac_error *error)
 {
     if (batch->rows.selected < batch->rows.count) {
         TRY_ALLOC(batch->survivors = memory_alloc(batch->rows.selected * sizeof(uint32_t) + BUFFER_PADDING), error);
@@ -108,11 +109,11 @@ static serac_status keep_survivors(row_sieve *sieve, sifted_batch *batch, const 
         TRY(narrow(batch, &batch->deleted, error));
     }
     for (size_t i = 0; i < batch->stored->child_count; i++) {
-        if (!sieve->columns->output_positions[i]) {
+        if (!filtering->columns->output_positions[i]) {
             vector_release(batch->stored->children[i]);
             batch->stored->children[i] = NULL;
-        } else if (sieve->columns->probed_positions[i] && !batch->stored->children[i]) {
-            TRY(decode(sieve, batch, i, error));
+        } else if (filtering->columns->probed_positions[i] && !batch->stored->children[i]) {
+            TRY(decode(filtering, batch, i, error));
         } else if (batch->survivors) {
             TRY(narrow(batch, &batch->stored->children[i], error));
         }
@@ -129,34 +130,35 @@ static void keep_only(const deletion_vector *only, const row_selection *rows, ui
         keep[i] &= (uint8_t)~others[i];
 }
 
-serac_status sieve_sift(row_sieve *sieve, row_range rows, sifted_batch *batch, serac_error *error)
+serac_status row_filter_apply(row_filter *filtering, row_range rows, filtered_batch *batch, serac_error *error)
 {
     size_t count = (size_t)rows.count;
-    *batch = (sifted_batch){.rows = {rows.first, count, NULL, count}};
-    sieve->current = batch;
-    TRY_ALLOC(batch->stored = vector_new_batch(sieve->columns->projection.stored->field_count, count), error);
-    TRY_ALLOC(buffer_reserve(&sieve->bitmaps, 2 * bitmap_size(count)), error);
-    uint8_t *keep = sieve->bitmaps.data;
-    if (sieve->columns->gives_deleted)
-        TRY(mark_deleted(sieve, batch, error));
-    TRY(expression_evaluate(&sieve->scratch, sieve->group->residual, predicate_column, sieve, count, keep, error));
-    if (sieve->columns->read->only)
-        keep_only(sieve->columns->read->only, &batch->rows, keep, keep + bitmap_size(count));
-    if (!sieve->columns->gives_deleted)
-        TRY(apply_deletes(sieve, keep, error));
+    *batch = (filtered_batch){.rows = {rows.first, count, NULL, count}};
+    filtering->current = batch;
+    TRY_ALLOC(batch->stored = vector_new_batch(filtering->columns->projection.stored->field_count, count), error);
+    TRY_ALLOC(buffer_reserve(&filtering->bitmaps, 2 * bitmap_size(count)), error);
+    uint8_t *keep = filtering->bitmaps.data;
+    if (filtering->columns->gives_deleted)
+        TRY(mark_deleted(filtering, batch, error));
+    TRY(expression_evaluate(&filtering->scratch, filtering->group->residual, predicate_column, filtering, count, keep,
+                            error));
+    if (filtering->columns->read->only)
+        keep_only(filtering->columns->read->only, &batch->rows, keep, keep + bitmap_size(count));
+    if (!filtering->columns->gives_deleted)
+        TRY(apply_deletes(filtering, keep, error));
     batch->rows.selected = bitmap_count(keep, count);
-    return batch->rows.selected ? keep_survivors(sieve, batch, keep, error) : SERAC_OK;
+    return batch->rows.selected ? keep_survivors(filtering, batch, keep, error) : SERAC_OK;
 }
 
-void sifted_batch_release(sifted_batch *batch)
+void filtered_batch_release(filtered_batch *batch)
 {
     memory_free(batch->survivors);
     vector_release(batch->stored);
     vector_release(batch->deleted);
-    *batch = (sifted_batch){0};
+    *batch = (filtered_batch){0};
 }
 
-size_t sifted_batch_memory(const sifted_batch *batch)
+size_t filtered_batch_memory(const filtered_batch *batch)
 {
     size_t bytes = batch->rows.selected * sizeof(uint32_t) + batch->stored->child_count * sizeof(vector *);
     for (size_t i = 0; i < batch->stored->child_count; i++)
@@ -168,12 +170,12 @@ size_t sifted_batch_memory(const sifted_batch *batch)
 /* ---- Merging. */
 
 /* The column at `position`, or after the last of those the column _deleted. */
-static vector **column_at(const sifted_batch *batch, size_t position)
+static vector **column_at(const filtered_batch *batch, size_t position)
 {
     return position < batch->stored->child_count ? &batch->stored->children[position] : (vector **)&batch->deleted;
 }
 
-static serac_status merge_column(const data_type *type, sifted_batch *batches, size_t count, size_t position,
+static serac_status merge_column(const data_type *type, filtered_batch *batches, size_t count, size_t position,
                                  serac_error *error)
 {
     vector **parts = memory_new(vector *, count);
@@ -189,7 +191,7 @@ static serac_status merge_column(const data_type *type, sifted_batch *batches, s
     return status;
 }
 
-static serac_status merge_rows(sifted_batch *batches, size_t count, serac_error *error)
+static serac_status merge_rows(filtered_batch *batches, size_t count, serac_error *error)
 {
     row_selection all = {batches->rows.first};
     for (size_t i = 0; i < count; i++)
@@ -209,9 +211,9 @@ static serac_status merge_rows(sifted_batch *batches, size_t count, serac_error 
     return SERAC_OK;
 }
 
-serac_status sieve_merge(row_sieve *sieve, sifted_batch *batches, size_t *count, serac_error *error)
+serac_status row_filter_merge(row_filter *filtering, filtered_batch *batches, size_t *count, serac_error *error)
 {
-    const data_type *stored = sieve->columns->projection.stored;
+    const data_type *stored = filtering->columns->projection.stored;
     const row_selection *last = &batches[*count - 1].rows;
     bool can_merge = *count > 1 && (uint64_t)(last->first - batches->rows.first) + last->count <= UINT32_MAX;
     for (size_t i = 0; i < stored->field_count; i++)
@@ -225,34 +227,34 @@ serac_status sieve_merge(row_sieve *sieve, sifted_batch *batches, size_t *count,
     }
     TRY(merge_rows(batches, *count, error));
     while (*count > 1)
-        sifted_batch_release(&batches[--*count]);
+        filtered_batch_release(&batches[--*count]);
     return SERAC_OK;
 }
 
 /* ---- Completing. */
 
 /* Each column is flattened as soon as it is decoded, while its codes are in cache. */
-static serac_status complete_column(row_sieve *sieve, sifted_batch *sifted, const field_source *source, vector **column,
-                                    serac_error *error)
+static serac_status complete_column(row_filter *filtering, filtered_batch *filtered, const field_source *source,
+                                    vector **column, serac_error *error)
 {
     vector *made = NULL;
-    if (source->position != NOT_STORED && !sifted->stored->children[source->position])
-        TRY(decode(sieve, sifted, source->position, error));
-    if (sieve->columns->read->keep_dictionaries)
-        return make_column(sieve, sifted, source, column, error);
-    TRY(make_column(sieve, sifted, source, &made, error));
+    if (source->position != NOT_STORED && !filtered->stored->children[source->position])
+        TRY(decode(filtering, filtered, source->position, error));
+    if (filtering->columns->read->keep_dictionaries)
+        return make_column(filtering, filtered, source, column, error);
+    TRY(make_column(filtering, filtered, source, &made, error));
     serac_status status = vector_flatten(made, column, error);
     vector_release(made);
     return status;
 }
 
-serac_status sieve_complete(row_sieve *sieve, sifted_batch *sifted, vector **batch, serac_error *error)
+serac_status row_filter_complete(row_filter *filtering, filtered_batch *filtered, vector **batch, serac_error *error)
 {
-    vector *made = vector_new_batch(sieve->columns->read->row_type->field_count, sifted->rows.selected);
+    vector *made = vector_new_batch(filtering->columns->read->row_type->field_count, filtered->rows.selected);
     TRY_ALLOC(made, error);
     serac_status status = SERAC_OK;
     for (size_t i = 0; i < made->child_count && status == SERAC_OK; i++)
-        status = complete_column(sieve, sifted, &sieve->columns->outputs[i], &made->children[i], error);
-    sieve->columns->request.counters->rows += (int64_t)made->length;
+        status = complete_column(filtering, filtered, &filtering->columns->outputs[i], &made->children[i], error);
+    filtering->columns->request.counters->rows += (int64_t)made->length;
     return vector_hand_over(status, made, batch);
 }

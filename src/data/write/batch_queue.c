@@ -10,7 +10,7 @@
 
 typedef struct stretch {
     pool_task task;
-    const feeder *feed;
+    const batch_queue *feed;
     LIST(vector *) batches;
     uint64_t position;
     serac_status status;
@@ -18,7 +18,7 @@ typedef struct stretch {
 } stretch;
 
 /* The stretches are a ring, in which the one after `filling` is the oldest. */
-struct feeder {
+struct batch_queue {
     serac_context *context;
     batch_taker *take;
     void *argument;
@@ -29,7 +29,7 @@ struct feeder {
     stretch stretches[];
 };
 
-static stretch *stretch_after(feeder *feed, size_t steps)
+static stretch *stretch_after(batch_queue *feed, size_t steps)
 {
     return &feed->stretches[(feed->filling + steps) % feed->count];
 }
@@ -45,20 +45,20 @@ static void take_stretch(void *argument)
     own->batches.count = 0;
 }
 
-serac_status feeder_new(serac_context *context, batch_taker *take, void *argument, bool in_order, feeder **made,
-                        serac_error *error)
+serac_status batch_queue_new(serac_context *context, batch_taker *take, void *argument, bool in_order,
+                             batch_queue **made, serac_error *error)
 {
     size_t count = in_order ? 2 : context_threads(context) + 1;
-    feeder *feed = memory_zeroed(1, sizeof *feed + count * sizeof(stretch));
+    batch_queue *feed = memory_zeroed(1, sizeof *feed + count * sizeof(stretch));
     TRY_ALLOC(*made = feed, error);
-    *feed = (feeder){context, take, argument, in_order, .count = count};
+    *feed = (batch_queue){context, take, argument, in_order, .count = count};
     for (stretch *each = feed->stretches; each < feed->stretches + count; each++)
         *each = (stretch){{take_stretch, each}, feed};
     return SERAC_OK;
 }
 
 /* While a worker has the stretch, this thread takes later ones that none has started. */
-static serac_status await_stretch(feeder *feed, size_t steps, serac_error *error)
+static serac_status await_stretch(batch_queue *feed, size_t steps, serac_error *error)
 {
     stretch *awaited = stretch_after(feed, steps);
     for (size_t later = steps; later < feed->count && !pool_is_done(&awaited->task); later++)
@@ -67,7 +67,7 @@ static serac_status await_stretch(feeder *feed, size_t steps, serac_error *error
     return awaited->status == SERAC_OK ? SERAC_OK : error_copy(error, &awaited->error);
 }
 
-serac_status feeder_add(feeder *feed, vector *batch, serac_error *error)
+serac_status batch_queue_add(batch_queue *feed, vector *batch, serac_error *error)
 {
     stretch *own = stretch_after(feed, 0);
     TRY_ALLOC(list_push(NULL, &own->batches, batch), error);
@@ -83,7 +83,7 @@ serac_status feeder_add(feeder *feed, vector *batch, serac_error *error)
     return await_stretch(feed, 0, error);
 }
 
-serac_status feeder_finish(feeder *feed, serac_error *error)
+serac_status batch_queue_finish(batch_queue *feed, serac_error *error)
 {
     for (size_t steps = 1; steps < feed->count; steps++)
         TRY(await_stretch(feed, steps, error));
@@ -91,7 +91,7 @@ serac_status feeder_finish(feeder *feed, serac_error *error)
     return await_stretch(feed, 0, error);
 }
 
-void feeder_free(feeder *feed)
+void batch_queue_free(batch_queue *feed)
 {
     for (size_t i = 0; feed && i < feed->count; i++) {
         stretch *each = &feed->stretches[i];

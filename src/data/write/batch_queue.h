@@ -9,16 +9,16 @@
 /* `position` is the number of the batch's stretch. */
 typedef serac_status batch_taker(void *argument, vector *batch, uint64_t position, serac_error *error);
 
-typedef struct feeder feeder;
+typedef struct batch_queue batch_queue;
 
 /* With `in_order`, one stretch is taken at a time. */
-serac_status feeder_new(serac_context *context, batch_taker *take, void *argument, bool in_order, feeder **made,
-                        serac_error *error);
+serac_status batch_queue_new(serac_context *context, batch_taker *take, void *argument, bool in_order,
+                             batch_queue **made, serac_error *error);
 /* Retains the batch. A failure may be that of an earlier one. */
-serac_status feeder_add(feeder *feed, vector *batch, serac_error *error);
+serac_status batch_queue_add(batch_queue *feed, vector *batch, serac_error *error);
 /* Returns when every batch has been taken. */
-serac_status feeder_finish(feeder *feed, serac_error *error);
+serac_status batch_queue_finish(batch_queue *feed, serac_error *error);
 /* Drops what no thread has started on. Accepts NULL. */
-void feeder_free(feeder *feed);
+void batch_queue_free(batch_queue *feed);
 
 #endif

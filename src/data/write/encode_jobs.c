@@ -33,7 +33,7 @@ typedef struct worker {
 } worker;
 
 typedef struct emission {
-    const emit_request *request;
+    const encode_request *request;
     arena arena;
     LIST(row_run) runs;
     LIST(job) jobs;
@@ -128,7 +128,7 @@ static serac_status encode_sorted(worker *self, const row_order *order, vector *
     return encode_batch(self, rows, error);
 }
 
-static serac_status encode_run(const emit_request *request, worker *self, const row_run *run, serac_error *error)
+static serac_status encode_run(const encode_request *request, worker *self, const row_run *run, serac_error *error)
 {
     vector *rows;
     TRY(pieces_read(request->store, &self->reader, run->pieces, run->piece_count, &rows, error));
@@ -139,7 +139,7 @@ static serac_status encode_run(const emit_request *request, worker *self, const 
         status = order.term_count ? encode_sorted(self, &order, rows, error) : encode_batch(self, rows, error);
     if (needs_fit)
         row_order_unfit(&order);
-    emit_progress *progress = request->progress;
+    encode_progress *progress = request->progress;
     if (progress && progress->activity)
         context_progress(request->store->context, progress->activity,
                          atomic_fetch_add(&progress->done, rows->length) + rows->length, progress->total);
@@ -194,7 +194,7 @@ static serac_status emit(emission *state, const row_run *runs, size_t run_count,
     return pool_for(context, state->jobs.count, run_job, state, error);
 }
 
-serac_status emit_runs(const emit_request *request, const row_run *runs, size_t run_count, serac_error *error)
+serac_status encode_runs(const encode_request *request, const row_run *runs, size_t run_count, serac_error *error)
 {
     emission state = {request};
     serac_status status = emit(&state, runs, run_count, error);

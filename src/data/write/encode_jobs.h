@@ -18,25 +18,25 @@ typedef struct row_run {
     size_t piece_count;
 } row_run;
 
-typedef struct emit_progress {
+typedef struct encode_progress {
     const char *activity; /* NULL to report nothing */
     uint64_t total;
     atomic_uint_least64_t done;
-} emit_progress;
+} encode_progress;
 
-typedef struct emit_request {
+typedef struct encode_request {
     row_store *store;
     file_factory *factory;
     const row_order *order; /* if it has terms, each run is sorted in memory */
     bool close_files;       /* as soon as a partition's runs are written */
-    emit_progress *progress;
-} emit_request;
+    encode_progress *progress;
+} encode_request;
 
-serac_status emit_runs(const emit_request *request, const row_run *runs, size_t run_count, serac_error *error);
+serac_status encode_runs(const encode_request *request, const row_run *runs, size_t run_count, serac_error *error);
 
 /* Whether a run is small enough to sort in memory. */
-bool emit_can_sort(const row_store *store, piece_totals run);
+bool encode_can_sort(const row_store *store, piece_totals run);
 /* Writes a run of any size in the request's order, by first dealing its rows into ranges of keys that are. */
-serac_status emit_large_sorted_run(const emit_request *request, const row_run *run, serac_error *error);
+serac_status encode_large_sorted_run(const encode_request *request, const row_run *run, serac_error *error);
 
 #endif

@@ -18,14 +18,14 @@
 #define BATCHES_PER_TASK 16
 
 typedef struct dealer {
-    row_pile pile;
+    thread_buffer waiting;
     piece_reader reader;
     sort_keys keys;
     buffer ranges; /* uint32_t, for each row of a batch */
 } dealer;
 
 typedef struct large_sort {
-    const emit_request *request;
+    const encode_request *request;
     const row_run *run;
     row_order order;
     key_splitters splitters;
@@ -42,7 +42,7 @@ static size_t sorting_memory(const row_store *store, piece_totals run)
     return run.size + run.row_count * (SORTING_ROW_BYTES + store->packer.column_count * UNPACKED_COLUMN_BYTES);
 }
 
-bool emit_can_sort(const row_store *store, piece_totals run)
+bool encode_can_sort(const row_store *store, piece_totals run)
 {
     return sorting_memory(store, run) <= MIN(DIRECT_SORT_BYTES, row_store_working_memory(store));
 }
@@ -87,8 +87,8 @@ static serac_status deal_batch(const large_sort *sort, dealer *self, vector *bat
     TRY_ALLOC(ranges, error);
     for (size_t row = 0; row < batch->length; row++)
         ranges[row] = range_of_key(&sort->splitters, sort_key(&self->keys, row), task + row);
-    TRY(row_pile_add(&self->pile, batch, ranges, task, error));
-    return row_pile_is_full(&self->pile) ? row_pile_spill(&self->pile, error) : SERAC_OK;
+    TRY(thread_buffer_add(&self->waiting, batch, ranges, task, error));
+    return thread_buffer_is_full(&self->waiting) ? thread_buffer_spill(&self->waiting, error) : SERAC_OK;
 }
 
 static serac_status deal_task(void *argument, size_t task, size_t worker, serac_error *error)
@@ -105,7 +105,7 @@ static serac_status deal_task(void *argument, size_t task, size_t worker, serac_
         TRY(status);
         at += count;
     }
-    return row_pile_pack(&self->pile, error);
+    return thread_buffer_pack(&self->waiting, error);
 }
 
 static serac_status deal(large_sort *sort, serac_error *error)
@@ -120,23 +120,23 @@ static serac_status deal(large_sort *sort, serac_error *error)
     return pool_for(sort->request->store->context, sort->task_starts.count - 1, deal_task, sort, error);
 }
 
-static serac_status emit_ranges(large_sort *sort, serac_error *error)
+static serac_status encode_ranges(large_sort *sort, serac_error *error)
 {
     row_run *runs = arena_new(&sort->arena, row_run, sort->range_count);
     TRY_ALLOC(runs, error);
     for (size_t range = 0; range < sort->range_count; range++) {
         piece_list *pieces = &sort->ranges[range];
         for (size_t i = 0; i < sort->dealer_count; i++)
-            TRY(row_pile_take(&sort->dealers[i].pile, range, pieces, error));
+            TRY(thread_buffer_take(&sort->dealers[i].waiting, range, pieces, error));
         pieces_sort_by_arrival(pieces);
         runs[range] = (row_run){sort->run->files, pieces->items, pieces->count};
     }
-    emit_request request = *sort->request;
+    encode_request request = *sort->request;
     request.order = &sort->order;
-    return emit_runs(&request, runs, sort->range_count, error);
+    return encode_runs(&request, runs, sort->range_count, error);
 }
 
-static serac_status sort_and_emit(large_sort *sort, serac_error *error)
+static serac_status sort_and_encode(large_sort *sort, serac_error *error)
 {
     row_store *store = sort->request->store;
     piece_totals totals = pieces_total(sort->run->pieces, sort->run->piece_count);
@@ -147,18 +147,18 @@ static serac_status sort_and_emit(large_sort *sort, serac_error *error)
     sort->dealer_count = context_threads(store->context);
     sort->range_count = range_count;
     for (size_t i = 0; i < sort->dealer_count; i++)
-        sort->dealers[i].pile.store = store;
+        sort->dealers[i].waiting.store = store;
     TRY(choose_splitters(sort, totals, error));
     TRY(deal(sort, error));
-    return emit_ranges(sort, error);
+    return encode_ranges(sort, error);
 }
 
-serac_status emit_large_sorted_run(const emit_request *request, const row_run *run, serac_error *error)
+serac_status encode_large_sorted_run(const encode_request *request, const row_run *run, serac_error *error)
 {
     large_sort sort = {request, run, *request->order};
-    serac_status status = sort_and_emit(&sort, error);
+    serac_status status = sort_and_encode(&sort, error);
     for (size_t i = 0; i < sort.dealer_count; i++) {
-        row_pile_free(&sort.dealers[i].pile);
+        thread_buffer_free(&sort.dealers[i].waiting);
         piece_reader_free(&sort.dealers[i].reader);
         sort_keys_free(&sort.dealers[i].keys);
         buffer_free(&sort.dealers[i].ranges);

@@ -17,7 +17,7 @@
 
 /* What one calling thread works with. */
 typedef struct lane {
-    row_pile pile;
+    thread_buffer waiting;
     partition_cache cache;
     bool busy;
 } lane;
@@ -37,8 +37,8 @@ struct data_writer {
     file_factory factory;
     partitioner partitioner;
     row_store store;
-    emit_progress progress;
-    feeder *feed;               /* NULL until data_writer_feed() */
+    encode_progress progress;
+    batch_queue *feed;          /* NULL until data_writer_feed() */
     atomic_size_t staying_open; /* the partitions that asked to */
     bool finished;
     pthread_mutex_t lock; /* over what follows */
@@ -121,7 +121,7 @@ serac_status data_writer_new(file_io *io, const table_metadata *table, const dat
 static void release_rows(data_writer *writer)
 {
     for (size_t i = 0; i < writer->lanes.count; i++) {
-        row_pile_free(&writer->lanes.items[i]->pile);
+        thread_buffer_free(&writer->lanes.items[i]->waiting);
         partition_cache_free(&writer->lanes.items[i]->cache);
     }
     writer->lanes.count = 0;
@@ -131,7 +131,7 @@ void data_writer_free(data_writer *writer)
 {
     if (!writer)
         return;
-    feeder_free(writer->feed);
+    batch_queue_free(writer->feed);
     release_rows(writer);
     for (size_t i = 0; i < writer->partitions.count; i++) {
         partition *each = writer->partitions.items[i];
@@ -169,7 +169,7 @@ static lane *enter_lane(data_writer *writer)
     if (!found && list_reserve(&writer->arena, &writer->lanes, 1)) {
         found = arena_new(&writer->arena, lane, 1);
         if (found) {
-            found->pile.store = &writer->store;
+            found->waiting.store = &writer->store;
             writer->lanes.items[writer->lanes.count++] = found;
         }
     }
@@ -203,7 +203,7 @@ static partition *find_partition(data_writer *writer, size_t number)
     return found;
 }
 
-/* The large partitions that one pile is about to write, with a run for each list of pieces. */
+/* The large partitions that one thread buffer is about to write, with a run for each list of pieces. */
 typedef struct large_partitions {
     piece_list *pieces; /* by group */
     LIST(row_run) runs;
@@ -218,13 +218,14 @@ static bool may_stay_open(data_writer *writer)
     return atomic_fetch_add(&writer->staying_open, 1) < most;
 }
 
-/* Takes a group's pieces from the pile and from earlier spills, if they are worth a segment. Call it with the lock. */
-static serac_status take_if_large(data_writer *writer, row_pile *pile, size_t group, partition *shared,
+/* Takes a group's pieces from the thread buffer and from earlier spills, if they are worth a segment. Call it with the
+ * lock. */
+static serac_status take_if_large(data_writer *writer, thread_buffer *waiting, size_t group, partition *shared,
                                   large_partitions *large, serac_error *error)
 {
-    const piece_list *held = &pile->groups.items[group].held;
+    const piece_list *held = &waiting->groups.items[group].held;
     size_t held_size = pieces_total(held->items, held->count).size;
-    bool is_large = held_size + shared->spilled_size >= WORTH_A_SEGMENT || held_size >= pile->held_size / 2;
+    bool is_large = held_size + shared->spilled_size >= WORTH_A_SEGMENT || held_size >= waiting->held_size / 2;
     if (held->count == 0 || !is_large || (!shared->stays_open && !may_stay_open(writer)))
         return SERAC_OK;
     piece_list *taken = &large->pieces[group];
@@ -232,32 +233,33 @@ static serac_status take_if_large(data_writer *writer, row_pile *pile, size_t gr
     shared->pieces = (piece_list){0};
     shared->spilled_size = 0;
     shared->stays_open = true;
-    TRY(row_pile_take(pile, group, taken, error));
+    TRY(thread_buffer_take(waiting, group, taken, error));
     pieces_sort_by_arrival(taken);
     TRY_ALLOC(list_push(NULL, &large->runs, (row_run){&shared->files, taken->items, taken->count}), error);
     return SERAC_OK;
 }
 
-static serac_status emit_large(data_writer *writer, row_pile *pile, large_partitions *large, serac_error *error)
+static serac_status encode_large(data_writer *writer, thread_buffer *waiting, large_partitions *large,
+                                 serac_error *error)
 {
-    for (size_t i = 0; i < pile->groups.count; i++) {
+    for (size_t i = 0; i < waiting->groups.count; i++) {
         partition *shared = find_partition(writer, i);
         TRY_ALLOC(shared, error);
         pthread_mutex_lock(&shared->files.lock);
-        serac_status status = take_if_large(writer, pile, i, shared, large, error);
+        serac_status status = take_if_large(writer, waiting, i, shared, large, error);
         pthread_mutex_unlock(&shared->files.lock);
         TRY(status);
     }
-    emit_request request = {&writer->store, &writer->factory, &writer->order};
-    return emit_runs(&request, large->runs.items, large->runs.count, error);
+    encode_request request = {&writer->store, &writer->factory, &writer->order};
+    return encode_runs(&request, large->runs.items, large->runs.count, error);
 }
 
-static serac_status write_large_partitions(data_writer *writer, row_pile *pile, serac_error *error)
+static serac_status write_large_partitions(data_writer *writer, thread_buffer *waiting, serac_error *error)
 {
-    large_partitions large = {memory_new(piece_list, pile->groups.count)};
+    large_partitions large = {memory_new(piece_list, waiting->groups.count)};
     TRY_ALLOC(large.pieces, error);
-    serac_status status = emit_large(writer, pile, &large, error);
-    for (size_t i = 0; i < pile->groups.count; i++) {
+    serac_status status = encode_large(writer, waiting, &large, error);
+    for (size_t i = 0; i < waiting->groups.count; i++) {
         pieces_release(&writer->store, large.pieces[i].items, large.pieces[i].count);
         memory_free(large.pieces[i].items);
     }
@@ -267,27 +269,27 @@ static serac_status write_large_partitions(data_writer *writer, row_pile *pile, 
 }
 
 /* Lets whichever lane next has enough of the partition write these pieces too. */
-static serac_status share_spilled(data_writer *writer, row_pile *pile, size_t group, serac_error *error)
+static serac_status share_spilled(data_writer *writer, thread_buffer *waiting, size_t group, serac_error *error)
 {
-    const piece_list *spilled = &pile->groups.items[group].spilled;
+    const piece_list *spilled = &waiting->groups.items[group].spilled;
     partition *shared = find_partition(writer, group);
     TRY_ALLOC(shared, error);
     pthread_mutex_lock(&shared->files.lock);
     shared->spilled_size += pieces_total(spilled->items, spilled->count).size;
-    serac_status status = row_pile_take(pile, group, &shared->pieces, error);
+    serac_status status = thread_buffer_take(waiting, group, &shared->pieces, error);
     pthread_mutex_unlock(&shared->files.lock);
     return status;
 }
 
 /* Rows that must be sorted all wait until the end. */
-static serac_status empty_pile(data_writer *writer, row_pile *pile, serac_error *error)
+static serac_status empty_buffer(data_writer *writer, thread_buffer *waiting, serac_error *error)
 {
     if (writer->order.term_count == 0)
-        TRY(write_large_partitions(writer, pile, error));
-    TRY(row_pile_spill(pile, error));
-    for (size_t i = 0; i < pile->groups.count; i++)
-        if (pile->groups.items[i].spilled.count > 0)
-            TRY(share_spilled(writer, pile, i, error));
+        TRY(write_large_partitions(writer, waiting, error));
+    TRY(thread_buffer_spill(waiting, error));
+    for (size_t i = 0; i < waiting->groups.count; i++)
+        if (waiting->groups.items[i].spilled.count > 0)
+            TRY(share_spilled(writer, waiting, i, error));
     return SERAC_OK;
 }
 
@@ -295,8 +297,8 @@ static serac_status add_batch(data_writer *writer, lane *own, vector *batch, uin
 {
     const uint32_t *numbers;
     TRY(partitioner_assign(&writer->partitioner, &own->cache, batch, &numbers, error));
-    TRY(row_pile_add(&own->pile, batch, numbers, position, error));
-    return row_pile_is_full(&own->pile) ? empty_pile(writer, &own->pile, error) : SERAC_OK;
+    TRY(thread_buffer_add(&own->waiting, batch, numbers, position, error));
+    return thread_buffer_is_full(&own->waiting) ? empty_buffer(writer, &own->waiting, error) : SERAC_OK;
 }
 
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error)
@@ -322,8 +324,8 @@ serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *e
     bool in_order = writer->spec->field_count == 0 && writer->order.term_count == 0;
     TRY(context_check(writer->store.context, error));
     if (!writer->feed)
-        TRY(feeder_new(writer->store.context, take_fed_batch, writer, in_order, &writer->feed, error));
-    return feeder_add(writer->feed, batch, error);
+        TRY(batch_queue_new(writer->store.context, take_fed_batch, writer, in_order, &writer->feed, error));
+    return batch_queue_add(writer->feed, batch, error);
 }
 
 static serac_status append_copied(void *argument, const format_segment *segment, int64_t record_count,
@@ -369,14 +371,14 @@ static serac_status gather_pieces(data_writer *writer, serac_error *error)
 {
     bool spill_all = writer->order.term_count > 0 && writer->store.spill;
     for (size_t i = 0; i < writer->lanes.count; i++) {
-        row_pile *pile = &writer->lanes.items[i]->pile;
-        TRY(row_pile_pack(pile, error));
+        thread_buffer *waiting = &writer->lanes.items[i]->waiting;
+        TRY(thread_buffer_pack(waiting, error));
         if (spill_all)
-            TRY(row_pile_spill(pile, error));
-        for (size_t number = 0; number < pile->groups.count; number++) {
+            TRY(thread_buffer_spill(waiting, error));
+        for (size_t number = 0; number < waiting->groups.count; number++) {
             partition *each = find_partition(writer, number);
             TRY_ALLOC(each, error);
-            TRY(row_pile_take(pile, number, &each->pieces, error));
+            TRY(thread_buffer_take(waiting, number, &each->pieces, error));
         }
     }
     return SERAC_OK;
@@ -392,15 +394,15 @@ static serac_status write_partitions(data_writer *writer, serac_error *error)
         row_run run = {&each->files, each->pieces.items, each->pieces.count};
         piece_totals totals = pieces_total(run.pieces, run.piece_count);
         writer->progress.total += totals.row_count;
-        if (writer->order.term_count == 0 || emit_can_sort(&writer->store, totals))
+        if (writer->order.term_count == 0 || encode_can_sort(&writer->store, totals))
             TRY_ALLOC(list_push(&writer->arena, &plain, run), error);
         else
             TRY_ALLOC(list_push(&writer->arena, &large, run), error);
     }
-    emit_request request = {&writer->store, &writer->factory, &writer->order, true, &writer->progress};
-    TRY(emit_runs(&request, plain.items, plain.count, error));
+    encode_request request = {&writer->store, &writer->factory, &writer->order, true, &writer->progress};
+    TRY(encode_runs(&request, plain.items, plain.count, error));
     for (size_t i = 0; i < large.count; i++)
-        TRY(emit_large_sorted_run(&request, &large.items[i], error));
+        TRY(encode_large_sorted_run(&request, &large.items[i], error));
     return SERAC_OK;
 }
 
@@ -408,7 +410,7 @@ serac_status data_writer_finish(data_writer *writer, data_file_list *files, sera
 {
     *files = (data_file_list){0};
     if (writer->feed)
-        TRY(feeder_finish(writer->feed, error));
+        TRY(batch_queue_finish(writer->feed, error));
     TRY(gather_pieces(writer, error));
     TRY(write_partitions(writer, error));
     release_rows(writer);

@@ -134,13 +134,13 @@ static bool adopt_source(dictionary_encoder *dictionary, vector *source)
     return true;
 }
 
-static bool translate_codes(dictionary_encoder *dictionary, const shredded_rows *rows, uint32_t *codes)
+static bool translate_codes(dictionary_encoder *dictionary, const leaf_levels *rows, uint32_t *codes)
 {
     const int32_t *given = rows->leaf->data;
     uint32_t *known = (uint32_t *)dictionary->source_codes.data;
-    const shredded_rows local = *rows;
+    const leaf_levels local = *rows;
     for (size_t i = 0; i < local.value_count; i++) {
-        size_t source_code = (size_t)given[shredded_position(&local, i)];
+        size_t source_code = (size_t)given[leaf_position(&local, i)];
         if (__builtin_expect(!known[source_code], 0)) {
             uint32_t code = intern(dictionary, vector_bytes(dictionary->source, source_code));
             if (code == NO_CODE)
@@ -152,7 +152,7 @@ static bool translate_codes(dictionary_encoder *dictionary, const shredded_rows 
     return true;
 }
 
-bool dictionary_encode_bytes(dictionary_encoder *dictionary, const shredded_rows *rows, uint32_t *codes)
+bool dictionary_encode_bytes(dictionary_encoder *dictionary, const leaf_levels *rows, uint32_t *codes)
 {
     vector *source = rows->leaf->dictionary;
     if (source && source == dictionary->source)
@@ -160,7 +160,7 @@ bool dictionary_encode_bytes(dictionary_encoder *dictionary, const shredded_rows
     if (source && source->length <= SOURCE_LENGTH_FACTOR * rows->leaf->length)
         return adopt_source(dictionary, source) && translate_codes(dictionary, rows, codes);
     for (size_t i = 0; i < rows->value_count; i++) {
-        codes[i] = intern(dictionary, vector_bytes(rows->leaf, shredded_position(rows, i)));
+        codes[i] = intern(dictionary, vector_bytes(rows->leaf, leaf_position(rows, i)));
         if (codes[i] == NO_CODE)
             return false;
     }

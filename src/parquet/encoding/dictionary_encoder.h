@@ -21,7 +21,7 @@ typedef struct dictionary_encoder {
 /* Each writes one code for each value, and gives false when memory ran out. The first is for values of a fixed width,
  * in their stored form. */
 bool dictionary_encode_fixed(dictionary_encoder *dictionary, const uint8_t *values, size_t count, uint32_t *codes);
-bool dictionary_encode_bytes(dictionary_encoder *dictionary, const shredded_rows *rows, uint32_t *codes);
+bool dictionary_encode_bytes(dictionary_encoder *dictionary, const leaf_levels *rows, uint32_t *codes);
 
 /* Without the length of a BYTE_ARRAY. */
 slice dictionary_entry(const dictionary_encoder *dictionary, uint32_t code);

@@ -3,18 +3,18 @@
 /* Values up to this long are copied as one block, which the padding of vectors and buffers allows. */
 #define SHORT_VALUE 48
 
-static inline void gather(uint8_t *out, const shredded_rows rows, size_t width)
+static inline void gather(uint8_t *out, const leaf_levels rows, size_t width)
 {
     const int32_t *codes = rows.leaf->dictionary ? rows.leaf->data : NULL;
     const uint8_t *values = codes ? rows.leaf->dictionary->data : rows.leaf->data;
     for (size_t i = 0; i < rows.value_count; i++) {
-        size_t position = shredded_position(&rows, i);
+        size_t position = leaf_position(&rows, i);
         memcpy(out + i * width, values + (codes ? (size_t)codes[position] : position) * width, width);
     }
 }
 
 /* The values side by side, as a vector holds them. */
-static const void *consecutive_values(buffer *scratch, const shredded_rows *rows)
+static const void *consecutive_values(buffer *scratch, const leaf_levels *rows)
 {
     size_t width = (size_t)rows->leaf->width;
     if (!rows->positions && !rows->leaf->dictionary)
@@ -51,7 +51,7 @@ static void convert_decimals(uint8_t *out, const leaf_plan *plan, const int128 *
     }
 }
 
-const uint8_t *plain_fixed_values(plain_scratch *scratch, const leaf_plan *plan, const shredded_rows *rows,
+const uint8_t *plain_fixed_values(plain_scratch *scratch, const leaf_plan *plan, const leaf_levels *rows,
                                   value_summary *summary)
 {
     size_t count = rows->value_count;
@@ -92,14 +92,14 @@ static void append_consecutive_bytes(buffer *out, const vector *leaf, size_t sta
         at = put_bytes(at, bytes + offsets[i], (uint32_t)(offsets[i + 1] - offsets[i]));
 }
 
-void plain_append_bytes(buffer *out, const shredded_rows *rows)
+void plain_append_bytes(buffer *out, const leaf_levels *rows)
 {
     if (!rows->positions && !rows->leaf->dictionary) {
         append_consecutive_bytes(out, rows->leaf, rows->start, rows->value_count);
         return;
     }
     for (size_t i = 0; i < rows->value_count; i++) {
-        slice item = vector_bytes(rows->leaf, shredded_position(rows, i));
+        slice item = vector_bytes(rows->leaf, leaf_position(rows, i));
         uint8_t *at = buffer_extend(out, sizeof(uint32_t) + item.size);
         if (!at)
             return;
@@ -107,7 +107,7 @@ void plain_append_bytes(buffer *out, const shredded_rows *rows)
     }
 }
 
-void plain_append_booleans(buffer *out, size_t bit_count, const leaf_plan *plan, const shredded_rows *rows,
+void plain_append_booleans(buffer *out, size_t bit_count, const leaf_plan *plan, const leaf_levels *rows,
                            value_summary *summary)
 {
     size_t added = (bit_count + rows->value_count + 7) / 8 - out->size;
@@ -117,7 +117,7 @@ void plain_append_booleans(buffer *out, size_t bit_count, const leaf_plan *plan,
     memset(fresh, 0, added);
     size_t true_count = 0;
     for (size_t i = 0; i < rows->value_count; i++) {
-        bool on = bitmap_get(rows->leaf->data, shredded_position(rows, i));
+        bool on = bitmap_get(rows->leaf->data, leaf_position(rows, i));
         bitmap_set(out->data, bit_count + i, on);
         true_count += on;
     }

@@ -41,7 +41,7 @@ static inline void emit(delta_output *out, uint64_t delta)
     out->next += out->width;
 }
 
-static void emit_group(delta_output *out, const uint8_t *packed, unsigned width, uint64_t least)
+static void encode_group(delta_output *out, const uint8_t *packed, unsigned width, uint64_t least)
 {
     delta_output local = *out;
     size_t count = MIN(local.left, DELTA_GROUP);
@@ -72,7 +72,7 @@ static bool read_delta_block(cursor *in, size_t miniblock_count, size_t minibloc
         if (width > 64 || (MIN(out->left, miniblock_size) * width + 7) / 8 > cursor_remaining(in))
             return false;
         for (size_t done = 0; done < miniblock_size && out->left; done += DELTA_GROUP)
-            emit_group(out, in->at + done * width / 8, width, (uint64_t)least);
+            encode_group(out, in->at + done * width / 8, width, (uint64_t)least);
         cursor_skip(in, MIN(miniblock_size * width / 8, cursor_remaining(in)));
     }
     return true;

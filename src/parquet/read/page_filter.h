@@ -8,10 +8,10 @@
 #include "parquet/read/fetcher.h"
 
 /* Set the first part, and zero the rest. The column must not be inside a list. */
-typedef struct page_sifter {
+typedef struct page_filter {
     parquet_extent chunk;
     const parquet_row_group *group;
-    row_range_list rows;       /* those wanted, which the sifter passes one by one */
+    row_range_list rows;       /* those wanted, which the filter passes one by one */
     parquet_page_index *index; /* gets every data page, unless the chunk is malformed */
 
     int64_t taken; /* bytes of the chunk */
@@ -23,10 +23,10 @@ typedef struct page_sifter {
     bool gave_up;
     LIST(read_window) kept;
     LIST(parquet_page) pages;
-} page_sifter;
+} page_filter;
 
 /* Fetches the chunks, gives their kept pages to `source`, and puts their indexes in `arena`. A chunk that is malformed,
  * or that memory has no room for, is left to be read in the usual way. */
-serac_status page_sifters_run(page_sifter *sifters, size_t count, fetcher *source, arena *arena, serac_error *error);
+serac_status page_filters_run(page_filter *filters, size_t count, fetcher *source, arena *arena, serac_error *error);
 
 #endif

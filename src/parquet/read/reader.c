@@ -11,7 +11,7 @@
 #define MIN_BATCH_ROWS 16
 /* When fewer than one row in this many is selected, skipping to each beats decoding all and choosing. */
 #define SPARSE_SELECTION 24
-/* Pages are sifted for fewer than one row in this many. One byte in SIFTED_SHARE is then counted as held. */
+/* Pages are filtered for fewer than one row in this many. One byte in SIFTED_SHARE is then counted as held. */
 #define SIFTED_SELECTION 1024
 #define SIFTED_SHARE 2
 /* Enough for the header of a bloom filter whose size the footer leaves out. */
@@ -23,7 +23,7 @@ struct parquet_reader {
     page_source source;
     column_reader **columns;   /* NULL where not chosen */
     read_window window;        /* for indexes and bloom filters */
-    LIST(page_sifter) sifters; /* of the chunks that are expected, and not fetched yet */
+    LIST(page_filter) filters; /* of the chunks that are expected, and not fetched yet */
     arena arena;
 };
 
@@ -144,7 +144,7 @@ static bool want_chunk(parquet_reader *reader, column_reader *column, const row_
     row_range_list copy = {arena_copy(&reader->arena, rows->items, rows->count * sizeof *rows->items), rows->count};
     source->wanted_bytes += (uint64_t)chunk.size / SIFTED_SHARE + 1;
     return copy.items &&
-           list_push(&reader->arena, &reader->sifters, (page_sifter){chunk, reader->group, copy, &column->index});
+           list_push(&reader->arena, &reader->filters, (page_filter){chunk, reader->group, copy, &column->index});
 }
 
 /* Names the dictionary and the pages that hold `rows`, or without an index the whole chunk. */
@@ -184,19 +184,19 @@ uint64_t parquet_reader_expected_bytes(const parquet_reader *reader)
     return reader->source.bytes.wanted_bytes;
 }
 
-static serac_status sift_pages(parquet_reader *reader, serac_error *error)
+static serac_status filter_pages(parquet_reader *reader, serac_error *error)
 {
-    size_t count = reader->sifters.count;
+    size_t count = reader->filters.count;
     if (count == 0)
         return SERAC_OK;
-    reader->sifters.count = 0;
+    reader->filters.count = 0;
     TRY(fetcher_submit(&reader->source.bytes, error));
-    return page_sifters_run(reader->sifters.items, count, &reader->source.bytes, &reader->arena, error);
+    return page_filters_run(reader->filters.items, count, &reader->source.bytes, &reader->arena, error);
 }
 
 serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error)
 {
-    TRY(sift_pages(reader, error));
+    TRY(filter_pages(reader, error));
     return fetcher_fetch(&reader->source.bytes, error);
 }
 
@@ -229,7 +229,7 @@ serac_status parquet_reader_read(parquet_reader *reader, size_t position, const 
                                  serac_error *error)
 {
     const parquet_node *node = &reader->file->schema.root.children[position];
-    TRY(sift_pages(reader, error));
+    TRY(filter_pages(reader, error));
     TRY(read_field(reader, node, rows, column, error));
     bool is_last =
         rows->is_last || rows->first + (int64_t)rows->count == reader->group->first_row + reader->group->row_count;

@@ -197,7 +197,7 @@ static serac_status end_page(column_encoder *column, size_t expected_rows, serac
 
 /* ---- Filling a page. */
 
-static serac_status add_values(column_encoder *column, const shredded_rows *rows, serac_error *error)
+static serac_status add_values(column_encoder *column, const leaf_levels *rows, serac_error *error)
 {
     const leaf_plan *plan = column->plan;
     open_page *page = &column->page;
@@ -221,7 +221,7 @@ static serac_status add_values(column_encoder *column, const shredded_rows *rows
     return buffer_check(&page->values, error);
 }
 
-static serac_status add_rows(column_encoder *column, const shredded_rows *rows, serac_error *error)
+static serac_status add_rows(column_encoder *column, const leaf_levels *rows, serac_error *error)
 {
     open_page *page = &column->page;
     if (rows->value_count < rows->level_count) {
@@ -239,7 +239,7 @@ static serac_status add_rows(column_encoder *column, const shredded_rows *rows, 
 /* As many rows as an eighth of a page holds, going by the batch's average. */
 static size_t step_rows(const column_encoder *column, const vector *batch)
 {
-    const vector *leaf = shredder_find_leaf(column->plan, batch);
+    const vector *leaf = levels_find_leaf(column->plan, batch);
     const vector *values = leaf->dictionary ? leaf->dictionary : leaf;
     size_t value_size = MAX(column->plan->width, 1);
     if (values->layout == LAYOUT_BYTES && values->length > 0)
@@ -255,9 +255,9 @@ serac_status column_encoder_add(column_encoder *column, const vector *batch, siz
     open_page *page = &column->page;
     size_t step = step_rows(column, batch);
     for (size_t end = start + count; start < end;) {
-        shredded_rows rows;
+        leaf_levels rows;
         size_t row_count = MIN(MIN(step, end - start), options->page_rows - page->row_count);
-        TRY(shredder_run(&column->scratch->shredder, column->plan, batch, start, row_count, &rows, error));
+        TRY(levels_compute(&column->scratch->level_buffers, column->plan, batch, start, row_count, &rows, error));
         TRY(add_rows(column, &rows, error));
         start += row_count;
         if (page->value_count >= SAMPLE_VALUES)
@@ -352,7 +352,7 @@ void column_encoder_free(column_encoder *column)
 
 void column_scratch_free(column_scratch *scratch)
 {
-    shredder_free(&scratch->shredder);
+    level_buffers_free(&scratch->level_buffers);
     buffer_free(&scratch->plain.gathered);
     buffer_free(&scratch->plain.converted);
     codec_state_free(&scratch->compressor.codec);

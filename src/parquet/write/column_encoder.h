@@ -8,7 +8,7 @@
 
 /* Memory that all columns of an encoder share. Zeroed is ready. */
 typedef struct column_scratch {
-    shredder shredder;
+    level_buffers level_buffers;
     plain_scratch plain;
     page_compressor compressor;
     buffer body;

@@ -1,7 +1,7 @@
 #include "parquet/write/levels.h"
 
 typedef struct descent {
-    shredder *memory;
+    level_buffers *memory;
     const leaf_step *end;
     bool null_in_required;
 } descent;
@@ -13,14 +13,14 @@ typedef struct levels {
     uint32_t lists; /* passed on the way */
 } levels;
 
-const vector *shredder_find_leaf(const leaf_plan *plan, const vector *batch)
+const vector *levels_find_leaf(const leaf_plan *plan, const vector *batch)
 {
     for (size_t i = 0; i < plan->step_count; i++)
         batch = batch->children[plan->steps[i].child];
     return batch;
 }
 
-static void emit(shredder *memory, levels at)
+static void emit(level_buffers *memory, levels at)
 {
     buffer_append(&memory->definitions, &at.definition, sizeof at.definition);
     buffer_append(&memory->repetitions, &at.repetition, sizeof at.repetition);
@@ -53,7 +53,7 @@ static void descend(descent *walk, const leaf_step *step, const vector *parent, 
 }
 
 /* An optional column at the top, whose levels are its validity bits. */
-static void shred_optional(shredder *memory, const vector *leaf, size_t start, size_t count)
+static void shred_optional(level_buffers *memory, const vector *leaf, size_t start, size_t count)
 {
     uint32_t *definitions = buffer_extend(&memory->definitions, count * sizeof(uint32_t));
     uint32_t *positions = buffer_extend(&memory->positions, count * sizeof(uint32_t));
@@ -80,11 +80,11 @@ static bool is_dense(const leaf_plan *plan, const vector *column)
     return true;
 }
 
-serac_status shredder_run(shredder *memory, const leaf_plan *plan, const vector *batch, size_t start, size_t count,
-                          shredded_rows *rows, serac_error *error)
+serac_status levels_compute(level_buffers *memory, const leaf_plan *plan, const vector *batch, size_t start,
+                            size_t count, leaf_levels *rows, serac_error *error)
 {
-    const vector *leaf = shredder_find_leaf(plan, batch);
-    *rows = (shredded_rows){count, count, .leaf = leaf, .value_count = count, .start = start};
+    const vector *leaf = levels_find_leaf(plan, batch);
+    *rows = (leaf_levels){count, count, .leaf = leaf, .value_count = count, .start = start};
     if (is_dense(plan, batch))
         return SERAC_OK;
     memory->definitions.size = memory->repetitions.size = memory->positions.size = 0;
@@ -105,7 +105,7 @@ serac_status shredder_run(shredder *memory, const leaf_plan *plan, const vector 
     return SERAC_OK;
 }
 
-void shredder_free(shredder *memory)
+void level_buffers_free(level_buffers *memory)
 {
     buffer_free(&memory->definitions);
     buffer_free(&memory->repetitions);

@@ -4,7 +4,7 @@
 
 #include "parquet/write/write_plan.h"
 
-typedef struct shredded_rows {
+typedef struct leaf_levels {
     size_t row_count;
     size_t level_count;          /* one for each value, null or empty list */
     const uint32_t *definitions; /* NULL when every level has a value */
@@ -13,25 +13,25 @@ typedef struct shredded_rows {
     size_t value_count;
     const uint32_t *positions; /* of the values in `leaf`; NULL when they are consecutive from `start` */
     size_t start;
-} shredded_rows;
+} leaf_levels;
 
 /* Reusable memory. Zeroed is ready. */
-typedef struct shredder {
+typedef struct level_buffers {
     buffer definitions;
     buffer repetitions;
     buffer positions;
-} shredder;
+} level_buffers;
 
-static inline size_t shredded_position(const shredded_rows *rows, size_t index)
+static inline size_t leaf_position(const leaf_levels *rows, size_t index)
 {
     return rows->positions ? rows->positions[index] : rows->start + index;
 }
 
-const vector *shredder_find_leaf(const leaf_plan *plan, const vector *batch);
+const vector *levels_find_leaf(const leaf_plan *plan, const vector *batch);
 
-/* The result is valid until the shredder is used again. */
-serac_status shredder_run(shredder *memory, const leaf_plan *plan, const vector *batch, size_t start, size_t count,
-                          shredded_rows *rows, serac_error *error);
-void shredder_free(shredder *memory);
+/* The result is valid until the level_buffers is used again. */
+serac_status levels_compute(level_buffers *memory, const leaf_plan *plan, const vector *batch, size_t start,
+                            size_t count, leaf_levels *rows, serac_error *error);
+void level_buffers_free(level_buffers *memory);
 
 #endif

@@ -75,7 +75,7 @@ static serac_status find_roots(server *owner, location_resolver *resolver, serac
     return SERAC_OK;
 }
 
-serac_status territory_find_roots(server *owner, serac_error *error)
+serac_status location_policy_find_roots(server *owner, serac_error *error)
 {
     location_resolver resolver = {0};
     serac_status status = find_roots(owner, &resolver, error);
@@ -254,8 +254,8 @@ static serac_status check_placement(survey *search, const placement *place, cano
     return SERAC_OK;
 }
 
-serac_status territory_check(exchange *call, const placement *place, access_level level, canonical_folders *folders,
-                             serac_error *error)
+serac_status location_policy_check(exchange *call, const placement *place, access_level level,
+                                   canonical_folders *folders, serac_error *error)
 {
     survey search = {call, level};
     serac_status status = check_placement(&search, place, folders, error);
@@ -263,7 +263,7 @@ serac_status territory_check(exchange *call, const placement *place, access_leve
     return status;
 }
 
-serac_status territory_check_file(exchange *call, const char *location, serac_error *error)
+serac_status location_policy_check_file(exchange *call, const char *location, serac_error *error)
 {
     /* The file's folder is checked, and so is the table folder above it that a pointer to the file would vouch for. */
     const char *folder = location;
@@ -272,7 +272,7 @@ serac_status territory_check_file(exchange *call, const char *location, serac_er
         if (level > 0 && (!slash || strcmp(slash, "/metadata") != 0))
             break;
         TRY_ALLOC(folder = arena_string(&call->arena, slice_of(folder, slash ? (size_t)(slash - folder) : 0)), error);
-        TRY(territory_check(call, &(placement){call->name, .location = folder}, ACCESS_WRITE, NULL, error));
+        TRY(location_policy_check(call, &(placement){call->name, .location = folder}, ACCESS_WRITE, NULL, error));
     }
     return check_length(location, error);
 }
@@ -312,7 +312,7 @@ serac_status confined_table_open(exchange *call, access_level level, confined_ta
                      &confined->catalog, error));
     TRY(explain_entry(call, table_open(confined->catalog, call->name, &confined->table, error), call->name, error));
     placement place = table_placement(call->name, confined->table->metadata);
-    TRY(territory_check(call, &place, level, &confined->folders, error));
+    TRY(location_policy_check(call, &place, level, &confined->folders, error));
     if (level == ACCESS_READ && covers_catalog(call, level))
         confined->folders = call->server->roots;
     io_guard(confined->table->io, guard_location, confined);

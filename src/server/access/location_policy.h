@@ -24,14 +24,14 @@ placement table_placement(table_name name, const table_metadata *metadata);
 /* The placement after `changes`. */
 serac_status placement_apply(arena *arena, const metadata_changes *changes, placement *place, serac_error *error);
 
-serac_status territory_find_roots(server *owner, serac_error *error);
+serac_status location_policy_find_roots(server *owner, serac_error *error);
 
 /* Refuses, with SERAC_DENIED, a placement that the caller may not use at `level`. `folders` may be NULL; it gets the
  * canonical folders. */
-serac_status territory_check(exchange *call, const placement *place, access_level level, canonical_folders *folders,
-                             serac_error *error);
+serac_status location_policy_check(exchange *call, const placement *place, access_level level,
+                                   canonical_folders *folders, serac_error *error);
 /* Refuses a file that the caller may not register, before it is read. */
-serac_status territory_check_file(exchange *call, const char *location, serac_error *error);
+serac_status location_policy_check_file(exchange *call, const char *location, serac_error *error);
 
 /* A handle on the exchange's table whose every file access is checked: inside its folders, or, for a caller whose grant
  * covers the whole catalog, inside the roots. Call confined_table_close() even when opening fails. */

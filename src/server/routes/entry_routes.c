@@ -79,7 +79,7 @@ static serac_status check_registered(exchange *call, const char *location, serac
     TRY_REQUEST(status);
     placement place = {call->name, NULL, view ? view->location : table->location,
                        view ? &view->properties : &table->properties};
-    status = territory_check(call, &place, ACCESS_WRITE, NULL, error);
+    status = location_policy_check(call, &place, ACCESS_WRITE, NULL, error);
     table_metadata_release(table);
     view_metadata_release(view);
     return status;
@@ -95,7 +95,7 @@ serac_status register_entry(exchange *call, serac_error *error)
     TRY(explain_creation(call,
                          catalog_load_namespace(call->catalog, call->name.space, &call->arena, &(properties){0}, error),
                          call->name, error));
-    TRY(territory_check_file(call, location, error));
+    TRY(location_policy_check_file(call, location, error));
     TRY(check_registered(call, location, error));
     TRY(explain_creation(call, catalog_register(call->catalog, call->kind, call->name, location, overwrite, error),
                          call->name, error));

@@ -47,7 +47,7 @@ static serac_status read_properties(exchange *call, const char *key, properties 
         return SERAC_OK;
     TRY(error_prefix(error, exchange_authorize(call, (namespace_name){0}, ACCESS_ADMIN, error),
                      "cannot set a location"));
-    return territory_check(call, &(placement){call->name, .location = location}, ACCESS_ADMIN, NULL, error);
+    return location_policy_check(call, &(placement){call->name, .location = location}, ACCESS_ADMIN, NULL, error);
 }
 
 /* Trino chooses a new table's folder itself, and needs the namespace's for that, which Java's catalogs always report.

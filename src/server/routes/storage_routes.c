@@ -114,7 +114,7 @@ serac_status append_storage_access(exchange *call, const table_metadata *metadat
     if (!call->server->aws || !(vends || signs))
         return SERAC_OK;
     /* A table outside the warehouse still loads, for a client that has credentials of its own. */
-    serac_status status = territory_check(call, &place, storage_level(call), &folders, error);
+    serac_status status = location_policy_check(call, &place, storage_level(call), &folders, error);
     if (status != SERAC_OK || !s3_scope_applies(&folders))
         return status == SERAC_DENIED ? SERAC_OK : status;
     if (vends)
@@ -132,7 +132,7 @@ static serac_status reply_credentials(exchange *call, const table_metadata *meta
 {
     canonical_folders folders = {0};
     placement place = table_placement(call->name, metadata);
-    TRY(territory_check(call, &place, storage_level(call), &folders, error));
+    TRY(location_policy_check(call, &place, storage_level(call), &folders, error));
     if (!call->server->options.sts_role || !s3_scope_applies(&folders))
         return reply_json(call, json_pack("{s[]}", "storage-credentials"), error);
     json_t *config;
@@ -195,7 +195,7 @@ static serac_status find_folders(exchange *call, canonical_folders *folders, ser
                     table_name_text(call->name).text);
     TRY(status);
     placement place = table_placement(call->name, table->metadata);
-    status = territory_check(call, &place, storage_level(call), folders, error);
+    status = location_policy_check(call, &place, storage_level(call), folders, error);
     loaded_table_release(table);
     return status;
 }

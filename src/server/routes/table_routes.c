@@ -112,16 +112,17 @@ static serac_status place_table(exchange *call, table_definition *definition, se
 {
     bool is_default = !definition->location;
     if (!is_default)
-        TRY(territory_check(call, &(placement){call->name, .location = definition->location}, ACCESS_WRITE, NULL,
-                            error));
+        TRY(location_policy_check(call, &(placement){call->name, .location = definition->location}, ACCESS_WRITE, NULL,
+                                  error));
     const loaded_table *draft;
     TRY_REQUEST(catalog_stage_table(call->catalog, call->name, definition, &draft, error));
     placement place = table_placement(call->name, draft->metadata);
-    serac_status status = territory_check(call, &place, ACCESS_WRITE, NULL, error);
+    serac_status status = location_policy_check(call, &place, ACCESS_WRITE, NULL, error);
     /* A table that was renamed away from this name keeps the usual folder. */
     if (status == SERAC_DENIED && is_default) {
         place.location = arena_printf(&call->arena, "%s-%s", place.location, draft->metadata->uuid);
-        status = place.location ? territory_check(call, &place, ACCESS_WRITE, NULL, error) : fail_no_memory(error);
+        status =
+            place.location ? location_policy_check(call, &place, ACCESS_WRITE, NULL, error) : fail_no_memory(error);
     }
     if (status == SERAC_OK)
         definition->location = arena_strdup(&call->arena, place.location);
@@ -164,7 +165,7 @@ static serac_status check_commit(exchange *call, const table_commit *commit, ser
     placement place = base ? table_placement(commit->name, base->metadata) : (placement){commit->name};
     serac_status status = placement_apply(&call->arena, &commit->changes, &place, error);
     if (status == SERAC_OK)
-        status = territory_check(call, &place, ACCESS_WRITE, NULL, error);
+        status = location_policy_check(call, &place, ACCESS_WRITE, NULL, error);
     loaded_table_release(base);
     return status;
 }

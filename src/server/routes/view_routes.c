@@ -44,7 +44,7 @@ serac_status create_view(exchange *call, serac_error *error)
     const view_metadata *view;
     TRY_REQUEST(read_definition(call, &definition, error));
     placement place = {call->name, NULL, definition.location, &definition.properties};
-    serac_status status = territory_check(call, &place, ACCESS_WRITE, NULL, error);
+    serac_status status = location_policy_check(call, &place, ACCESS_WRITE, NULL, error);
     if (status == SERAC_OK)
         status = catalog_create_view(call->catalog, call->name, &definition, &view, error);
     TRY(explain_creation(call, status, call->name, error));
@@ -60,7 +60,7 @@ serac_status commit_view(exchange *call, serac_error *error)
     placement place = {call->name, view->metadata_location, view->location, &view->properties};
     serac_status status = placement_apply(&call->arena, &changes, &place, error);
     if (status == SERAC_OK)
-        status = territory_check(call, &place, ACCESS_WRITE, NULL, error);
+        status = location_policy_check(call, &place, ACCESS_WRITE, NULL, error);
     view_metadata_release(view);
     TRY(status);
     TRY(explain_entry(call, catalog_commit_view(call->catalog, call->name, &changes, &view, error), call->name, error));

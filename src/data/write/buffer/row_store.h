@@ -9,7 +9,7 @@
 #include "data/write/buffer/packed_rows.h"
 #include "io/spill.h"
 
-/* What the piles of one write share. Any number of threads may use it at once. */
+/* What the thread buffers of one write share. Any number of threads may use it at once. */
 typedef struct row_store {
     serac_context *context;
     row_packer packer;

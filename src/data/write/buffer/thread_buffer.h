@@ -4,16 +4,16 @@
 
 #include "data/write/buffer/row_store.h"
 
-typedef struct pile_group {
-    piece_list held; /* in the pile's memory */
+typedef struct buffered_group {
+    piece_list held; /* in the thread buffer's memory */
     piece_list spilled;
     uint32_t window_rows;
-} pile_group;
+} buffered_group;
 
 /* One thread uses it at a time. Zeroed, with `store` set, it is empty. */
-typedef struct row_pile {
+typedef struct thread_buffer {
     row_store *store;
-    LIST(pile_group) groups;
+    LIST(buffered_group) groups;
     /* The window: batches that are not packed yet. */
     LIST(vector *) batches;
     buffer row_groups;         /* uint32_t, for each of their rows */
@@ -27,21 +27,22 @@ typedef struct row_pile {
     size_t reserved_size; /* the part of that which the budget granted */
     buffer scratch;
     buffer packed;
-} row_pile;
+} thread_buffer;
 
 /* Adds a batch with a group for each row. Rows are ordered by `position`, and then as they came. */
-serac_status row_pile_add(row_pile *pile, vector *batch, const uint32_t *groups, uint64_t position, serac_error *error);
+serac_status thread_buffer_add(thread_buffer *waiting, vector *batch, const uint32_t *groups, uint64_t position,
+                               serac_error *error);
 /* Packs the window, so that every row is in a piece. */
-serac_status row_pile_pack(row_pile *pile, serac_error *error);
+serac_status thread_buffer_pack(thread_buffer *waiting, serac_error *error);
 
-/* Whether the budget is used up, so that the owner must call row_pile_spill(). It may first write groups' held pieces
- * itself, and empty their lists. */
-bool row_pile_is_full(const row_pile *pile);
+/* Whether the budget is used up, so that the owner must call thread_buffer_spill(). It may first write groups' held
+ * pieces itself, and empty their lists. */
+bool thread_buffer_is_full(const thread_buffer *waiting);
 /* Moves the held pieces to disk, and frees their memory. */
-serac_status row_pile_spill(row_pile *pile, serac_error *error);
+serac_status thread_buffer_spill(thread_buffer *waiting, serac_error *error);
 
-/* Moves a group's pieces to the end of `pieces`. Held ones are valid until the pile spills or is freed. */
-serac_status row_pile_take(row_pile *pile, size_t group, piece_list *pieces, serac_error *error);
-void row_pile_free(row_pile *pile);
+/* Moves a group's pieces to the end of `pieces`. Held ones are valid until the thread buffer spills or is freed. */
+serac_status thread_buffer_take(thread_buffer *waiting, size_t group, piece_list *pieces, serac_error *error);
+void thread_buffer_free(thread_buffer *waiting);
 
 #endif

@@ -1,4 +1,5 @@
-/* A feeder hands on every batch once, in positions that keep their order, and reports a failure from any thread. */
+/* A batch_queue hands on every batch once, in positions that keep their order, and reports a failure from any thread.
+ */
 #include "support/unit.h"
 
 #include "data/write/batch_queue.h"
@@ -27,20 +28,20 @@ static serac_status take(void *argument, vector *batch, uint64_t position, serac
 static serac_status feed_all(size_t threads, bool in_order, taken *seen, serac_error *failure)
 {
     serac_context *context;
-    feeder *feed;
+    batch_queue *feed;
     assert_ok(
         serac_context_new(&(serac_context_options){sizeof(serac_context_options), threads, 4 << 20}, &context, error));
-    assert_ok(feeder_new(context, take, seen, in_order, &feed, error));
+    assert_ok(batch_queue_new(context, take, seen, in_order, &feed, error));
     serac_status status = SERAC_OK;
     for (int64_t number = 0; number < BATCHES && status == SERAC_OK; number++) {
         vector *batch = vector_new(type_of(TYPE_LONG), ROWS, 0);
         *(int64_t *)batch->data = number;
-        status = feeder_add(feed, batch, failure);
+        status = batch_queue_add(feed, batch, failure);
         vector_release(batch);
     }
     if (status == SERAC_OK)
-        status = feeder_finish(feed, failure);
-    feeder_free(feed);
+        status = batch_queue_finish(feed, failure);
+    batch_queue_free(feed);
     serac_context_free(context);
     return status;
 }
