@@ -2,8 +2,8 @@
 
 import pytest
 
-from maintenance.histories import ids
 from support.avro_files import manifest_list
+from table.maintenance.histories import ids
 
 pytestmark = pytest.mark.sanitize
 

@@ -8,7 +8,6 @@ import pytest
 
 from ingest.kafka import broker
 from manual.pages import BLOCK, ORDERS
-from migration import hive_spark
 from server.running import serve
 from support import minio
 from support.hadoop import hive_metastore
@@ -16,6 +15,7 @@ from support.postgres import postgres
 from support.rows import assert_same_rows
 from support.tools import CHECKOUT
 from support.web import Reply, serving
+from table.migration import hive_spark
 
 
 def set_apart(page):

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, delete_by_equality, ids
 from server.running import Client, serve, set_property, table_path
 from support.command import Serac
+from table.maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, delete_by_equality, ids
 
 pytestmark = pytest.mark.races
 

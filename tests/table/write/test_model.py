@@ -5,8 +5,8 @@ import random
 import duckdb
 import pytest
 
-from rows.tables import LAYOUTS, properties
 from support.rows import assert_same_rows, tuples
+from table.write.tables import LAYOUTS, properties
 
 PARTITION_FIELDS = ["bucket(3, id)", "truncate(10, id)", "region"]
 REGIONS = ["'eu'", "'us'", "'apac'", "CAST(NULL AS STRING)"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, age_all, ids, load_batches
 from support.avro_files import edit_manifests
+from table.maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, age_all, ids, load_batches
 
 pytestmark = pytest.mark.sanitize
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rows.tables import properties
 from support.rows import tuples
+from table.write.tables import properties
 
 WRITERS = 8
 ACCOUNTS = 64

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from read.tables import append_file, create_table, with_ids, write_file
+from table.read.tables import append_file, create_table, with_ids, write_file
 
 pytestmark = pytest.mark.sanitize
 

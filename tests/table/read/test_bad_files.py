@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from read.tables import append_file, create_table, with_ids, write_file
+from table.read.tables import append_file, create_table, with_ids, write_file
 
 pytestmark = pytest.mark.sanitize
 

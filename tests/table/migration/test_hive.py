@@ -5,9 +5,9 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from migration import hive_spark
 from support.hadoop import hive_metastore
 from support.rows import assert_same_rows, tuples
+from table.migration import hive_spark
 
 pytestmark = pytest.mark.engines
 

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 
-from read.variants import decode_variant, split_variant
+from table.read.variants import decode_variant, split_variant
 
 pytestmark = pytest.mark.sanitize
 

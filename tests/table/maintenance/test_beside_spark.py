@@ -6,9 +6,9 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, age_all, plant, spark_history, undone
 from support.command import local_path
 from support.rows import assert_same_rows, tuples
+from table.maintenance.histories import EXPIRE_ALL, REMOVE_ORPHANS, age_all, plant, spark_history, undone
 
 METADATA_TABLES = """history metadata_log_entries snapshots refs manifests all_manifests partitions entries files data_files
     delete_files all_entries all_files all_data_files all_delete_files""".split()

@@ -4,10 +4,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, ids, load_batches, snapshot_ids
 from support.avro_files import edit_manifests, manifest_list, manifests
 from support.command import local_path
 from support.corpus import corpus_tables
+from table.maintenance.histories import EXPIRE_ALL, ids, load_batches, snapshot_ids
 
 pytestmark = pytest.mark.sanitize
 

@@ -3,10 +3,10 @@ import json
 import pyarrow as pa
 import pytest
 
-from maintenance.histories import EXPIRE_ALL, FAR_FUTURE, delete_by_equality, ids, load_batches, snapshot_ids
 from support.avro_files import edit_manifests, manifest_list, manifests
 from support.command import local_path
 from support.rows import tuples
+from table.maintenance.histories import EXPIRE_ALL, FAR_FUTURE, delete_by_equality, ids, load_batches, snapshot_ids
 
 pytestmark = pytest.mark.sanitize
 

@@ -8,9 +8,9 @@ from random import Random
 import pyarrow as pa
 import pytest
 
-from read.random_rows import KINDS, random_filter, random_nested, random_values
-from read.tables import append_file, create_table, with_ids, write_file
 from support.rows import assert_same_rows
+from table.read.random_rows import KINDS, random_filter, random_nested, random_values
+from table.read.tables import append_file, create_table, with_ids, write_file
 
 pytestmark = pytest.mark.sanitize
 

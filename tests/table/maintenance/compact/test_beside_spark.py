@@ -4,10 +4,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from load.samples import properties
 from support.command import local_path
 from support.delete_files import COMMIT_DELETES, delete_file, field
 from support.rows import assert_same_rows, tuples
+from table.load.samples import properties
 
 ALL = "options => map('rewrite-all', 'true')"
 

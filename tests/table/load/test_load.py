@@ -7,8 +7,8 @@ import signal
 import pyarrow as pa
 import pytest
 
-from load.samples import every_type
 from support.rows import assert_same_rows
+from table.load.samples import every_type
 
 pytestmark = pytest.mark.sanitize
 

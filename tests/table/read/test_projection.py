@@ -8,9 +8,9 @@ import pytest
 from pyiceberg.transforms import IdentityTransform
 from pyiceberg.types import DecimalType, DoubleType, LongType, StringType
 
-from read.tables import append_file, create_table, with_ids, write_file
 from support.command import local_path
 from support.rows import assert_same_rows, tuples
+from table.read.tables import append_file, create_table, with_ids, write_file
 
 pytestmark = pytest.mark.sanitize
 

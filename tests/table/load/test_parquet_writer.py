@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from load.samples import data_files, every_type, only_file, properties
 from support.rows import assert_same_rows
+from table.load.samples import data_files, every_type, only_file, properties
 
 pytestmark = pytest.mark.sanitize
 

@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pytest
 
-from rows.tables import LAYOUTS, properties
 from support.avro_files import manifest_list, manifests
 from support.history import EQUALITY_DELETES, delete_by_equality
 from support.rows import assert_same_rows, tuples
+from table.write.tables import LAYOUTS, properties
 
 pytestmark = pytest.mark.sanitize
 

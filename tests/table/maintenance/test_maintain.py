@@ -3,8 +3,8 @@ import signal
 
 import pytest
 
-from maintenance.histories import ids, load_batches, plant, snapshot_ids
 from support.avro_files import manifests
+from table.maintenance.histories import ids, load_batches, plant, snapshot_ids
 
 pytestmark = pytest.mark.sanitize
 

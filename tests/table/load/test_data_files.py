@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from load.samples import data_files, every_type, properties
 from support.command import local_path
 from support.rows import assert_same_rows
+from table.load.samples import data_files, every_type, properties
 
 ROWS = every_type(400)
 

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pytest
 
-from rows.tables import LAYOUTS, properties
 from support.rows import assert_same_rows, tuples
+from table.write.tables import LAYOUTS, properties
 
 layouts = pytest.mark.parametrize("layout", LAYOUTS, ids=str)
 UPSERT = "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"

@@ -1,8 +1,8 @@
 import pytest
 
-from maintenance.histories import FAR_FUTURE, REMOVE_ORPHANS, age_all, ids, load_batches, plant
 from support.avro_files import edit_manifests, manifests
 from support.command import Serac, local_path
+from table.maintenance.histories import FAR_FUTURE, REMOVE_ORPHANS, age_all, ids, load_batches, plant
 
 pytestmark = pytest.mark.sanitize
 

@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from maintenance.histories import FAR_FUTURE, age_all, delete_by_equality, ids, plant
 from support.rows import tuples
+from table.maintenance.histories import FAR_FUTURE, age_all, delete_by_equality, ids, plant
 
 CONFLICT = 3
 COMMITS = 50
