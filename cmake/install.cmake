@@ -29,7 +29,7 @@ install(EXPORT serac NAMESPACE serac:: FILE serac-config.cmake DESTINATION lib/c
 write_basic_package_version_file(serac-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/serac-config-version.cmake DESTINATION lib/cmake/serac)
 
-get_target_property(private_libraries serac_dependencies INTERFACE_LINK_LIBRARIES)
+set(private_libraries ${linked_names} m pthread ${CMAKE_DL_LIBS})
 list(JOIN private_libraries " -l" private_libraries)
 configure_file(cmake/serac.pc.in serac.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/serac.pc DESTINATION lib/pkgconfig)

@@ -19,7 +19,9 @@ add_custom_target(serac_static ALL DEPENDS libserac.a)
 # Loading a dozen shared libraries is most of the time that a short command takes, so the program holds those that have
 # an archive. SQLite stays the system's, like every other user of the catalog's file.
 if(NOT SERAC_SANITIZE)
-  foreach(name jansson zstd deflate snappy lz4 brotlienc brotlidec brotlicommon xxhash yaml)
+  set(held_names ${linked_names})
+  list(REMOVE_ITEM held_names sqlite3 z m dl pthread)
+  foreach(name ${held_names})
     find_library(${name}_archive lib${name}.a)
     if(${name}_archive)
       target_link_libraries(serac_cli PRIVATE ${${name}_archive})

@@ -66,9 +66,8 @@ install_duckdb() {
 need_command c++ g++
 need_command cmake cmake
 need_command ninja ninja-build
-debian_packages pkgconf libjansson-dev libzstd-dev libdeflate-dev zlib1g-dev libsnappy-dev liblz4-dev libbrotli-dev \
-    libsqlite3-dev libxxhash-dev libyaml-dev libedit-dev libcurl4-openssl-dev libssl-dev libpq-dev \
-    libmicrohttpd-dev librdkafka-dev libcmocka-dev tzdata
+mapfile -t libraries < <(awk '/^[^#]/ { print $4 }' "$here/libraries.txt")
+debian_packages pkgconf libcmocka-dev tzdata "${libraries[@]}"
 
 provide nanoarrow "$NANOARROW+dictionaries" install_nanoarrow
 provide croaring "$CROARING" install_croaring
