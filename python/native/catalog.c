@@ -3,6 +3,7 @@
 
 #include "arrow/import.h"
 #include "sql/load/load.h"
+#include "table/write/destination.h"
 
 static void close_context(void *context)
 {
@@ -113,6 +114,7 @@ static serac_status load_into(serac_catalog *catalog, load_request *request, are
 {
     table_name name;
     TRY(table_name_parse(arena, request->table, &name, error));
+    TRY(destination_resolve(arena, catalog, &name, &request->options.branch, error));
     for (const char *const *pair = request->properties; pair && pair[0] && pair[1]; pair += 2)
         TRY_ALLOC(properties_set(arena, &request->options.properties, pair[0], pair[1]), error);
     load_result result;

@@ -7,6 +7,7 @@
 #include "cli/command.h"
 #include "cli/human.h"
 #include "ingest/ingest.h"
+#include "table/write/destination.h"
 
 #define DEFAULT_INTERVAL_MS 5000
 #define DEFAULT_COMMIT_BYTES ((int64_t)32 << 20)
@@ -92,6 +93,7 @@ static serac_status run_ingest(cli *cli, serac_error *error)
     TRY(read_options(cli, &options, error));
     limit_freed_memory(&options);
     TRY(cli_table_name(cli, cli->arguments.items[0], &catalog, &name, error));
+    TRY(destination_resolve(&cli->arena, catalog, &name, &options.branch, error));
     if (cli_value(cli, "dead-letter")) {
         serac_catalog *other;
         TRY(cli_table_name(cli, cli_value(cli, "dead-letter"), &other, &dead_letter, error));

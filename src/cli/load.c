@@ -6,6 +6,7 @@
 #include "cli/arrow_input.h"
 #include "cli/human.h"
 #include "sql/load/load.h"
+#include "table/write/destination.h"
 
 static bool is_arrow(const char *source)
 {
@@ -48,7 +49,7 @@ static serac_status read_text_options(cli *cli, text_options *text, serac_error 
     return cli_properties(cli, "column", &text->column_types, error);
 }
 
-static serac_status load_sources(cli *cli, const load_options *options, load_result *result, serac_error *error)
+static serac_status load_sources(cli *cli, load_options *options, load_result *result, serac_error *error)
 {
     static const char *const standard_input[] = {"-"};
     size_t count = cli->arguments.count - 1;
@@ -63,6 +64,7 @@ static serac_status load_sources(cli *cli, const load_options *options, load_res
     serac_catalog *catalog;
     table_name name;
     TRY(cli_table_name(cli, cli->arguments.items[0], &catalog, &name, error));
+    TRY(destination_resolve(&cli->arena, catalog, &name, &options->branch, error));
     text_options text = {.note = print_note, .note_argument = cli};
     TRY(read_text_options(cli, &text, error));
     if (!is_arrow(sources[0]))

@@ -19,8 +19,8 @@
 /* An expiry reads the manifest list of every snapshot, so it waits until it can remove one for this many that stay. */
 #define RETAINED_FOR_EACH_EXPIRED 4
 
-static serac_status merge_files(serac_table *table, int64_t commit_count, int64_t bytes_written, bool writes_deletes,
-                                serac_error *error)
+static serac_status merge_files(serac_table *table, const char *branch, int64_t commit_count, int64_t bytes_written,
+                                bool writes_deletes, serac_error *error)
 {
     /* Larger than the files of this tier, and smaller than what they become. */
     int64_t small = MAX(bytes_written, 1) * 4;
@@ -28,13 +28,14 @@ static serac_status merge_files(serac_table *table, int64_t commit_count, int64_
         small *= TIER;
     char threshold[24];
     snprintf(threshold, sizeof threshold, "%" PRId64, MIN(small, LARGEST_TIER_FILE));
-    compact_options options = {.settings = {&(property){"min-file-size-bytes", threshold}, 1, 1},
+    compact_options options = {.branch = branch,
+                               .settings = {&(property){"min-file-size-bytes", threshold}, 1, 1},
                                .enough_rows = ROWS_WORTH_COPYING};
     compact_result result;
     TRY(table_rewrite_data_files(table, &options, &result, error));
     if (!writes_deletes || table->metadata->format_version != 2)
         return SERAC_OK;
-    return table_rewrite_position_deletes(table, &(compact_options){0}, &result, error);
+    return table_rewrite_position_deletes(table, &(compact_options){.branch = branch}, &result, error);
 }
 
 /* Expiry destroys history, so the default age is not enough: the table must state one. */
@@ -70,12 +71,12 @@ bool auto_maintenance_is_due(int64_t commit_count)
     return commit_count % TIER == 0;
 }
 
-serac_status auto_maintenance_after_commit(serac_table *table, int64_t commit_count, int64_t bytes_written,
-                                           bool writes_deletes, serac_error *error)
+serac_status auto_maintenance_after_commit(serac_table *table, const char *branch, int64_t commit_count,
+                                           int64_t bytes_written, bool writes_deletes, serac_error *error)
 {
     if (!auto_maintenance_is_due(commit_count))
         return SERAC_OK;
-    serac_status status = merge_files(table, commit_count, bytes_written, writes_deletes, error);
+    serac_status status = merge_files(table, branch, commit_count, bytes_written, writes_deletes, error);
     if (status == SERAC_OK || status == SERAC_CONFLICT)
         status = expire_snapshots(table, error);
     return_freed_memory();

@@ -10,7 +10,7 @@ bool auto_maintenance_is_due(int64_t commit_count);
 
 /* Call it after each commit, with how many the ingest has made and the bytes that the last one wrote. When it is time,
  * it merges small files, and expires snapshots if the table sets their greatest age. */
-serac_status auto_maintenance_after_commit(serac_table *table, int64_t commit_count, int64_t bytes_written,
-                                           bool writes_deletes, serac_error *error);
+serac_status auto_maintenance_after_commit(serac_table *table, const char *branch, int64_t commit_count,
+                                           int64_t bytes_written, bool writes_deletes, serac_error *error);
 
 #endif

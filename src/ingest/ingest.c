@@ -266,6 +266,11 @@ static serac_status start(ingest *job, serac_error *error)
 {
     const ingest_options *options = job->options;
     serac_catalog *catalog = job->sink.catalog;
+    /* The offsets are a table property, which would be wrong once the branch is dropped or published. */
+    if (job->source->topic && options->branch && strcmp(options->branch, MAIN_BRANCH) != 0)
+        return fail(error, SERAC_UNSUPPORTED,
+                    "cannot ingest a Kafka topic into the branch %s: a table records its offsets for main only",
+                    options->branch);
     if (options->registry_url)
         TRY(registry_new(catalog_context(catalog), options->registry_url, &options->registry_settings,
                          &job->reader.registry, error));

@@ -19,6 +19,7 @@ typedef struct ingest_options {
     int64_t commit_bytes; /* or the most that waits, in memory */
     int64_t epoch_unit;   /* as in json_reading */
     bool evolve;
+    const char *branch;            /* of a table that exists; NULL for main */
     const table_name *dead_letter; /* in the same catalog; NULL stops at a bad record */
     const char *registry_url;      /* or NULL */
     properties registry_settings;

@@ -4,6 +4,7 @@
 #include "ingest/auto_maintenance.h"
 #include "ingest/json_value.h"
 #include "metadata/evolve.h"
+#include "table/write/destination.h"
 #include "table/write/write.h"
 
 #define CONFLICT_ATTEMPTS 10
@@ -12,6 +13,7 @@ static serac_status create_table(serac_catalog *catalog, table_name name, const 
                                  serac_table **table, serac_error *error)
 {
     table_definition definition = {0};
+    TRY(destination_check_new(scratch, catalog, name, error));
     TRY(table_definition_bind(scratch, type, NULL, NULL, &definition, error));
     /* Otherwise a metadata file would be left for every commit. */
     TRY_ALLOC(properties_set(scratch, &definition.properties, "write.metadata.delete-after-commit.enabled", "true"),
@@ -36,6 +38,7 @@ static serac_status open_table(serac_catalog *catalog, table_name name, const da
 serac_status sink_open(table_sink *sink, table_name name, const data_type *new_type, serac_error *error)
 {
     TRY(open_table(sink->catalog, name, new_type, &sink->table, error));
+    TRY(table_write_head(sink->table, sink->options->branch, &(const snapshot *){NULL}, error));
     if (sink->options->dead_letter)
         TRY(open_table(sink->catalog, *sink->options->dead_letter, &dead_letter_type, &sink->dead_letter, error));
     return sink->topic ? checkpoint_init(&sink->position, sink->topic, error) : SERAC_OK;
@@ -84,14 +87,14 @@ static serac_status write_pending(table_sink *sink, pending_rows *pending, serac
     stream_close(rows);
     if (status != SERAC_OK || result->snapshot_id != SNAPSHOT_NONE)
         return status;
-    snapshot_change nothing = {.kind = CHANGE_APPEND, .summary = target->summary};
+    snapshot_change nothing = {.kind = CHANGE_APPEND, .branch = target->branch, .summary = target->summary};
     return table_commit_snapshot(table, &nothing, &result->snapshot_id, error);
 }
 
 static serac_status commit_changes(table_sink *sink, write_result *result, serac_error *error)
 {
     change_set *changes = sink->changes;
-    write_target target = {0};
+    write_target target = {sink->options->branch};
     TRY(table_refresh(sink->table, error));
     TRY(table_begin(sink->table, error));
     if (sink->topic) {
@@ -107,6 +110,7 @@ static serac_status commit_changes(table_sink *sink, write_result *result, serac
     if (changes->rejected.count == 0)
         return tables_commit(tables, 1, error);
     TRY(table_begin(sink->dead_letter, error));
+    target.branch = NULL;
     TRY(write_pending(sink, &changes->rejected, sink->dead_letter, &target, &(write_result){0}, error));
     return tables_commit(tables, COUNT_OF(tables), error);
 }
@@ -138,8 +142,8 @@ static serac_status commit_and_keep_up(table_sink *sink, serac_error *error)
     sink->committed_ms += report.elapsed_ms;
     sink->options->report(sink->options->argument, &report);
     TRY(status);
-    return auto_maintenance_after_commit(sink->table, ++sink->commit_count, result.bytes_written, writes_deletes,
-                                         error);
+    return auto_maintenance_after_commit(sink->table, sink->options->branch, ++sink->commit_count, result.bytes_written,
+                                         writes_deletes, error);
 }
 
 static void run_commit(void *argument)

@@ -22,7 +22,8 @@ serac_status sql_name_from_text(sql_statement *statement, const char *text, sql_
 /* Adds the properties of a namespace, which must exist unless it is the default one. */
 serac_status sql_load_namespace(sql_statement *statement, serac_catalog *catalog, namespace_name space,
                                 properties *settings, serac_error *error);
-/* Creates the namespace of something new if it is missing. It is dropped again if the statement fails. */
+/* Checks the name of something new, and creates its namespace if that is missing. The namespace is dropped again if
+ * the statement fails. */
 serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error);
 
 /* Each gives NULL when there is no such thing. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sql/literal.h"
 #include "sql/settings.h"
+#include "table/write/destination.h"
 
 /* ---- Time travel. */
 
@@ -82,22 +83,10 @@ static serac_status travel_to_version(sql_statement *statement, const table_meta
 
 /* ---- Suffixes: t.branch_audit and t.history. */
 
-static const char *const version_prefixes[] = {"branch_", "tag_", "snapshot_id_", "at_timestamp_"};
-
-/* The position of the prefix that `suffix` starts with, or -1. */
-static ptrdiff_t find_version_prefix(const char *suffix)
-{
-    for (size_t i = 0; i < COUNT_OF(version_prefixes); i++) {
-        if (text_starts_with(suffix, version_prefixes[i]))
-            return (ptrdiff_t)i;
-    }
-    return -1;
-}
-
 static serac_status version_of_suffix(const table_metadata *metadata, const char *suffix, table_version *version,
                                       serac_error *error)
 {
-    const char *prefix = version_prefixes[find_version_prefix(suffix)];
+    const char *prefix = version_prefix_of(suffix);
     const char *rest = suffix + strlen(prefix);
     int64_t number;
     if (prefix[0] == 'b' || prefix[0] == 't')
@@ -134,7 +123,7 @@ static serac_status find_suffixed(sql_statement *statement, const sql_scope *sco
     sql_name name = reference->name;
     const char *suffix;
     TRY(cut_suffix(statement->arena, &name, &suffix, error));
-    if (!suffix || (!metadata_table_find(suffix) && find_version_prefix(suffix) < 0))
+    if (!suffix || (!metadata_table_find(suffix) && !version_prefix_of(suffix)))
         return SERAC_OK;
     TRY(sql_resolve_place(statement, scope, &name, &reference->entry.place, error));
     TRY(sql_find_table(statement, reference->entry.place, &reference->entry.table, error));

@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "sql/names.h"
 #include "sql/settings.h"
-
-#define BRANCH_PREFIX "branch_"
+#include "table/write/destination.h"
 
 void sql_skip_table_keyword(sql_parser *in)
 {

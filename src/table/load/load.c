@@ -5,6 +5,7 @@
 #include "metadata/table_properties.h"
 #include "table/load/load_source.h"
 #include "table/table.h"
+#include "table/write/destination.h"
 #include "types/type_rules.h"
 
 typedef struct load {
@@ -47,6 +48,7 @@ static serac_status choose_version(load *state, properties *settings, serac_erro
 
 static serac_status begin_create(load *state, serac_error *error)
 {
+    TRY(destination_check_new(&state->arena, state->catalog, state->name, error));
     table_definition *definition = arena_new(&state->arena, table_definition, 1);
     TRY_ALLOC(definition, error);
     TRY(table_definition_bind(&state->arena, state->source->types[0].type, &state->partition_by, NULL, definition,
@@ -100,7 +102,7 @@ static serac_status check_partitioning(load *state, serac_error *error)
 static serac_status open_or_create(load *state, serac_error *error)
 {
     serac_status status = table_open(state->catalog, state->name, &state->table, error);
-    if (status == SERAC_NOT_FOUND) {
+    if (status == SERAC_NOT_FOUND && !state->options->branch) {
         /* A table whose metadata file is missing is not found either, and must not be made anew. */
         bool exists = false;
         (void)catalog_exists(state->catalog, ENTRY_TABLE, state->name, &exists, NULL);
@@ -111,6 +113,7 @@ static serac_status open_or_create(load *state, serac_error *error)
         status = table_open(state->catalog, state->name, &state->table, error);
     }
     TRY(status);
+    TRY(table_write_head(state->table, state->options->branch, &(const snapshot *){NULL}, error));
     if (state->options->partition_by)
         TRY(check_partitioning(state, error));
     return table_begin(state->table, error);
@@ -156,6 +159,7 @@ static serac_status write_files(load *state, serac_error *error)
 
 static serac_status commit(load *state, serac_error *error)
 {
+    state->change.branch = state->options->branch;
     state->change.kind = state->options->overwrite ? CHANGE_OVERWRITE : CHANGE_APPEND;
     state->change.remove_filter = state->options->overwrite ? expression_constant(true) : NULL;
     TRY(table_commit_snapshot(state->table, &state->change, &state->result->snapshot_id, error));

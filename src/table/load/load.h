@@ -12,6 +12,7 @@ typedef struct load_options {
      */
     const char *partition_by;
     properties properties; /* of a new table */
+    const char *branch;    /* NULL for main; see table/write/destination.h */
     bool overwrite;        /* replace all of the table's rows */
     bool evolve;           /* add new columns and widen types */
 } load_options;
