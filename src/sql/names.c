@@ -1,6 +1,7 @@
 #include "sql/names.h"
 
 #include "base/text.h"
+#include "table/metadata_tables/metadata_table.h"
 #include "table/write/destination.h"
 
 serac_status sql_resolve_place(sql_statement *statement, const sql_scope *scope, const sql_name *name, sql_place *place,
@@ -47,7 +48,9 @@ serac_status sql_load_namespace(sql_statement *statement, serac_catalog *catalog
 serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error)
 {
     properties settings = {0};
-    TRY(destination_check_new(statement->arena, place.catalog, place.name, error));
+    /* Whoever spells out CREATE TABLE db.t.history means it, and the table then wins over the metadata table. */
+    if (!metadata_table_find(place.name.name))
+        TRY(destination_check_new(statement->arena, place.catalog, place.name, error));
     serac_status status = catalog_load_namespace(place.catalog, place.name.space, statement->arena, &settings, error);
     if (status != SERAC_NOT_FOUND)
         return status;
