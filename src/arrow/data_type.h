@@ -47,6 +47,17 @@ typedef enum type_layout {
     LAYOUT_LIST,    /* list; and map, whose two children are its keys and its values */
 } type_layout;
 
+/* A type that SQL has and Iceberg lacks, stored as the kind named beside it. Only the values of a query have one: no
+ * table's schema does, and type_equal() ignores it. */
+typedef enum type_refinement {
+    REFINED_NONE,
+    REFINED_TINYINT,    /* int */
+    REFINED_SMALLINT,   /* int */
+    REFINED_YEAR_MONTH, /* int: an interval, in months */
+    REFINED_DAY_TIME,   /* long: an interval, in microseconds */
+    REFINED_CALENDAR,   /* fixed(16): an interval of months (32 bits), days (32 bits) and microseconds (64 bits) */
+} type_refinement;
+
 #define FIELD_NO_ID (-1)
 #define DECIMAL_MAX_PRECISION 38
 
@@ -69,6 +80,9 @@ typedef struct data_type {
     const char *algorithm; /* geography; NULL for the default, spherical */
     const field *fields;   /* a struct's fields; a list's element; a map's key and value. A variant has none */
     size_t field_count;
+    type_refinement refinement;
+    uint8_t first_unit; /* of a year-month or day-time interval, from 0 for years to 5 for seconds */
+    uint8_t last_unit;
 } data_type;
 
 /* The static type of a kind that needs no parameters. */
