@@ -5,7 +5,7 @@ set_target_properties(serac_shared PROPERTIES OUTPUT_NAME serac EXPORT_NAME sera
 target_include_directories(serac_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(serac_shared PRIVATE serac_dependencies)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: serac_*; local: *; };")
-target_link_options(serac_shared PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+target_link_options(serac_shared PRIVATE LINKER:--gc-sections LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
 
 # One object with everything else made local, so that no internal name can clash with a program's own.
 add_custom_command(OUTPUT libserac.a
