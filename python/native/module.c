@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/system.h"
 
 handle *handle_new(const handle_kind *kind, void *object, handle *parent)
 {
@@ -105,7 +106,7 @@ static void interrupt(int number)
 
 static bool catch_interrupts(serac_context *context)
 {
-    if (gettid() != getpid() || interruptible_context || sigaction(SIGINT, NULL, &python_action) != 0 ||
+    if (!system_is_main_thread() || interruptible_context || sigaction(SIGINT, NULL, &python_action) != 0 ||
         python_action.sa_flags & SA_SIGINFO || python_action.sa_handler == SIG_IGN ||
         python_action.sa_handler == SIG_DFL)
         return false;
@@ -154,16 +155,12 @@ bool call_end(call *call, serac_status status)
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "serac._native"};
 
-/* Batches are freed and made again all the time, and memory that went back to the kernel faults in again for each. Once
- * glibc has seen a block of this size freed, it keeps such memory; unlike mallopt(), that overrides no one's choice. */
-#define LARGE_BLOCK_BYTES ((size_t)31 << 20)
-
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void)
 {
     PyMethodDef *groups[] = {catalog_functions, session_functions, table_functions, rows_functions};
-    memory_free(memory_alloc(LARGE_BLOCK_BYTES));
+    system_keep_freed_memory(USUAL_FREED_BYTES);
     PyObject *module = PyModule_Create(&definition);
     bool failed = !module || PyModule_AddStringConstant(module, "version", serac_version()) < 0;
     for (size_t i = 0; !failed && i < COUNT_OF(groups); i++)

@@ -28,6 +28,11 @@ serac_status serac_catalog_open(serac_context *context, const serac_catalog_opti
     return status;
 }
 
+void serac_catalog_close(serac_catalog *catalog)
+{
+    catalog_close(catalog);
+}
+
 size_t serac_names_count(const serac_names *names)
 {
     return names ? names->names.count : 0;

@@ -1,4 +1,4 @@
-/* serac/evolve.h. Each action reads the caller's arguments again for each attempt. */
+/* The public functions of serac/evolve.h. Each action reads the caller's arguments again for each attempt. */
 #include "metadata/evolve.h"
 #include "arrow/import.h"
 #include "base/api.h"

@@ -2,6 +2,7 @@
 #include "serac/scan.h"
 
 #include "arrow/export.h"
+#include "base/api.h"
 #include "expr/text.h"
 #include "table/read/scan.h"
 
@@ -16,8 +17,7 @@ static serac_status make_request(arena *arena, const serac_table *table, const s
     *request = (scan_request){
         .read = {.unordered = options.unordered, .has_limit = options.has_limit, .limit = options.limit}};
     TRY(table_version_parse(table->metadata, options.as_of, &request->version, error));
-    for (const char *const *name = options.columns; name && *name; name++)
-        TRY_ALLOC(list_push(arena, &request->columns, *name), error);
+    TRY(api_read_strings(arena, options.columns, &request->columns, error));
     if (!options.filter)
         return SERAC_OK;
     return expression_parse(arena, slice_from_string(options.filter), QUOTES_ARE_NAMES, &request->filter, error);
@@ -26,6 +26,7 @@ static serac_status make_request(arena *arena, const serac_table *table, const s
 static serac_status export_stream(const serac_table *table, const serac_scan_options *options, stream_opener *open,
                                   struct ArrowArrayStream *exported, serac_error *error)
 {
+    REQUIRE_GIVEN(table && exported, "the table and the result", error);
     arena scratch = {0};
     scan_request request;
     batch_stream *stream = NULL;

@@ -1,4 +1,4 @@
-/* serac/sql.h, over sql/execute.h. */
+/* The public functions of serac/sql.h. */
 #include "arrow/export.h"
 #include "arrow/import.h"
 #include "sql/execute.h"
@@ -17,6 +17,11 @@ serac_status serac_session_new(serac_catalog *catalog, serac_session **session, 
     (*session)->own_catalog = catalog;
     (*session)->scope.catalog = catalog_name(catalog);
     return SERAC_OK;
+}
+
+void serac_session_free(serac_session *session)
+{
+    sql_session_free(session);
 }
 
 serac_status serac_session_execute(serac_session *session, const char *sql, const serac_parameter *parameters,

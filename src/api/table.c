@@ -1,4 +1,4 @@
-/* serac/table.h. */
+/* The public functions of serac/table.h. */
 #include "table/table.h"
 #include "arrow/export.h"
 #include "arrow/import.h"
@@ -81,6 +81,11 @@ serac_status serac_table_create(serac_catalog *catalog, const char *name, const 
         status = table_create(catalog, parsed, &definition, table, error);
     arena_free(&scratch);
     return status;
+}
+
+void serac_table_close(serac_table *table)
+{
+    table_close(table);
 }
 
 serac_status serac_table_refresh(serac_table *table, serac_error *error)

@@ -1,19 +1,11 @@
-/* serac/write.h and serac/row_delta.h. */
+/* The public functions of serac/write.h. */
+#include "api/write_call.h"
 #include "arrow/import.h"
 #include "base/api.h"
 #include "expr/text.h"
-#include "table/write/row_delta.h"
 
-/* A public call's arguments, as the internal functions take them. */
-typedef struct write_call {
-    arena arena;
-    batch_stream *rows;
-    write_target target;
-    const expression *filter;
-} write_call;
-
-static serac_status read_arguments(write_call *call, const serac_table *table, const char *filter,
-                                   const serac_write_options *given, serac_error *error)
+serac_status write_call_begin(write_call *call, const serac_table *table, const char *filter,
+                              const serac_write_options *given, serac_error *error)
 {
     REQUIRE_GIVEN(table, "the table", error);
     serac_write_options options;
@@ -30,10 +22,10 @@ static serac_status read_rows(write_call *call, const serac_table *table, struct
 {
     REQUIRE_GIVEN(rows && rows->release, "the stream", error);
     TRY(arrow_import_stream(rows, &call->rows, error));
-    return read_arguments(call, table, filter, options, error);
+    return write_call_begin(call, table, filter, options, error);
 }
 
-static serac_status end_call(write_call *call, serac_status status)
+serac_status write_call_end(write_call *call, serac_status status)
 {
     stream_close(call->rows);
     arena_free(&call->arena);
@@ -47,7 +39,7 @@ serac_status serac_table_append(serac_table *table, struct ArrowArrayStream *row
     serac_status status = read_rows(&call, table, rows, NULL, options, error);
     if (status == SERAC_OK)
         status = table_append(table, call.rows, &call.target, NULL, error);
-    return end_call(&call, status);
+    return write_call_end(&call, status);
 }
 
 serac_status serac_table_overwrite(serac_table *table, struct ArrowArrayStream *rows, const char *filter,
@@ -57,7 +49,7 @@ serac_status serac_table_overwrite(serac_table *table, struct ArrowArrayStream *
     serac_status status = read_rows(&call, table, rows, filter, options, error);
     if (status == SERAC_OK)
         status = table_overwrite(table, call.rows, call.filter, &call.target, NULL, error);
-    return end_call(&call, status);
+    return write_call_end(&call, status);
 }
 
 serac_status serac_table_overwrite_partitions(serac_table *table, struct ArrowArrayStream *rows,
@@ -67,7 +59,7 @@ serac_status serac_table_overwrite_partitions(serac_table *table, struct ArrowAr
     serac_status status = read_rows(&call, table, rows, NULL, options, error);
     if (status == SERAC_OK)
         status = table_overwrite_partitions(table, call.rows, &call.target, NULL, error);
-    return end_call(&call, status);
+    return write_call_end(&call, status);
 }
 
 serac_status serac_table_delete(serac_table *table, const char *filter, const serac_write_options *options,
@@ -75,10 +67,10 @@ serac_status serac_table_delete(serac_table *table, const char *filter, const se
 {
     REQUIRE_GIVEN(filter, "the filter", error);
     write_call call = {0};
-    serac_status status = read_arguments(&call, table, filter, options, error);
+    serac_status status = write_call_begin(&call, table, filter, options, error);
     if (status == SERAC_OK)
         status = table_delete(table, call.filter, &call.target, NULL, error);
-    return end_call(&call, status);
+    return write_call_end(&call, status);
 }
 
 serac_status serac_table_upsert(serac_table *table, struct ArrowArrayStream *rows, const char *const *keys,
@@ -91,18 +83,5 @@ serac_status serac_table_upsert(serac_table *table, struct ArrowArrayStream *row
         status = api_read_strings(&call.arena, keys, &names, error);
     if (status == SERAC_OK)
         status = table_upsert(table, call.rows, &names, &call.target, NULL, error);
-    return end_call(&call, status);
-}
-
-serac_status serac_table_commit_row_delta(serac_table *table, const serac_row_delta *given,
-                                          const serac_write_options *options, serac_error *error)
-{
-    REQUIRE_GIVEN(given, "the delta", error);
-    serac_row_delta delta;
-    TRY(options_read(&delta, sizeof delta, given, error));
-    write_call call = {0};
-    serac_status status = read_arguments(&call, table, delta.read_filter, options, error);
-    if (status == SERAC_OK)
-        status = table_commit_row_delta(table, &delta, call.filter, &call.target, error);
-    return end_call(&call, status);
+    return write_call_end(&call, status);
 }

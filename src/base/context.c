@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +9,8 @@
 #include "base/calendar.h"
 #include "base/list.h"
 #include "base/memory.h"
+#include "base/system.h"
+#include "base/version.h"
 
 #define MOST_THREADS 1024
 #define CANCEL_POLL_MS 20
@@ -32,17 +33,7 @@ struct serac_context {
     LIST(running_service) services;
 };
 
-static size_t usable_processors(void)
-{
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
-#endif
-    return (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
-serac_status serac_context_new(const serac_context_options *options, serac_context **context, serac_error *error)
+serac_status context_new(const serac_context_options *options, serac_context **context, serac_error *error)
 {
     serac_context_options chosen;
     TRY(options_read(&chosen, sizeof chosen, options, error));
@@ -57,8 +48,8 @@ serac_status serac_context_new(const serac_context_options *options, serac_conte
         memory_free(made);
         return fail_no_memory(error);
     }
-    made->threads = chosen.threads ? chosen.threads : usable_processors();
-    made->memory = chosen.memory ? chosen.memory : (uint64_t)(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4);
+    made->threads = chosen.threads ? chosen.threads : system_processors();
+    made->memory = chosen.memory ? chosen.memory : system_memory_bytes() / 4;
 
     pthread_mutexattr_t recursive;
     pthread_mutexattr_init(&recursive);
@@ -69,7 +60,7 @@ serac_status serac_context_new(const serac_context_options *options, serac_conte
     return SERAC_OK;
 }
 
-void serac_context_free(serac_context *context)
+void context_free(serac_context *context)
 {
     if (!context)
         return;
@@ -84,12 +75,12 @@ void serac_context_free(serac_context *context)
     memory_free(context);
 }
 
-void serac_context_cancel(serac_context *context)
+void context_cancel(serac_context *context)
 {
     atomic_store(&context->cancelled, true);
 }
 
-void serac_context_resume(serac_context *context)
+void context_resume(serac_context *context)
 {
     atomic_store(&context->cancelled, false);
 }
@@ -191,7 +182,7 @@ serac_status options_read(void *options, size_t size, const void *given, serac_e
         return fail(error, SERAC_INVALID, "set the options' `size` member to the size of their struct");
     for (size_t i = size; i < given_size; i++) {
         if (((const uint8_t *)given)[i] != 0)
-            return fail(error, SERAC_UNSUPPORTED, "the options use a member that serac %s lacks", serac_version());
+            return fail(error, SERAC_UNSUPPORTED, "the options use a member that serac %s lacks", library_version());
     }
     memcpy(options, given, MIN(size, given_size));
     return SERAC_OK;

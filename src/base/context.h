@@ -5,6 +5,12 @@
 #include "base/error.h"
 #include "serac/context.h"
 
+/* As in serac/context.h. */
+serac_status context_new(const serac_context_options *options, serac_context **context, serac_error *error);
+void context_free(serac_context *context);
+void context_cancel(serac_context *context);
+void context_resume(serac_context *context);
+
 /* SERAC_CANCELLED once the user has asked to stop. Long loops call it. */
 serac_status context_check(serac_context *context, serac_error *error);
 /* Sleeps, but wakes early with SERAC_CANCELLED. */

@@ -2,14 +2,15 @@
  *
  *     #define KAFKA_FUNCTIONS(X) X(rd_kafka_new) X(rd_kafka_destroy)
  *     typedef struct kafka_api { KAFKA_FUNCTIONS(LIBRARY_MEMBER) } kafka_api;
- *     static const library_spec kafka_library = {"librdkafka.so.1", "Kafka", "the package librdkafka1",
- *                                                KAFKA_FUNCTIONS(LIBRARY_SYMBOL)};
+ *     static const library_spec kafka_library = {SYSTEM_LIBRARY("rdkafka", ".1"), "Kafka",
+ *                                                "the package librdkafka1", KAFKA_FUNCTIONS(LIBRARY_SYMBOL)};
  *     TRY(library_load(&kafka_library, &consumer->api, error));
  */
 #ifndef SERAC_BASE_LIBRARY_H
 #define SERAC_BASE_LIBRARY_H
 
 #include "base/error.h"
+#include "base/system.h"
 
 #define LIBRARY_MEMBER(function) __typeof__(&function) function;
 #define LIBRARY_SYMBOL(function) #function "\0"

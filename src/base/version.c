@@ -1,7 +1,7 @@
 /* The version, which the build passes in. */
-#include "serac/status.h"
+#include "base/version.h"
 
-const char *serac_version(void)
+const char *library_version(void)
 {
     return SERAC_VERSION;
 }

@@ -11,9 +11,11 @@
 #include "serac/catalog.h"
 
 /* Opens the catalog that `settings` describes by its `type` or `uri`; config.h finds settings. A SQLite file is made
- * by the first change, not here. Close it with serac_catalog_close(). */
+ * by the first change, not here. */
 serac_status catalog_open(serac_context *context, const char *name, const properties *settings, serac_catalog **catalog,
                           serac_error *error);
+/* Accepts NULL. */
+void catalog_close(serac_catalog *catalog);
 
 const char *catalog_name(const serac_catalog *catalog);
 serac_context *catalog_context(const serac_catalog *catalog);

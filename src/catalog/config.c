@@ -146,7 +146,7 @@ void catalog_set_free(catalog_set *set)
     if (!set)
         return;
     for (size_t i = 0; set->opened && i < set->config.catalogs.count; i++)
-        serac_catalog_close(set->opened[i]);
+        catalog_close(set->opened[i]);
     pthread_mutex_destroy(&set->mutex);
     arena_free(&set->arena);
     memory_free(set);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/calendar.h"
+#include "base/system.h"
 #include "catalog/backend.h"
 #include "codec/codec.h"
 
@@ -36,10 +37,10 @@ serac_status catalog_lock(serac_catalog *catalog, table_name name, commit_lock *
     lock->descriptor = open_lock_file(catalog);
     if (lock->descriptor < 0)
         return SERAC_OK;
-    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte_of(catalog, name), .l_len = 1};
+    int64_t byte = byte_of(catalog, name);
     int64_t deadline = clock_steady_ms() + LOCK_PATIENCE_MS;
     /* A blocking wait could neither time out nor be cancelled. */
-    while (fcntl(lock->descriptor, F_OFD_SETLK, &range) != 0) {
+    while (!system_try_lock_byte(lock->descriptor, byte)) {
         if ((errno != EAGAIN && errno != EACCES) || clock_steady_ms() > deadline)
             break;
         serac_status status = context_sleep(catalog->context, 2, error);
@@ -56,7 +57,7 @@ void catalog_unlock(commit_lock *lock)
     if (lock->descriptor < 0)
         return;
     /* Closing alone would leave it held by any child that was forked meanwhile. */
-    fcntl(lock->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
+    system_unlock_bytes(lock->descriptor);
     close(lock->descriptor);
     lock->descriptor = -1;
 }

@@ -79,14 +79,14 @@ serac_status catalog_open(serac_context *context, const char *name, const proper
     table_cache_init(&opened->cache);
     serac_status status = error_prefix(error, set_up(opened, name, settings, error), "catalog %s", name);
     if (status != SERAC_OK) {
-        serac_catalog_close(opened);
+        catalog_close(opened);
         return status;
     }
     *catalog = opened;
     return SERAC_OK;
 }
 
-void serac_catalog_close(serac_catalog *catalog)
+void catalog_close(serac_catalog *catalog)
 {
     if (!catalog)
         return;

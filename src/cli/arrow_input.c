@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "arrow/import.h"
+#include "base/system.h"
 
 #define FILE_MAGIC "ARROW1\0\0"
 #define MESSAGE_MARK "\xff\xff\xff\xff"
@@ -70,9 +71,7 @@ serac_status arrow_input_open(cli *cli, const char *path, batch_stream **rows, s
     input->descriptor = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (input->descriptor < 0)
         return fail_errno(error, errno, "cannot open it");
-#ifdef F_SETPIPE_SZ
-    fcntl(input->descriptor, F_SETPIPE_SZ, 1 << 20);
-#endif
+    system_enlarge_pipe(input->descriptor);
 
     struct ArrowIpcInputStream bytes = {read_input, close_input, input};
     struct ArrowArrayStream arrays;

@@ -42,23 +42,25 @@ static bool names_a_file(const char *argument)
            text_ends_with(argument, ".metadata.json.gz");
 }
 
-static serac_status open_relocated(cli *cli, file_io *io, const char *location, serac_table **table, serac_error *error)
+/* Spells properties as the public functions take them. NULL when memory ran out. */
+static const char *const *pairs_of(arena *arena, const properties *settings)
 {
-    properties moves = {0};
-    TRY(cli_properties(cli, "relocate", &moves, error));
-    for (size_t i = 0; i < moves.count; i++)
-        TRY(io_relocate(io, moves.items[i].key, moves.items[i].value, error));
-    return table_open_file(io, location, table, error);
+    const char **pairs = arena_new(arena, const char *, 2 * settings->count + 1);
+    for (size_t i = 0; pairs && i < settings->count; i++) {
+        pairs[2 * i] = settings->items[i].key;
+        pairs[2 * i + 1] = settings->items[i].value;
+    }
+    return pairs;
 }
 
 static serac_status open_metadata_file(cli *cli, const properties *settings, const char *location, serac_table **table,
                                        serac_error *error)
 {
-    file_io *io;
-    TRY(io_new(cli->context, settings, &io, error));
-    serac_status status = open_relocated(cli, io, location, table, error);
-    io_release(io);
-    return status;
+    properties moves = {0};
+    TRY(cli_properties(cli, "relocate", &moves, error));
+    serac_table_file_options options = {sizeof options, pairs_of(&cli->arena, settings), pairs_of(&cli->arena, &moves)};
+    TRY_ALLOC(options.properties && options.relocate, error);
+    return serac_table_open_file(cli->context, location, &options, table, error);
 }
 
 serac_status cli_open_table(cli *cli, const char *argument, serac_table **table, serac_error *error)

@@ -103,7 +103,7 @@ static serac_status follow_table(follower *follow, serac_error *error)
     TRY(print_new_changes(follow, error));
     while (cli_flag(follow->cli, "follow")) {
         TRY(context_sleep(follow->cli->context, interval_ms, error));
-        TRY(table_refresh(follow->table, error));
+        TRY(serac_table_refresh(follow->table, error));
         TRY(print_new_changes(follow, error));
     }
     return SERAC_OK;

@@ -1,9 +1,7 @@
 /* `serac ingest`. */
 #include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
+#include "base/system.h"
 #include "cli/command.h"
 #include "cli/human.h"
 #include "ingest/ingest.h"
@@ -76,14 +74,6 @@ static serac_status run_until_stopped(cli *cli, ingest *job, serac_error *error)
     return ingest_flush(job, error);
 }
 
-/* Of the memory that it frees, an ingest keeps only what the next commit will use again. */
-static void limit_freed_memory(const ingest_options *options)
-{
-#ifdef __GLIBC__
-    mallopt(M_TRIM_THRESHOLD, (int)MIN(options->commit_bytes, DEFAULT_COMMIT_BYTES));
-#endif
-}
-
 static serac_status run_ingest(cli *cli, serac_error *error)
 {
     ingest_options options;
@@ -91,7 +81,8 @@ static serac_status run_ingest(cli *cli, serac_error *error)
     table_name name;
     table_name dead_letter;
     TRY(read_options(cli, &options, error));
-    limit_freed_memory(&options);
+    /* Of the memory that it frees, an ingest keeps only what the next commit will use again. */
+    system_keep_freed_memory((size_t)MIN(options.commit_bytes, DEFAULT_COMMIT_BYTES));
     TRY(cli_table_name(cli, cli->arguments.items[0], &catalog, &name, error));
     TRY(destination_resolve(&cli->arena, catalog, &name, &options.branch, error));
     if (cli_value(cli, "dead-letter")) {

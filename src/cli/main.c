@@ -3,10 +3,8 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
+#include "base/system.h"
 #include "cli/commands.h"
 #include "cli/output/output.h"
 #include "cli/progress.h"
@@ -107,19 +105,9 @@ static enum exit_status exit_status_of(const cli *cli, serac_status status)
     }
 }
 
-/* Batches are freed and made again all the time. Memory that went back to the kernel would fault in again for each. */
-static void keep_freed_memory(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_TOP_PAD, 2 << 20);
-#endif
-}
-
 int main(int count, char **words)
 {
-    keep_freed_memory();
+    system_keep_freed_memory(USUAL_FREED_BYTES);
     /* All text is UTF-8, whatever the environment says. */
     setlocale(LC_CTYPE, "C.UTF-8");
     /* A closed pipe and a file past its size limit are errors like any other, so that everything is cleaned up. */

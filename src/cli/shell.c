@@ -31,7 +31,7 @@ typedef struct shell {
     name_text prompt;
 } shell;
 
-static const library_spec edit_library = {"libedit.so.2", "the shell", "the package libedit2",
+static const library_spec edit_library = {SYSTEM_LIBRARY("edit", ".2"), "the shell", "the package libedit2",
                                           EDIT_FUNCTIONS(LIBRARY_SYMBOL)};
 
 static const char help[] =

@@ -2,6 +2,7 @@
 
 #include "base/calendar.h"
 #include "base/memory.h"
+#include "base/version.h"
 #include "commit/validation.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
@@ -226,7 +227,7 @@ static bool write_summary(snapshot_draft *draft, properties *out)
            summary_set_number(arena, out, "manifests-kept", (int64_t)draft->manifests.count - created) &&
            summary_set_number(arena, out, "manifests-replaced", draft->manifests_replaced) &&
            properties_set(arena, out, "engine-name", "serac") &&
-           properties_set(arena, out, "engine-version", serac_version());
+           properties_set(arena, out, "engine-version", library_version());
 }
 
 static serac_status write_snapshot(snapshot_draft *draft, snapshot *made, serac_error *error)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "expr/value_set.h"
 
 static const struct {
@@ -142,7 +143,7 @@ static size_t sort_distinct(type_layout layout, value *values, size_t count)
     while (sorted < count && predicate_order(layout, &values[sorted - 1], &values[sorted]) <= 0)
         sorted++;
     if (sorted < count)
-        qsort_r(values, count, sizeof *values, compare_values, &layout);
+        system_sort(values, count, sizeof *values, compare_values, &layout);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (layout_is_real(layout) && values[i].real == 0)

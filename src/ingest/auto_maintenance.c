@@ -1,11 +1,9 @@
 #include "ingest/auto_maintenance.h"
 
 #include <stdio.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "base/calendar.h"
+#include "base/system.h"
 #include "metadata/table_properties.h"
 #include "table/maintenance/cleanup/expire.h"
 #include "table/maintenance/compact/compact.h"
@@ -58,14 +56,6 @@ static serac_status expire_snapshots(serac_table *table, serac_error *error)
     return table_expire_snapshots(table, &options, &(expire_result){0}, error);
 }
 
-/* A merge needs more memory than the commits after it. The allocator would keep the most that any ever took. */
-static void return_freed_memory(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-#endif
-}
-
 bool auto_maintenance_is_due(int64_t commit_count)
 {
     return commit_count % TIER == 0;
@@ -79,6 +69,7 @@ serac_status auto_maintenance_after_commit(serac_table *table, const char *branc
     serac_status status = merge_files(table, branch, commit_count, bytes_written, writes_deletes, error);
     if (status == SERAC_OK || status == SERAC_CONFLICT)
         status = expire_snapshots(table, error);
-    return_freed_memory();
+    /* A merge needs more memory than the commits after it, and the allocator would keep it all. */
+    system_return_freed_memory();
     return status == SERAC_CONFLICT ? SERAC_OK : status;
 }

@@ -3,7 +3,7 @@
 #define CONNECT_MS 10000
 #define FETCH_BYTES "4194304"
 
-static const library_spec kafka_library = {"librdkafka.so.1", "Kafka", "the package librdkafka1",
+static const library_spec kafka_library = {SYSTEM_LIBRARY("rdkafka", ".1"), "Kafka", "the package librdkafka1",
                                            KAFKA_FUNCTIONS(LIBRARY_SYMBOL)};
 
 /* The user's settings come after the first list, and cannot undo the second, on which exactly-once delivery rests. */

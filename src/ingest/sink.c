@@ -95,8 +95,8 @@ static serac_status commit_changes(table_sink *sink, write_result *result, serac
 {
     change_set *changes = sink->changes;
     write_target target = {sink->options->branch};
-    TRY(table_refresh(sink->table, error));
-    TRY(table_begin(sink->table, error));
+    TRY(serac_table_refresh(sink->table, error));
+    TRY(serac_table_begin(sink->table, error));
     if (sink->topic) {
         const char *offsets;
         sink->position.reached = &changes->reached;
@@ -109,7 +109,7 @@ static serac_status commit_changes(table_sink *sink, write_result *result, serac
     serac_table *tables[] = {sink->table, sink->dead_letter};
     if (changes->rejected.count == 0)
         return tables_commit(tables, 1, error);
-    TRY(table_begin(sink->dead_letter, error));
+    TRY(serac_table_begin(sink->dead_letter, error));
     target.branch = NULL;
     TRY(write_pending(sink, &changes->rejected, sink->dead_letter, &target, &(write_result){0}, error));
     return tables_commit(tables, COUNT_OF(tables), error);
@@ -121,9 +121,9 @@ static serac_status commit_with_retries(table_sink *sink, write_result *result, 
     serac_status status = SERAC_CONFLICT;
     for (int i = 0; i < CONFLICT_ATTEMPTS && status == SERAC_CONFLICT && !sink->position.overtaken; i++) {
         status = commit_changes(sink, result, error);
-        table_rollback(sink->table);
+        serac_table_rollback(sink->table);
         if (sink->dead_letter)
-            table_rollback(sink->dead_letter);
+            serac_table_rollback(sink->dead_letter);
     }
     return status;
 }
@@ -190,6 +190,6 @@ serac_status sink_rewind(table_sink *sink, serac_error *error)
     change_set_free(sink->changes);
     sink->changes = NULL;
     sink->status = SERAC_OK;
-    TRY(table_refresh(sink->table, error));
+    TRY(serac_table_refresh(sink->table, error));
     return checkpoint_load(&sink->position, sink->table->metadata, error);
 }

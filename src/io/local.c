@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/system.h"
 #include "io/descriptor.h"
 #include "io/local_sync.h"
 #include "io/location.h"
@@ -154,9 +155,7 @@ static serac_status local_start(void *store, const char *location, write_mode mo
 /* Only a hint, which lets the disk work beside the encoders and one journal commit serve many files. */
 static void start_writeback(local_output *output)
 {
-#ifdef __linux__
-    sync_file_range(output->descriptor, output->written_back, 0, SYNC_FILE_RANGE_WRITE);
-#endif
+    system_start_writeback(output->descriptor, output->written_back);
     output->written_back = output->base.position;
 }
 
@@ -221,7 +220,7 @@ static serac_status local_sync(void *store, serac_error *error)
 
 static file_info describe(const char *location, const struct stat *status)
 {
-    return (file_info){location, status->st_size, status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000};
+    return (file_info){location, status->st_size, system_modified_ms(status)};
 }
 
 static serac_status local_stat(void *store, const char *location, file_info *info, serac_error *error)

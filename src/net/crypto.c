@@ -17,7 +17,7 @@ typedef struct crypto_api {
     CRYPTO_FUNCTIONS(LIBRARY_MEMBER)
 } crypto_api;
 
-static const library_spec crypto_library = {"libcrypto.so.3", "signing", "the package libssl3",
+static const library_spec crypto_library = {SYSTEM_LIBRARY("crypto", ".3"), "signing", "the package libssl3",
                                             CRYPTO_FUNCTIONS(LIBRARY_SYMBOL)};
 
 static serac_status load_api(serac_context *context, void **state, serac_error *error)

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/system.h"
+
 #define LONGEST_WAIT_MS 60000
 
 static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *argument, void *unused)
@@ -30,7 +32,7 @@ static int watch_socket(CURL *easy, curl_socket_t socket, int wanted, void *argu
 serac_status socket_loop_open(socket_loop *loop, const curl_api *api, serac_error *error)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0)
+    if (!system_pipe(ends))
         return fail_errno(error, errno, "cannot start the network thread");
     loop->api = api;
     loop->waker = ends[1];

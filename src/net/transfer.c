@@ -14,7 +14,7 @@
 #define RECEIVE_BUFFER_BYTES (256L * 1024)
 #define CANCEL_POLL_NS 50000000L
 
-static const library_spec curl_library = {"libcurl.so.4", "network access", "the package libcurl4",
+static const library_spec curl_library = {SYSTEM_LIBRARY("curl", ".4"), "network access", "the package libcurl4",
                                           CURL_FUNCTIONS(LIBRARY_SYMBOL)};
 
 typedef struct http_transfer {

@@ -2,6 +2,7 @@
 #include "orc/writer.h"
 
 #include "base/memory.h"
+#include "base/version.h"
 #include "orc/protobuf.h"
 #include "orc/statistics.h"
 
@@ -69,7 +70,7 @@ static void complete_footer(const orc_writer *writer, buffer *footer)
     append_statistics(footer, FOOTER_STATISTICS, plan, writer->totals);
     proto_append_number(footer, FOOTER_ROW_INDEX_STRIDE, ORC_ROW_GROUP_ROWS);
     proto_append_number(footer, FOOTER_WRITER, UNKNOWN_WRITER);
-    buffer_printf(&message, "serac %s", serac_version());
+    buffer_printf(&message, "serac %s", library_version());
     proto_append_message(footer, FOOTER_SOFTWARE_VERSION, &message);
 }
 

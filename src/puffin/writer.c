@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "base/version.h"
 #include "puffin/format.h"
 
 #define WRITE_BYTES ((size_t)1 << 20)
@@ -91,7 +92,7 @@ serac_status puffin_writer_finish(puffin_writer *writer, int64_t *file_size, int
     size_t footer_start = out->size;
     buffer_append_string(out, PUFFIN_MAGIC "{\"blobs\":[");
     buffer_append(out, writer->blobs.data, writer->blobs.size);
-    buffer_printf(out, "],\"properties\":{\"created-by\":\"serac %s\"}}", serac_version());
+    buffer_printf(out, "],\"properties\":{\"created-by\":\"serac %s\"}}", library_version());
     TRY(buffer_check(out, error));
     size_t payload_size = out->size - footer_start - PUFFIN_MAGIC_SIZE;
     if (payload_size > INT32_MAX)

@@ -12,6 +12,7 @@
 #include "base/context.h"
 #include "base/library.h"
 #include "base/memory.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "server/monitoring.h"
 #include "server/routes/routes.h"
@@ -36,8 +37,8 @@ typedef struct http_api {
     HTTP_FUNCTIONS(LIBRARY_MEMBER)
 } http_api;
 
-static const library_spec http_library = {"libmicrohttpd.so.12", "serac serve", "the package libmicrohttpd12",
-                                          HTTP_FUNCTIONS(LIBRARY_SYMBOL)};
+static const library_spec http_library = {SYSTEM_LIBRARY("microhttpd", ".12"), "serac serve",
+                                          "the package libmicrohttpd12", HTTP_FUNCTIONS(LIBRARY_SYMBOL)};
 
 struct listener {
     server *server;
@@ -226,7 +227,7 @@ serac_status listener_bind(server *owner, bool *is_loopback, serac_error *error)
     TRY(library_load(&http_library, &http->api, error));
     struct addrinfo *found;
     TRY(resolve(owner, &found, error));
-    http->socket = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    http->socket = system_stream_socket(found->ai_family);
     bool bound = http->socket >= 0 && setsockopt(http->socket, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
                  bind(http->socket, found->ai_addr, found->ai_addrlen) == 0;
     int cause = errno;

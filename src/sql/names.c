@@ -66,14 +66,14 @@ serac_status sql_adopt_table(sql_statement *statement, serac_table *table, serac
     if (session->in_transaction ? list_push(&session->arena, &session->tables, table)
                                 : list_push(statement->arena, &statement->tables, table))
         return SERAC_OK;
-    serac_table_close(table);
+    table_close(table);
     return fail_no_memory(error);
 }
 
 void sql_release_entries(sql_statement *statement)
 {
     for (size_t i = 0; i < statement->tables.count; i++)
-        serac_table_close(statement->tables.items[i]);
+        table_close(statement->tables.items[i]);
     for (size_t i = 0; i < statement->views.count; i++)
         view_metadata_release(statement->views.items[i]);
 }

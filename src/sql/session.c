@@ -19,7 +19,7 @@ namespace_name sql_default_namespace(void)
     return (namespace_name){default_levels, 1};
 }
 
-void serac_session_free(serac_session *session)
+void sql_session_free(serac_session *session)
 {
     if (!session)
         return;
@@ -88,7 +88,7 @@ void sql_session_drop_view(serac_session *session, temporary_view *view)
 void sql_session_end_transaction(serac_session *session)
 {
     for (size_t i = 0; i < session->tables.count; i++)
-        serac_table_close(session->tables.items[i]);
+        table_close(session->tables.items[i]);
     session->tables.count = 0;
     session->in_transaction = false;
 }

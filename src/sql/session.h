@@ -37,6 +37,8 @@ struct serac_session {
 /* `catalogs` must outlive the session, which opens none of them until a statement needs it. */
 serac_status sql_session_new(serac_context *context, catalog_set *catalogs, serac_session **session,
                              serac_error *error);
+/* Rolls back an open transaction. Accepts NULL. */
+void sql_session_free(serac_session *session);
 
 namespace_name sql_default_namespace(void);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/hash_map.h"
+#include "base/system.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
 #include "manifest/spec_types.h"
@@ -91,8 +92,8 @@ serac_status partition_report_collect(arena *arena, file_io *io, const table_met
     hash_map_free(&groups.positions);
     buffer_free(&groups.key);
     arena_free(&groups.scratch);
-    if (status == SERAC_OK && report->partitions.count > 1)
-        qsort_r(report->partitions.items, report->partitions.count, sizeof(partition_totals), compare_totals,
-                (void *)report->type);
+    if (status == SERAC_OK)
+        system_sort(report->partitions.items, report->partitions.count, sizeof(partition_totals), compare_totals,
+                    (void *)report->type);
     return status;
 }

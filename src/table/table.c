@@ -17,14 +17,14 @@ static serac_status new_handle(serac_catalog *catalog, table_name name, const lo
     table->metadata = version->metadata;
     table->io = io_retain(version->io);
     if (!table_name_copy(&table->arena, name, &table->name)) {
-        serac_table_close(table);
+        table_close(table);
         return fail_no_memory(error);
     }
     *result = table;
     return SERAC_OK;
 }
 
-void serac_table_close(serac_table *table)
+void table_close(serac_table *table)
 {
     if (!table)
         return;
@@ -86,7 +86,7 @@ serac_status table_begin_create(serac_catalog *catalog, table_name name, const t
     if (status == SERAC_OK)
         *table = made;
     else
-        serac_table_close(made);
+        table_close(made);
     return status;
 }
 

@@ -25,12 +25,14 @@ struct serac_table {
     arena arena;
 };
 
-/* ---- Opening. Close a handle with serac_table_close(), which rolls back an open transaction. */
+/* ---- Opening. Close a handle with table_close(), which rolls back an open transaction. */
 
 serac_status table_open(serac_catalog *catalog, table_name name, serac_table **table, serac_error *error);
 /* From a metadata file or a folder with a version hint. For a table that was moved, call io_relocate() on `io` first.
  */
 serac_status table_open_file(file_io *io, const char *location, serac_table **table, serac_error *error);
+/* Rolls back an open transaction. Accepts NULL. */
+void table_close(serac_table *table);
 /* `table` may be NULL. */
 serac_status table_create(serac_catalog *catalog, table_name name, const table_definition *definition,
                           serac_table **table, serac_error *error);

@@ -9,6 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/system.h"
+
 #define DEFAULT_PORT "9083"
 #define CONNECT_TIMEOUT_SECONDS 10
 #define REPLY_TIMEOUT_SECONDS 120
@@ -316,7 +318,7 @@ static serac_status connect_to(thrift_client *client, slice address, serac_error
     struct timeval replying = {REPLY_TIMEOUT_SECONDS};
     int number = 0;
     for (const struct addrinfo *at = found; at && client->socket < 0; at = at->ai_next) {
-        client->socket = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        client->socket = system_stream_socket(at->ai_family);
         if (client->socket < 0 || setsockopt(client->socket, SOL_SOCKET, SO_SNDTIMEO, &connecting, sizeof connecting) ||
             setsockopt(client->socket, SOL_SOCKET, SO_RCVTIMEO, &replying, sizeof replying) ||
             connect(client->socket, at->ai_addr, at->ai_addrlen)) {

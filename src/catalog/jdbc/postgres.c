@@ -20,7 +20,7 @@ typedef struct postgres_api {
     POSTGRES_FUNCTIONS(LIBRARY_MEMBER)
 } postgres_api;
 
-static const library_spec postgres_library = {"libpq.so.5", "a PostgreSQL catalog", "the package libpq5",
+static const library_spec postgres_library = {SYSTEM_LIBRARY("pq", ".5"), "a PostgreSQL catalog", "the package libpq5",
                                               POSTGRES_FUNCTIONS(LIBRARY_SYMBOL)};
 
 typedef struct postgres_connection {

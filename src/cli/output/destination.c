@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/system.h"
 #include "cli/progress.h"
 
 static serac_status fail_to_write(const destination *to, serac_error *error)
@@ -36,10 +37,7 @@ serac_status destination_open(cli *cli, const char *path, destination *to, serac
     else
         to->descriptor = STDOUT_FILENO;
     to->is_terminal = isatty(to->descriptor);
-#ifdef F_SETPIPE_SZ
-    /* A pipe that holds a whole batch saves most switches between us and the reader. Anything else refuses. */
-    fcntl(to->descriptor, F_SETPIPE_SZ, 1 << 20);
-#endif
+    system_enlarge_pipe(to->descriptor);
     return SERAC_OK;
 }
 

@@ -1,8 +1,8 @@
 #include "parquet/read/fetched_range.h"
 
-#include "base/large_pages.h"
 #include "base/memory.h"
 #include "base/spare_blocks.h"
+#include "base/system.h"
 
 bool read_window_holds(const read_window *window, parquet_extent range, slice *bytes)
 {
@@ -61,7 +61,7 @@ serac_status fetched_range_adopt(serac_context *context, read_window *window, fe
 
 void fetched_range_populate(fetched_range *fetched)
 {
-    pages_populate(fetched->window.bytes.data, fetched->window.bytes.size);
+    system_populate_pages(fetched->window.bytes.data, fetched->window.bytes.size);
 }
 
 serac_status fetched_range_await(fetched_range *fetched, serac_error *error)

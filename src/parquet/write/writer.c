@@ -4,6 +4,7 @@
  */
 #include "base/limits.h"
 #include "base/memory.h"
+#include "base/version.h"
 #include "parquet/thrift_writer.h"
 #include "parquet/write/encoded_group.h"
 #include "parquet/write/write_plan.h"
@@ -249,8 +250,8 @@ static void put_created_by(thrift_writer *footer)
     static const char before[] = "serac version ";
     static const char after[] = " (build release)";
     thrift_put_header(footer, 6, THRIFT_BINARY);
-    buffer_append_varint(footer->out, strlen(before) + strlen(serac_version()) + strlen(after));
-    buffer_printf(footer->out, "%s%s%s", before, serac_version(), after);
+    buffer_append_varint(footer->out, strlen(before) + strlen(library_version()) + strlen(after));
+    buffer_printf(footer->out, "%s%s%s", before, library_version(), after);
 }
 
 static void append_footer(buffer *out, const parquet_writer *writer)

@@ -26,7 +26,7 @@ struct jwk_verifier {
     VERIFIER_FUNCTIONS(LIBRARY_MEMBER)
 };
 
-static const library_spec verifier_library = {"libcrypto.so.3", "OIDC", "the package libssl3",
+static const library_spec verifier_library = {SYSTEM_LIBRARY("crypto", ".3"), "OIDC", "the package libssl3",
                                               VERIFIER_FUNCTIONS(LIBRARY_SYMBOL)};
 
 static const struct signature_algorithm {

@@ -167,7 +167,7 @@ serac_status sql_create_table(sql_statement *statement, serac_error *error)
         return sql_adopt_table(statement, table, error);
     if (status == SERAC_OK && table)
         status = tables_commit(&table, 1, error);
-    serac_table_close(table);
+    table_close(table);
     return status;
 }
 

@@ -1,5 +1,6 @@
 /* CREATE, ALTER and DROP VIEW. Reading a view is in sql/expand.c. */
 #include "base/calendar.h"
+#include "base/version.h"
 #include "sql/ddl/clauses.h"
 #include "sql/names.h"
 #include "sql/query.h"
@@ -103,7 +104,7 @@ static serac_status define_view(sql_statement *statement, const view_request *re
     for (size_t i = 0; i < scope->space.count; i++)
         TRY_ALLOC(list_push(arena, &version->default_namespace, scope->space.levels[i]), error);
     TRY_ALLOC(properties_set(arena, &version->summary, "engine-name", "serac") &&
-                  properties_set(arena, &version->summary, "engine-version", serac_version()),
+                  properties_set(arena, &version->summary, "engine-version", library_version()),
               error);
     version->timestamp_ms = clock_now_ms();
     definition->properties = request->settings;

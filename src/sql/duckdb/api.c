@@ -10,7 +10,7 @@
 
 duckdb_functions duckdb;
 
-static const library_spec duckdb_library = {"libduckdb.so", "SQL queries and the loading of CSV and JSON",
+static const library_spec duckdb_library = {SYSTEM_LIBRARY("duckdb", ""), "SQL queries and the loading of CSV and JSON",
                                             "DuckDB " DUCKDB_RELEASE "'s libduckdb.so",
                                             DUCKDB_FUNCTIONS(LIBRARY_SYMBOL)};
 

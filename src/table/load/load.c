@@ -176,7 +176,7 @@ static bool files_suit(const table_metadata *written_for, const table_metadata *
 /* When several loads create one table at once, those that lose add their files to the winner's. */
 static serac_status join_rival(load *state, serac_status lost, serac_error *error)
 {
-    serac_table_close(state->table);
+    table_close(state->table);
     state->table = NULL;
     if (table_open(state->catalog, state->name, &state->table, NULL) != SERAC_OK ||
         !files_suit(state->written_for, state->table->metadata))
@@ -207,7 +207,7 @@ serac_status table_load_source(serac_catalog *catalog, table_name name, const lo
     load state = {catalog, name, source, options, result};
     serac_status status = run(&state, error);
     bool undo = status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN;
-    serac_table_close(state.table);
+    table_close(state.table);
     if (undo)
         data_writer_abort(state.writer);
     else

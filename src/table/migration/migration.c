@@ -165,7 +165,7 @@ serac_status table_snapshot_source(serac_catalog *catalog, table_name name, cons
 {
     new_table state = {catalog, name, options};
     serac_status status = snapshot_source(&state, source, result, error);
-    serac_table_close(state.table);
+    table_close(state.table);
     arena_free(&state.arena);
     return status;
 }
@@ -193,7 +193,7 @@ static serac_status migrate(new_table *state, migration_result *result, serac_er
     if (status == SERAC_OK)
         return SERAC_OK;
     /* Whatever this wrote into the Hive table's folder must go before that table is read again. */
-    serac_table_close(state->table);
+    table_close(state->table);
     state->table = NULL;
     if (status != SERAC_COMMIT_UNKNOWN &&
         catalog_rename_hive_table(state->catalog, backup, state->name, NULL) == SERAC_OK)
@@ -206,7 +206,7 @@ serac_status table_migrate(serac_catalog *catalog, table_name name, const migrat
 {
     new_table state = {catalog, name, options};
     serac_status status = migrate(&state, result, error);
-    serac_table_close(state.table);
+    table_close(state.table);
     arena_free(&state.arena);
     return status;
 }

@@ -1,8 +1,8 @@
 #include "data/write/buffer/thread_buffer.h"
 
-#include "base/large_pages.h"
 #include "base/memory.h"
 #include "base/spare_blocks.h"
+#include "base/system.h"
 
 /* A window ends when its pieces are long enough to be read back quickly, or when it would leave the cache. */
 #define WINDOW_ROWS_PER_GROUP 512
@@ -71,7 +71,7 @@ static serac_status keep_packed(thread_buffer *waiting, const uint8_t **kept, se
         TRY_ALLOC(list_reserve(NULL, &waiting->blocks, 1), error);
         block = &waiting->blocks.items[waiting->blocks.count];
         TRY(spare_block_borrow(waiting->store->context, usual >= 8 * size ? usual : size, block, error));
-        large_pages_advise(block->data, block->capacity);
+        system_use_large_pages(block->data, block->capacity);
         waiting->blocks.count++;
         block->size = 0;
     }

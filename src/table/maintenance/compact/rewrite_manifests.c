@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "commit/metadata_files.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
@@ -82,8 +83,7 @@ static serac_status write_run(rewrite *state, manifest_content content, serac_er
 {
     size_t count = state->run.count;
     size_t manifests = MIN((size_t)(MAX(state->run_length - 1, 0) / state->target_size) + 1, count);
-    if (count > 1)
-        qsort_r(state->run.items, count, sizeof(manifest_entry), compare_entries, state);
+    system_sort(state->run.items, count, sizeof(manifest_entry), compare_entries, state);
     for (size_t i = 0; i < manifests; i++) {
         TRY(context_check(state->table->context, error));
         TRY(write_manifest(state, content, count * i / manifests, count * (i + 1) / manifests, error));
