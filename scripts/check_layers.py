@@ -12,7 +12,7 @@ LAYERS = [
     ["arrow"],
     ["net"],
     ["io"],
-    ["avro", "parquet", "orc", "puffin"],
+    ["avro", "parquet", "orc", "puffin", "text"],
     ["types"],
     ["expr"],
     ["metadata"],

@@ -148,12 +148,28 @@ static serac_status widen(vector *column, const data_type *to, vector **result, 
     return vector_hand_over(whole ? SERAC_OK : fail_no_memory(error), made, result);
 }
 
+/* A value that was rounded to a float or a double must come back from it unchanged. */
+static serac_status check_survives(arena *scratch, const data_type *from, const data_type *to, value given,
+                                   value rounded, serac_error *error)
+{
+    value back;
+    serac_status status = value_cast(scratch, to, from, rounded, &back, error);
+    if (status == SERAC_NO_MEMORY || (status == SERAC_OK && value_compare(from, &given, &back) == 0))
+        return status;
+    return fail(error, SERAC_INVALID, "%s does not fit in %s without losing digits", value_text(from, &given).text,
+                type_text(to).text);
+}
+
 static serac_status cast_rows(const vector *column, const data_type *from, arena *scratch, builder *out,
                               serac_error *error)
 {
+    bool may_round = type_is_real(out->type) && (from->kind == TYPE_DOUBLE || from->kind == TYPE_DECIMAL);
     for (size_t row = 0; row < column->length; row++) {
+        value given = vector_primitive(column, row);
         value item;
-        TRY(value_cast(scratch, from, out->type, vector_primitive(column, row), &item, error));
+        TRY(value_cast(scratch, from, out->type, given, &item, error));
+        if (may_round)
+            TRY(check_survives(scratch, from, out->type, given, item, error));
         builder_append(out, item);
     }
     return SERAC_OK;

@@ -14,7 +14,8 @@ bool cast_is_possible(const data_type *from, const data_type *to);
 serac_status value_cast(arena *arena, const data_type *from, const data_type *to, value item, value *result,
                         serac_error *error);
 
-/* Converts a primitive vector. An error names the row, counting the vector's first as `first_row` + 1. */
+/* Converts a primitive vector, and refuses to round. An error names the row, counting the vector's first as
+ * `first_row` + 1. */
 serac_status vector_cast(vector *column, const data_type *from, const data_type *to, uint64_t first_row,
                          vector **result, serac_error *error);
 /* The same, for a caller who names the place: on SERAC_INVALID, `*failed_row` is the index of the value. */

@@ -9,6 +9,7 @@ struct conform_plan {
     const char *path;      /* dotted, for errors */
     const data_type *from; /* NULL when the input lacks the field */
     size_t position;       /* of the field among the input's */
+    bool only_nulls;       /* no value of the input's type can be cast */
     struct conform_plan *children;
 };
 
@@ -57,6 +58,12 @@ static serac_status prepare_children(arena *arena, conform_plan *node, serac_err
     return SERAC_OK;
 }
 
+static serac_status fail_mismatch(const conform_plan *node, serac_error *error)
+{
+    return fail(error, SERAC_INVALID, "column %s is %s in the input, but %s in the table", node->path,
+                type_text(node->from).text, type_text(node->target->type).text);
+}
+
 static serac_status prepare_node(arena *arena, conform_plan *node, serac_error *error)
 {
     const field *target = node->target;
@@ -68,10 +75,9 @@ static serac_status prepare_node(arena *arena, conform_plan *node, serac_error *
     /* A struct of a metadata and a value is taken for a variant, since few Arrow writers know the extension type. */
     if (type_is_nested(node->from) && node->from->kind == type_storage(target->type)->kind)
         return prepare_children(arena, node, error);
-    if (!cast_is_possible(node->from, target->type))
-        return fail(error, SERAC_INVALID, "column %s is %s in the input, but %s in the table", node->path,
-                    type_text(node->from).text, type_text(target->type).text);
-    return SERAC_OK;
+    /* Libraries give a column without values some type of their own choice: pandas a double, DuckDB an int. */
+    node->only_nulls = !cast_is_possible(node->from, target->type);
+    return node->only_nulls && type_is_nested(node->from) ? fail_mismatch(node, error) : SERAC_OK;
 }
 
 serac_status conform_prepare(arena *arena, const data_type *from, const data_type *to, const conform_plan **plan,
@@ -153,6 +159,10 @@ static serac_status conform_node(const conform_plan *node, vector *column, const
         return vector_hand_over(conform_children(node, &(enclosure){column, around}, first_row, made, error), made,
                                 result);
     }
+    if (node->only_nulls && column->null_count < column->length)
+        return fail_mismatch(node, error);
+    if (node->only_nulls)
+        return vector_constant(node->target->type, VALUE_NULL, column->length, result, error);
     size_t row = 0;
     serac_status status = vector_try_cast(column, node->from, node->target->type, &row, result, error);
     if (status != SERAC_INVALID)

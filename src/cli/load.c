@@ -42,6 +42,7 @@ static serac_status read_text_options(cli *cli, text_options *text, serac_error 
         return fail_usage(cli, error, "--input-format takes csv, tsv or json");
     text->has_skip_rows = cli_value(cli, "skip-rows") != NULL;
     text->no_header = cli_flag(cli, "no-header");
+    text->keep_apostrophes = cli_flag(cli, "no-escape-formulas");
     text->trim = cli_flag(cli, "trim");
     TRY(cli_integer(cli, "skip-rows", 0, &text->skip_rows, error));
     TRY(read_choice(cli, "decimal", ".", ",", &text->decimal_mark, error));
@@ -106,7 +107,7 @@ static serac_status run_load(cli *cli, serac_error *error)
 
 static const cli_option load_command_options[] = {
     {"partition-by", "TERMS", "Partition a new table, as in \"month(shipped), bucket(8, id)\""},
-    {"property", "KEY=VALUE", "Set a property of a new table, as in format-version=3", .repeats = true},
+    {"property", "KEY=VALUE", "Set a property of the table, as in format-version=3", .repeats = true},
     {"overwrite", NULL, "Replace the table's rows"},
     {"evolve", NULL, "Add new columns and widen types"},
     {"input-format", "FORMAT", "Read the files as csv, tsv or json, whatever they are called"},

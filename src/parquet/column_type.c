@@ -1,6 +1,7 @@
 /* From the physical and logical type of a Parquet column to an Iceberg type. */
 #include "parquet/column_type.h"
 
+#define UINT64_DIGITS 20
 #define ANY_UNIT 0
 
 typedef struct type_rule {
@@ -67,8 +68,6 @@ static const char *unsupported_name(const parquet_schema_element *element)
         return "float16";
     case PARQUET_LOGICAL_INTERVAL:
         return "interval";
-    case PARQUET_LOGICAL_INTEGER:
-        return element->type == PARQUET_INT64 && !logical->is_signed ? "unsigned 64-bit integer (uint64)" : NULL;
     case PARQUET_LOGICAL_DECIMAL:
         return logical->precision > DECIMAL_MAX_PRECISION ? "decimal of more than 38 digits" : NULL;
     case PARQUET_LOGICAL_TIME:
@@ -96,7 +95,8 @@ static const data_type *make_type(arena *arena, type_kind kind, const parquet_sc
     bool zoned = logical->kind == PARQUET_LOGICAL_TIMESTAMP && logical->adjusted_to_utc;
     switch (kind) {
     case TYPE_DECIMAL:
-        return type_decimal(arena, logical->precision, logical->scale);
+        return logical->kind == PARQUET_LOGICAL_INTEGER ? type_decimal(arena, UINT64_DIGITS, 0)
+                                                        : type_decimal(arena, logical->precision, logical->scale);
     case TYPE_FIXED:
         return type_fixed(arena, element->type_length);
     case TYPE_TIMESTAMP:
@@ -135,9 +135,9 @@ serac_status parquet_column_resolve_type(arena *arena, parquet_column *column, s
     if (column->unsupported || logical->kind == PARQUET_LOGICAL_UNKNOWN) {
         kind = TYPE_UNKNOWN;
         column->conversion = CONVERT_NOTHING;
-    } else if (kind == TYPE_INT && logical->kind == PARQUET_LOGICAL_INTEGER && !logical->is_signed &&
-               logical->bit_width >= 32) {
-        kind = TYPE_LONG;
+    } else if (logical->kind == PARQUET_LOGICAL_INTEGER && !logical->is_signed &&
+               (kind == TYPE_LONG || (kind == TYPE_INT && logical->bit_width >= 32))) {
+        kind = kind == TYPE_INT ? TYPE_LONG : TYPE_DECIMAL;
         column->conversion = CONVERT_UNSIGNED;
     }
     TRY_ALLOC(column->type = make_type(arena, kind, element), error);

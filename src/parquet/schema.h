@@ -8,7 +8,7 @@
 /* How stored values become those of the Iceberg type. */
 typedef enum parquet_conversion {
     CONVERT_NOTHING,
-    CONVERT_UNSIGNED,        /* uint32 to long */
+    CONVERT_UNSIGNED,        /* uint32 to long, and uint64 to decimal(20, 0) */
     CONVERT_INTEGER_DECIMAL, /* int32 or int64 to int128 */
     CONVERT_BYTES_DECIMAL,   /* big-endian bytes to int128 */
     CONVERT_MILLIS,          /* int32 or int64, to microseconds */

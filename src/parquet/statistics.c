@@ -92,7 +92,7 @@ bool parquet_value_hash(const parquet_column *column, const value *item, uint64_
     case LAYOUT_DOUBLE:
         return hash_real(item->real, column->width, hash);
     case LAYOUT_DECIMAL:
-        if (column->conversion == CONVERT_INTEGER_DECIMAL)
+        if (column->conversion == CONVERT_INTEGER_DECIMAL || column->conversion == CONVERT_UNSIGNED)
             return hash_integer(item->decimal, column->width, hash);
         return hash_fixed_decimal(item->decimal, column->width, hash);
     case LAYOUT_FIXED:

@@ -57,10 +57,19 @@ def test_a_pipe_gets_csv_where_null_differs_from_empty_text(serac):
     )
 
 
-def test_formulas_are_escaped_on_request(serac):
-    serac.load("t", pa.table({"=a": ["=1+1", "@x", "-y", "plain"], "n": [-1, -2, -3, -4]}))
-    assert serac.run("scan", "t").stdout == "=a,n\n=1+1,-1\n@x,-2\n-y,-3\nplain,-4\n"
-    assert serac.run("scan", "t", "--escape-formulas").stdout == "'=a,n\n'=1+1,-1\n'@x,-2\n'-y,-3\nplain,-4\n"
+FORMULAS = ["=SUM(1,2)", "=1", "-2+3", "+A1", "-$B$2", "@SUM(1)", "+cmd|' /C calc'!A0", "\t=1+1", " =1", "'=1", "''=1"]
+HARMLESS = ["-5", "-1.5e+10", "+44 20 7946", "+1 (555) 010-2030", "-5 kg", "-$5", "@alice", "-", "=", "'tis", "a=b"]
+
+
+def test_formulas_are_escaped_and_load_back_exactly(serac):
+    rows = pa.table({"=a": FORMULAS + HARMLESS, "n": [-1] * len(FORMULAS + HARMLESS)})
+    serac.load("t", rows)
+    for options, mark in [((), "'"), (("--escape-formulas",), "'"), (("--no-escape-formulas",), "")]:
+        serac.run("scan", "t", "-o", "out.csv", *options)
+        written = pyarrow.csv.read_csv(serac.folder / "out.csv")
+        assert written.to_pydict()[mark + "=a"] == [mark + text for text in FORMULAS] + HARMLESS
+        serac.load("copy", "out.csv", "--overwrite", *options)
+        assert serac.scan("copy").to_pydict() == rows.to_pydict()
 
 
 def test_a_terminal_gets_aligned_columns_and_no_control_characters(serac):

@@ -16,8 +16,6 @@ MAY_BE_REFUSED = {
     "float16_zeros_and_nans": "float16",
     "floating_orders_nan_count": "float16",
     "byte_stream_split_extended.gzip": "float16",
-    "concatenated_gzip_members": "unsigned",
-    "nested_structs.rust": "unsigned",
     "map_no_value": "map",
 }
 

@@ -2,6 +2,7 @@
 #include "arrow/value_text.h"
 #include "base/pool.h"
 #include "cli/output/format.h"
+#include "text/formula.h"
 
 #define ROWS_PER_PART 512
 #define PARTS_PER_ROUND 16
@@ -95,8 +96,7 @@ static void quote_csv_field(buffer *out, size_t start)
 static void append_csv_field(const text_writer *writer, buffer *out, const data_type *type, const value *cell)
 {
     size_t start = out->size;
-    if (writer->escape_formulas && type->kind == TYPE_STRING && cell->bytes.size && cell->bytes.data[0] &&
-        strchr("=+-@\t\r", cell->bytes.data[0]))
+    if (writer->escape_formulas && type->kind == TYPE_STRING && formula_needs_escape(cell->bytes))
         buffer_append_byte(out, '\'');
     value_append_text(out, type, cell);
     quote_csv_field(out, start);
@@ -116,7 +116,7 @@ static void append_csv_row(const text_writer *writer, buffer *out, const value *
 
 static serac_status write_csv(destination *to, batch_stream *rows, bool continued, serac_error *error)
 {
-    text_writer writer = {to, rows->type, append_csv_row, cli_flag(to->cli, "escape-formulas")};
+    text_writer writer = {to, rows->type, append_csv_row, !cli_flag(to->cli, "no-escape-formulas")};
     for (size_t i = 0; !continued && i < rows->type->field_count; i++) {
         value name = value_from_string(rows->type->fields[i].name);
         append_csv_field(&writer, &writer.parts[0], type_of(TYPE_STRING), &name);

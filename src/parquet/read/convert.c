@@ -69,8 +69,10 @@ bool parquet_convert(const parquet_column *column, const void *stored, const int
     case CONVERT_NOTHING:
         break;
     case CONVERT_UNSIGNED:
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; column->width == 4 && i < count; i++)
             longs[i] = ((const uint32_t *)stored)[i];
+        for (size_t i = 0; column->width == 8 && i < count; i++)
+            ((int128 *)out)[i] = ((const uint64_t *)stored)[i];
         break;
     case CONVERT_INTEGER_DECIMAL:
         widen_integers(stored, column->width, count, out);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sql/load/cell.h"
 #include "sql/load/text_file.h"
+#include "text/formula.h"
 
 #define SAMPLE_LINES 200
 #define MAX_TITLE_ROWS 30
@@ -198,6 +199,7 @@ static serac_status name_columns(arena *arena, const vector *sample, size_t head
                                   slice_starts_with(vector_bytes(sample->children[1], header), slice_from_string(" "));
     for (size_t i = 0; i < file->width && !vector_is_null(sample->children[i], header); i++) {
         slice text = no_header ? (slice){0} : cell_at(sample, header, i);
+        text = file->keep_apostrophes ? text : formula_unescape(text);
         bool is_known = no_header && table && i < table->field_count;
         if (text.size == 0 && !is_known && !has_values(sample, file->skipped_rows, i))
             continue;

@@ -10,6 +10,7 @@
 #include "sql/local_files.h"
 #include "sql/types.h"
 #include "table/load/load_source.h"
+#include "text/formula.h"
 
 typedef struct loaded_file {
     text_file text;
@@ -54,6 +55,8 @@ static bool cell_text(const loaded_file *file, const vector *batch, size_t colum
     *text = vector_bytes(batch->children[column], row);
     if (file->text.space_after_delimiter && column > 0 && text->size > 0 && text->data[0] == ' ')
         *text = slice_of(text->data + 1, text->size - 1);
+    if (!file->text.is_json && !file->text.keep_apostrophes)
+        *text = formula_unescape(*text);
     return text->size > 0 || file->text.is_json;
 }
 
@@ -125,6 +128,7 @@ static serac_status open_file(text_load *load, file_io *io, loaded_file *file, s
     TRY(text->is_json ? json_file_prepare(&load->statement, load->table, text, error)
                       : csv_file_prepare(&load->statement, load->options, load->table, text, error));
 
+    TRY(source_file_add_outer_values(load->statement.arena, load->table, (source_file *)text->source, error));
     size_t own = text->type->field_count;
     const properties *folders = &text->source->folder_values;
     /* A file that has a folder's key as a column, as pyarrow may write it, needs none of the folders. */

@@ -12,6 +12,7 @@ typedef struct text_options {
     bool has_skip_rows;
     int64_t skip_rows; /* above the header, not counting empty lines */
     bool no_header;
+    bool keep_apostrophes;   /* that text/formula.h would take for escapes */
     bool trim;               /* drop the blanks around strings too */
     char decimal_mark;       /* '.' or ',' */
     char date_order;         /* 'd' or 'm', for what comes first in 01/02/2024 */

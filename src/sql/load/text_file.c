@@ -29,7 +29,7 @@ static slice cut_extension(slice *name)
 
 bool text_file_recognize(const source_file *source, const text_options *options, text_file *file)
 {
-    *file = (text_file){source, .compression = "none"};
+    *file = (text_file){source, .compression = "none", .keep_apostrophes = options->keep_apostrophes};
     slice name = slice_from_string(source->location);
     slice extension = cut_extension(&name);
     for (size_t i = 0; i < COUNT_OF(compressions); i++) {

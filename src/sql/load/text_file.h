@@ -11,6 +11,7 @@ typedef struct text_file {
     const char *path; /* on local disk */
     const char *compression;
     bool is_json;
+    bool keep_apostrophes;
     char delimiter;
 
     /* The columns. A string is text that is yet to be read; JSON has columns of other types too. */

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "arrow/conform.h"
+#include "metadata/evolve.h"
 #include "metadata/table_properties.h"
 #include "table/load/load_source.h"
 #include "table/table.h"
@@ -98,6 +99,12 @@ static serac_status check_partitioning(load *state, serac_error *error)
                 table_name_text(state->name).text, text, state->options->partition_by);
 }
 
+static serac_status set_properties(void *settings, arena *arena, const table_metadata *base, metadata_changes *changes,
+                                   serac_error *error)
+{
+    return evolve_properties(arena, base, settings, NULL, changes, error);
+}
+
 /* Leaves a transaction open. */
 static serac_status open_or_create(load *state, serac_error *error)
 {
@@ -116,7 +123,10 @@ static serac_status open_or_create(load *state, serac_error *error)
     TRY(table_write_head(state->table, state->options->branch, &(const snapshot *){NULL}, error));
     if (state->options->partition_by)
         TRY(check_partitioning(state, error));
-    return table_begin(state->table, error);
+    TRY(table_begin(state->table, error));
+    if (state->options->properties.count == 0)
+        return SERAC_OK;
+    return table_commit_action(state->table, set_properties, (void *)&state->options->properties, error);
 }
 
 static serac_status fit_schema(load *state, serac_error *error)

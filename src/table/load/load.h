@@ -11,7 +11,7 @@ typedef struct load_options {
     /* As in "month(shipped), bucket(8, id)", or NULL. It partitions a new table, and must agree with an existing one.
      */
     const char *partition_by;
-    properties properties; /* of a new table */
+    properties properties; /* set in the same commit, before the files are written */
     const char *branch;    /* NULL for main; see table/write/destination.h */
     bool overwrite;        /* replace all of the table's rows */
     bool evolve;           /* add new columns and widen types */

@@ -42,7 +42,7 @@ typedef struct file_load {
     serac_catalog *catalog;
     table_name name;
     file_io *io;
-    const loaded_table *existing; /* NULL unless the table exists and the files lie in key=value folders */
+    const loaded_table *existing; /* NULL unless the table exists */
     LIST(input) inputs;
     LIST(part) parts;
     open_input *open; /* one for each thread */
@@ -116,16 +116,17 @@ static const data_type *adopt_types(arena *arena, const data_type *folder_type, 
 
 static serac_status find_inputs(file_load *state, const char *const *sources, size_t source_count, serac_error *error)
 {
+    (void)catalog_load_table(state->catalog, state->name, &state->existing, NULL);
+    const data_type *table = state->existing ? state->existing->metadata->schema->type : NULL;
     for (size_t i = 0; i < source_count; i++) {
         source_file_list files = {0};
         const data_type *folder_type;
         TRY(source_files_find(&state->arena, state->io, sources[i], &files, error));
+        for (size_t k = 0; k < files.count; k++)
+            TRY(source_file_add_outer_values(&state->arena, table, &files.items[k], error));
         TRY(source_files_folder_type(&state->arena, &files, &folder_type, error));
-        if (folder_type->field_count > 0 && !state->existing)
-            (void)catalog_load_table(state->catalog, state->name, &state->existing, NULL);
-        if (state->existing)
-            TRY_ALLOC(folder_type = adopt_types(&state->arena, folder_type, state->existing->metadata->schema->type),
-                      error);
+        if (table)
+            TRY_ALLOC(folder_type = adopt_types(&state->arena, folder_type, table), error);
         for (size_t k = 0; k < files.count; k++)
             TRY_ALLOC(list_push(&state->arena, &state->inputs, (input){&files.items[k], folder_type}), error);
     }

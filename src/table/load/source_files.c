@@ -1,10 +1,14 @@
 #include "table/load/source_files.h"
 
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "arrow/value_text.h"
+#include "base/hash_map.h"
 #include "base/text.h"
+#include "io/location.h"
+#include "table/load/linked_folders.h"
 
 typedef struct listing {
     arena *arena;
@@ -80,6 +84,60 @@ static int compare_locations(const void *a, const void *b)
     return strcmp(((const source_file *)a)->location, ((const source_file *)b)->location);
 }
 
+/* The same for two paths when links to folders make them one file; NULL when memory ran out. */
+static const char *file_identity(arena *arena, const source_file *file)
+{
+    char real_path[PATH_MAX];
+    const char *path = location_local_path(file->location);
+    const char *name = strrchr(path, '/');
+    const char *folder = arena_string(arena, slice_of(path, (size_t)(name - path + 1)));
+    if (!folder)
+        return NULL;
+    return arena_printf(arena, "%s%s", realpath(folder, real_path) ? real_path : folder, name);
+}
+
+/* A link such as `latest` leads to files that are listed anyway, and those count once. A link named key=value gives
+ * its files another value, so they count again. */
+static serac_status drop_repeats(arena *arena, source_file_list *files, size_t first, hash_map *seen,
+                                 serac_error *error)
+{
+    size_t kept = first;
+    for (size_t i = first; i < files->count; i++) {
+        const source_file *file = &files->items[i];
+        const char *identity = file_identity(arena, file);
+        bool is_new;
+        hash_entry *entry = identity ? hash_map_insert(seen, slice_from_string(identity), &is_new) : NULL;
+        TRY_ALLOC(entry, error);
+        const properties *earlier = &files->items[entry->number].folder_values;
+        bool differs = false;
+        for (size_t k = 0; !is_new && k < file->folder_values.count; k++) {
+            const property *pair = &file->folder_values.items[k];
+            differs |= !text_equal(properties_get(earlier, pair->key, NULL), pair->value);
+        }
+        if (is_new)
+            entry->number = (int64_t)kept;
+        if (is_new || differs)
+            files->items[kept++] = *file;
+    }
+    files->count = kept;
+    return SERAC_OK;
+}
+
+static serac_status list_links(file_io *io, const char *folder, listing *state, size_t first, serac_error *error)
+{
+    string_list links = {0};
+    TRY(linked_folders_find(state->arena, folder, &links, error));
+    if (links.count == 0)
+        return SERAC_OK;
+    qsort((void *)links.items, links.count, sizeof *links.items, text_compare_items);
+    for (size_t i = 0; i < links.count; i++)
+        TRY(io_list(io, links.items[i], add_listed, state, error));
+    hash_map seen = {0};
+    serac_status status = drop_repeats(state->arena, state->files, first, &seen, error);
+    hash_map_free(&seen);
+    return status;
+}
+
 static serac_status list_matching(arena *arena, file_io *io, const char *folder, const char *pattern,
                                   source_file_list *files, serac_error *error)
 {
@@ -88,6 +146,7 @@ static serac_status list_matching(arena *arena, file_io *io, const char *folder,
     while (state.folder_size > 0 && folder[state.folder_size - 1] == '/')
         state.folder_size--;
     TRY(io_list(io, folder, add_listed, &state, error));
+    TRY(list_links(io, folder, &state, before, error));
     if (files->count > before)
         qsort(files->items + before, files->count - before, sizeof(source_file), compare_locations);
     return SERAC_OK;
@@ -127,6 +186,43 @@ serac_status source_files_find(arena *arena, file_io *io, const char *source, so
         TRY(list_pattern(arena, io, source, files, error));
     if (files->count == before)
         return fail(error, SERAC_NOT_FOUND, "%s: no such file, and no folder or pattern with files", source);
+    return SERAC_OK;
+}
+
+/* The part of a location after its last folder that is not named key=value. */
+static const char *closest_keys(const char *location)
+{
+    const char *start = location;
+    for (const char *at = location, *end; (end = strchr(at, '/')); at = end + 1) {
+        if (end > at && !memchr(at, '=', (size_t)(end - at)))
+            start = end + 1;
+    }
+    return start;
+}
+
+serac_status source_file_add_outer_values(arena *arena, const data_type *table, source_file *file, serac_error *error)
+{
+    const char *location = closest_keys(file->location);
+    if (table)
+        TRY(location_absolute(arena, file->location, &location, error));
+    properties found = {0};
+    TRY(read_folder_values(arena, location, &found, error));
+    /* After "..", the folders before it need not hold the file. */
+    const char *climb = strstr(location, "/../");
+    char real_path[PATH_MAX];
+    if (climb && location_local_path(location) && realpath(location_local_path(location), real_path)) {
+        found.count = 0;
+        TRY(read_folder_values(arena, real_path, &found, error));
+    }
+    properties all = {0};
+    for (const property *pair = found.items; pair < found.items + found.count; pair++) {
+        if (!table || type_find_name(table, pair->key) >= 0)
+            TRY_ALLOC(properties_set(arena, &all, pair->key, pair->value), error);
+    }
+    for (size_t i = 0; i < file->folder_values.count; i++)
+        properties_remove(&all, file->folder_values.items[i].key);
+    TRY_ALLOC(properties_merge(arena, &all, &file->folder_values), error);
+    file->folder_values = all;
     return SERAC_OK;
 }
 

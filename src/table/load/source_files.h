@@ -18,12 +18,16 @@ typedef struct source_file {
 typedef LIST(source_file) source_file_list;
 
 /* Appends the files under a folder, by name, but for hidden ones: those with a name or folder that starts with "." or,
- * unless it is a key=value folder, with "_". */
+ * unless it is a key=value folder, with "_". Links to folders are followed. */
 serac_status source_files_list(arena *arena, file_io *io, const char *folder, source_file_list *files,
                                serac_error *error);
 /* The same for a file, a folder, or a pattern with *, **, ? or [...]. Finding none is SERAC_NOT_FOUND. */
 serac_status source_files_find(arena *arena, file_io *io, const char *source, source_file_list *files,
                                serac_error *error);
+
+/* Adds the values of the key=value folders that the named file or folder itself lies in. An existing table, whose row
+ * type is `table`, takes those that it has a column for. A new one takes those that lead up to the file unbroken. */
+serac_status source_file_add_outer_values(arena *arena, const data_type *table, source_file *file, serac_error *error);
 
 /* An optional field for each key of the files' folders, of the first type among int, long, date and string that spells
  * all of its values as they are. Every file must have the same keys. */

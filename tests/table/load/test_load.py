@@ -3,6 +3,7 @@
 import datetime
 import resource
 import signal
+from decimal import Decimal
 
 import pyarrow as pa
 import pytest
@@ -55,6 +56,69 @@ def test_folders_and_patterns_skip_hidden_files_and_keep_folder_values(serac):
     for table, source in [("db.folder", "in"), ("db.stars", "in/*/*/*.parquet"), ("db.deep", "in/**/*.parquet")]:
         serac.load(table, source)
         assert_same_rows(serac.scan(table), expected)
+
+
+def test_links_to_folders_are_followed_and_each_file_counts_once(serac):
+    for number, folder in enumerate(["in/own", "outside/deep", "further"]):
+        (serac.folder / folder).mkdir(parents=True)
+        serac.parquet(f"{folder}/part.parquet", pa.table({"id": [number]}))
+    links = {"in/linked": "../outside", "in/latest": "own", "in/up": "..", "outside/on": "../further"}
+    for link, target in (links | {"further/back": "../outside"}).items():
+        (serac.folder / link).symlink_to(target)
+    for table, source in [("folder", "in"), ("pattern", "in/**/*.parquet")]:
+        serac.load(table, source)
+        assert_same_rows(serac.scan(table), [(0,), (1,), (2,)])
+    (serac.folder / "in/broken").symlink_to("unmounted")
+    assert "in/broken" in serac.fails("load", "folder", "in")
+
+
+@pytest.mark.parametrize("name", ["part.parquet", "part.csv"])
+def test_a_path_under_a_partition_folder_keeps_its_value(serac, name):
+    folder = serac.folder / "env=prod/in/dt=2024-01-02"
+    folder.mkdir(parents=True)
+    if name.endswith("csv"):
+        (folder / name).write_text("id\n1\n")
+    else:
+        serac.parquet(folder / name, pa.table({"id": [1]}))
+    serac.load("t", folder, "--partition-by", "dt")
+    serac.load("t", folder / name)
+    serac.load("t", folder / "part.*")
+    serac.load("t", folder / "../../in/dt=2024-01-02")
+    assert_same_rows(serac.scan("t"), [(1, datetime.date(2024, 1, 2))] * 4)
+
+
+def test_numbers_are_not_rounded_into_a_narrower_column(serac):
+    serac.sql("CREATE TABLE t (f FLOAT, d DOUBLE)")
+    serac.load("t", pa.table({"f": [0.5, float("inf")], "d": [Decimal("0.1"), None]}))
+    assert "column f, row 2" in serac.fails("load", "t", serac.parquet("f.parquet", pa.table({"f": [1.0, 16777217.0]})))
+    long = serac.parquet("d.parquet", pa.table({"d": [Decimal("1234567890123456.78")]}))
+    assert "without losing digits" in serac.fails("load", "t", long)
+    serac.load("t", "f.parquet", "--evolve")
+    assert_same_rows(serac.scan("t"), [(0.5, 0.1), (float("inf"), None), (1.0, None), (16777217.0, None)])
+
+
+def test_properties_are_set_on_an_existing_table_with_its_rows(serac):
+    serac.load("db.t", FIRST)
+    before = serac.files()
+    serac.load("db.t", FIRST, "--property", "write.format.default=orc", "--property", "format-version=3")
+    metadata = serac.metadata("db.t")
+    assert (metadata["properties"]["write.format.default"], metadata["format-version"]) == ("orc", 3)
+    assert len(metadata["metadata-log"]) == 1 and ".orc" in {path.suffix for path in serac.files() - before}
+    serac.fails("load", "db.t", serac.parquet("bad.parquet", pa.table({"id": [2**40]})), "--property", "owner=me")
+    assert "owner" not in serac.metadata("db.t")["properties"]
+
+
+def test_unsigned_longs_of_a_parquet_file_keep_their_values(serac):
+    serac.load("t", serac.parquet("in.parquet", pa.table({"n": pa.array([5, None, 2**64 - 1], pa.uint64())})))
+    assert serac.scan("t")["n"].to_pylist() == [5, None, 2**64 - 1]
+
+
+def test_a_column_of_nulls_fits_a_column_of_any_type(serac):
+    serac.sql("CREATE TABLE t (id INT, day DATE, tags ARRAY<STRING>)")
+    nulls = pa.array([None], pa.float64())
+    serac.load("t", serac.parquet("nulls.parquet", pa.table({"id": [1], "day": nulls, "tags": nulls})))
+    assert_same_rows(serac.scan("t"), [(1, None, None)])
+    assert "column day is double" in serac.fails("load", "t", serac.parquet("in.parquet", pa.table({"day": [1.0]})))
 
 
 def test_another_partitioning_is_refused(serac):
