@@ -15,6 +15,13 @@ void sql_query_free(sql_query *query)
 {
     for (size_t i = 0; i < query->sources.count; i++)
         sql_source_free(query->sources.items[i]);
+    sql_resources_release(&query->resources);
     buffer_free(&query->text);
     pthread_mutex_destroy(&query->lock);
+}
+
+void sql_resources_release(sql_resources *resources)
+{
+    for (; resources->count > 0; resources->count--)
+        resources->items[resources->count - 1].release(resources->items[resources->count - 1].resource);
 }

@@ -19,6 +19,14 @@
 /* A table or a relation, as one place in a query reads it. */
 typedef struct sql_source sql_source;
 
+/* Something that expressions refer to, such as a compiled pattern. */
+typedef struct sql_resource {
+    void (*release)(void *resource);
+    void *resource;
+} sql_resource;
+
+typedef LIST(sql_resource) sql_resources;
+
 /* It belongs to its statement. */
 typedef struct sql_query {
     buffer text;
@@ -26,10 +34,18 @@ typedef struct sql_query {
     /* The rest belongs to the bridge. */
     sql_statement *statement;
     LIST(sql_source *) sources;
+    /* The calls that DuckDB hands back to serac's kernels, as serac_call(KEY, ...). Their keys count up from a random
+     * one, so that no query can name another's. */
+    LIST(const struct sql_expr *) calls;
+    int64_t first_call_key;
+    const struct sql_environment *environment;
+    sql_resources resources;
+    bool ignores_zone; /* nothing in the text has DuckDB's own meaning, so DuckDB stays in UTC */
     LIST(struct text_origin) origins;
     const serac_error *unresolved; /* the first name that is no table of serac's, in case it is none of DuckDB's */
     pthread_mutex_t lock;
-    serac_error failure; /* of a scan, on one of DuckDB's threads */
+    serac_error failure;      /* of a scan, on one of DuckDB's threads */
+    serac_error call_failure; /* likewise, of a kernel */
 } sql_query;
 
 /* A stretch of the query's text that stands for the user's, from `script_offset` on. */
@@ -41,6 +57,7 @@ typedef struct text_origin {
 
 serac_status sql_query_new(sql_statement *statement, sql_query **query, serac_error *error);
 void sql_query_free(sql_query *query);
+void sql_resources_release(sql_resources *resources);
 
 /* ---- Building. */
 
@@ -58,12 +75,16 @@ typedef struct sql_table_read {
     string_list metadata_columns; /* such as "_file" and "_pos", to follow the schema's columns */
     const expression *filter;     /* or NULL; only rows that match it are read */
     bool counts_rows;             /* the SELECT gives count(*) alone */
+    /* If set, the only columns to give, after one that holds nothing, and in the form of sql/lower/lower.h. */
+    const data_type *lowered;
 } sql_table_read;
 
 /* Each appends something to select from, which needs an alias. `added` may be NULL. */
 serac_status sql_query_append_table(sql_query *query, const sql_table_read *read, sql_source **added,
                                     serac_error *error);
 serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error);
+/* The same with every column in the form of sql/lower/lower.h. */
+serac_status sql_query_append_lowered_relation(sql_query *query, sql_relation *relation, serac_error *error);
 
 /* Once the query has run: a bound filter that every row that it read from a table matches, with the filters that DuckDB
  * pushed down. This is what a write that depends on the query must validate. */

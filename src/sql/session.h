@@ -5,6 +5,7 @@
 #include "catalog/config.h"
 #include "serac/sql.h"
 #include "sql/relation.h"
+#include "sql/session_objects.h"
 #include "table/table.h"
 
 /* Where a name that leaves them out finds its catalog and its namespace. */
@@ -29,6 +30,8 @@ struct serac_session {
     sql_scope scope;
     properties settings; /* from SET */
     LIST(temporary_view) views;
+    sql_session_variables variables;
+    sql_routines routines;
     bool in_transaction;
     LIST(serac_table *) tables; /* that the open transaction has read or written */
     arena arena;

@@ -1,7 +1,7 @@
 #include "sql/source.h"
 
 #include "base/random.h"
-#include "sql/parser.h"
+#include "sql/lower/lower.h"
 
 static serac_status add_source(sql_query *query, sql_source **source, serac_error *error)
 {
@@ -28,7 +28,7 @@ void sql_source_free(sql_source *source)
 static void append_scan(buffer *out, sql_source *source)
 {
     bool has_variants = false;
-    for (size_t i = 0; i < source->type->field_count; i++)
+    for (size_t i = 0; !source->positional && i < source->type->field_count; i++)
         has_variants |= source->type->fields[i].type->kind == TYPE_VARIANT;
     if (!has_variants) {
         buffer_printf(out, SCAN_FUNCTION "(%" PRId64 ")", source->key);
@@ -51,8 +51,8 @@ static void append_scan(buffer *out, sql_source *source)
 static serac_status choose_columns(arena *arena, const sql_table_read *read, const schema *schema,
                                    const data_type **type, serac_error *error)
 {
-    *type = schema->type;
-    if (read->metadata_columns.count == 0)
+    *type = read->lowered ? read->lowered : schema->type;
+    if (read->lowered || read->metadata_columns.count == 0)
         return SERAC_OK;
     const data_type *scannable;
     TRY(table_scannable_type(arena, read->table->metadata, schema, &scannable, error));
@@ -80,10 +80,12 @@ serac_status sql_query_append_table(sql_query *query, const sql_table_read *read
     source->table.version = loaded_table_retain(read->table->version);
     source->table.catalog = read->table->catalog;
     TRY_ALLOC(table_name_copy(arena, read->table->name, &source->table.name), error);
-    source->has_row_column = read->counts_rows;
+    source->has_row_column = read->counts_rows || read->lowered;
     source->version = (table_version){read->snapshot, read->schema ? read->schema : read->table->metadata->schema};
     TRY_ALLOC(source->name = arena_strdup(arena, table_name_text(read->table->name).text), error);
     TRY(choose_columns(arena, read, source->version.schema, &source->type, error));
+    if (read->lowered)
+        TRY_ALLOC(source->positional = sql_positional_type(arena, source->type), error);
     TRY(expression_bind(arena, read->filter, source->version.schema->type, &source->filter, error));
     if (read->snapshot &&
         properties_get_integer(&read->snapshot->summary, "total-records", -1, &source->row_count, NULL) != SERAC_OK)
@@ -94,15 +96,27 @@ serac_status sql_query_append_table(sql_query *query, const sql_table_read *read
     return SERAC_OK;
 }
 
-serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error)
+static serac_status append_relation(sql_query *query, sql_relation *relation, bool is_lowered, serac_error *error)
 {
     sql_source *source;
     TRY(add_source(query, &source, error));
     source->relation = sql_relation_retain(relation);
     source->type = relation->type;
     source->row_count = relation->row_count;
+    if (is_lowered)
+        TRY_ALLOC(source->positional = sql_positional_type(query->statement->arena, source->type), error);
     append_scan(&query->text, source);
     return SERAC_OK;
+}
+
+serac_status sql_query_append_relation(sql_query *query, sql_relation *relation, serac_error *error)
+{
+    return append_relation(query, relation, false, error);
+}
+
+serac_status sql_query_append_lowered_relation(sql_query *query, sql_relation *relation, serac_error *error)
+{
+    return append_relation(query, relation, true, error);
 }
 
 const expression *sql_source_filter(const sql_source *source)

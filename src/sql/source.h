@@ -6,6 +6,10 @@
 #include "table/read/scan.h"
 
 #define SCAN_FUNCTION "serac_scan"
+#define CALL_FUNCTION "serac_call"
+#define VOLATILE_CALL_FUNCTION "serac_volatile_call"
+/* What DuckDB is told when a kernel fails. The query has the real error. */
+#define CALL_FAILED "a call of serac's failed"
 /* DuckDB asks for a function's first column when it needs none, as for count(*). Where no star could show it, this one
  * comes first, and costs nothing to give. */
 #define ROW_COLUMN "serac row"
@@ -15,6 +19,7 @@ struct sql_source {
     sql_query *query;
     const char *name;
     const data_type *type;
+    const data_type *positional; /* if set, the same type as DuckDB is told it: see sql/lower/lower.h */
     bool has_row_column;
     int64_t row_count; /* an estimate, or -1 */
 

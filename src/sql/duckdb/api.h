@@ -62,16 +62,24 @@
     X(duckdb_v2_result_get_schema)                                                                                     \
     X(duckdb_v2_result_step)                                                                                           \
     X(duckdb_v2_result_wait)                                                                                           \
+    X(duckdb_v2_scalar_function_bind_set_bind_data)                                                                    \
     X(duckdb_v2_scalar_function_create)                                                                                \
     X(duckdb_v2_scalar_function_destroy)                                                                               \
     X(duckdb_v2_scalar_function_exec_get_arg)                                                                          \
+    X(duckdb_v2_scalar_function_exec_get_bind_data)                                                                    \
+    X(duckdb_v2_scalar_function_exec_get_init_data)                                                                    \
     X(duckdb_v2_scalar_function_exec_get_result)                                                                       \
     X(duckdb_v2_scalar_function_exec_get_row_count)                                                                    \
     X(duckdb_v2_scalar_function_exec_get_user_data)                                                                    \
     X(duckdb_v2_scalar_function_get_signature)                                                                         \
+    X(duckdb_v2_scalar_function_init_get_bind_data)                                                                    \
+    X(duckdb_v2_scalar_function_init_set_init_data)                                                                    \
     X(duckdb_v2_scalar_function_resolve_types_set_return_type)                                                         \
+    X(duckdb_v2_scalar_function_set_bind_callback)                                                                     \
     X(duckdb_v2_scalar_function_set_exec_callback)                                                                     \
+    X(duckdb_v2_scalar_function_set_init_callback)                                                                     \
     X(duckdb_v2_scalar_function_set_name)                                                                              \
+    X(duckdb_v2_scalar_function_set_property)                                                                          \
     X(duckdb_v2_scalar_function_set_resolve_types_callback)                                                            \
     X(duckdb_v2_scalar_function_set_user_data)                                                                         \
     X(duckdb_v2_schema_destroy)                                                                                        \

@@ -73,6 +73,7 @@ static serac_status furnish(duckdb_connection *connection, serac_error *error)
     TRY(set_option(connection, "TimeZone", "UTC", DUCKDB_V2_SETTING_SCOPE_GLOBAL, error));
     TRY(set_option(connection, "Calendar", "gregorian", DUCKDB_V2_SETTING_SCOPE_GLOBAL, error));
     TRY(duckdb_register_scan(connection, error));
+    TRY(duckdb_register_calls(connection, error));
     return duckdb_register_transforms(connection, error);
 }
 
@@ -104,7 +105,7 @@ serac_status duckdb_connect(const sql_query *query, duckdb_connection *connectio
     TRY(context_get_service(query->statement->context, &service, &state, error));
     duckdb_engine *engine = connection->engine = state;
     TRY(open_connection(connection, error));
-    if (query->statement->time_zone)
+    if (query->statement->time_zone && !query->ignores_zone)
         TRY(set_option(connection, "TimeZone", query->statement->time_zone, DUCKDB_V2_SETTING_SCOPE_SESSION, error));
 
     pthread_mutex_lock(&engine->lock);
@@ -145,6 +146,19 @@ sql_source *duckdb_find_source(duckdb_engine *engine, int64_t key)
     }
     pthread_mutex_unlock(&engine->lock);
     return found;
+}
+
+sql_query *duckdb_find_caller(duckdb_engine *engine, int64_t key)
+{
+    const sql_query *found = NULL;
+    pthread_mutex_lock(&engine->lock);
+    for (size_t i = 0; i < engine->queries.count; i++) {
+        const sql_query *query = engine->queries.items[i];
+        if (key >= query->first_call_key && (uint64_t)(key - query->first_call_key) < query->calls.count)
+            found = query;
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return (sql_query *)found;
 }
 
 serac_status duckdb_add_parameter(duckdb_v2_factory_handle factory, duckdb_v2_function_signature_handle signature,

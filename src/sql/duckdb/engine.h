@@ -21,12 +21,15 @@ void duckdb_disconnect(duckdb_connection *connection);
 
 /* NULL when no open connection has such a source. */
 sql_source *duckdb_find_source(duckdb_engine *engine, int64_t key);
+/* The query with an open connection that has a call of that key, or NULL. */
+sql_query *duckdb_find_caller(duckdb_engine *engine, int64_t key);
 
 /* Adds a parameter that is given by position. */
 serac_status duckdb_add_parameter(duckdb_v2_factory_handle factory, duckdb_v2_function_signature_handle signature,
                                   const char *name, DUCKDB_V2_LOGICAL_TYPE_ID type, serac_error *error);
 
-/* sql/duckdb/scan_function.c and sql/duckdb/transforms.c */
+/* sql/duckdb/call_function.c, sql/duckdb/scan_function.c and sql/duckdb/transforms.c */
+serac_status duckdb_register_calls(const duckdb_connection *connection, serac_error *error);
 serac_status duckdb_register_scan(const duckdb_connection *connection, serac_error *error);
 serac_status duckdb_register_transforms(const duckdb_connection *connection, serac_error *error);
 

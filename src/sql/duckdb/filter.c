@@ -220,7 +220,7 @@ static serac_status read_field(translator *in, node filter, const field **found)
     if (key.type->kind != TYPE_STRING || (*found)->type->kind != TYPE_STRUCT)
         return UNTRANSLATED;
     TRY_ALLOC(name = arena_string(in->arena, key.item.bytes), NULL);
-    ptrdiff_t position = type_find_name((*found)->type, name);
+    ptrdiff_t position = in->source->positional ? strtol(name + 1, NULL, 10) - 1 : type_find_name((*found)->type, name);
     if (position < 0)
         return UNTRANSLATED;
     *found = &(*found)->type->fields[position];

@@ -52,6 +52,9 @@ static serac_status explain_failure(const run_state *run, serac_status status, s
         return status;
     pthread_mutex_lock(&query->lock);
     serac_status scan_status = query->failure.status == SERAC_OK ? SERAC_OK : error_copy(error, &query->failure);
+    if (scan_status == SERAC_OK && query->call_failure.status != SERAC_OK && error &&
+        strstr(error->message, CALL_FAILED))
+        scan_status = error_copy(error, &query->call_failure);
     pthread_mutex_unlock(&query->lock);
     TRY(scan_status);
     if (query->unresolved && !run->base.type && (status == SERAC_NOT_FOUND || status == SERAC_IO))

@@ -86,7 +86,7 @@ static serac_status bind_source(sql_source *source, duckdb_v2_function_bind_info
     if (source->has_row_column)
         TRY(declare_column(result, factory, ROW_COLUMN, type_of(TYPE_BOOLEAN), error));
     for (size_t i = 0; i < source->type->field_count; i++) {
-        const field *column = &source->type->fields[i];
+        const field *column = &(source->positional ? source->positional : source->type)->fields[i];
         TRY(error_prefix(error, declare_column(result, factory, column->name, column->type, error), "column %s",
                          column->name));
     }
