@@ -1,9 +1,10 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(serac VERSION 0.1.0 LANGUAGES C)
 
 set(SERAC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 option(SERAC_COVERAGE "Count the lines that run, for gcov" OFF)
 option(SERAC_WERROR "Fail on a compiler's warning" OFF)
+option(SERAC_STATIC_CLI "Link the command line with those libraries that have a static archive" ON)
 option(SERAC_TESTS "Define the test programs" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -25,6 +26,7 @@ if(SERAC_COVERAGE)
   add_link_options(--coverage)
 endif()
 
+include(cmake/switches.cmake)
 include(cmake/dependencies.cmake)
 
 # What every file of the project's own is compiled with.
@@ -37,16 +39,19 @@ if(SERAC_WERROR)
 endif()
 target_link_libraries(serac_settings INTERFACE serac_dependencies)
 
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.c)
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-list(REMOVE_ITEM library_sources "" ${cli_sources})
-set(avx2_sources ${library_sources})
+set(avx2_sources ${sources})
 list(FILTER avx2_sources INCLUDE REGEX "_avx2\\.c$")
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi2;-mpopcnt")
 else()
-  list(REMOVE_ITEM library_sources ${avx2_sources})
+  list(REMOVE_ITEM sources ${avx2_sources})
+  # The same answers as on x86-64, to the last bit of a product that is then added.
+  target_compile_options(serac_settings INTERFACE -ffp-contract=off -fsigned-char)
 endif()
+set(library_sources ${sources})
+set(cli_sources ${sources})
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^.]*\\.c$")
+list(REMOVE_ITEM cli_sources ${library_sources})
 set_source_files_properties(src/base/version.c PROPERTIES COMPILE_DEFINITIONS SERAC_VERSION="${PROJECT_VERSION}")
 
 include(cmake/page.cmake)
@@ -55,10 +60,10 @@ add_library(serac_objects OBJECT ${library_sources})
 target_link_libraries(serac_objects PUBLIC serac_settings)
 
 # The whole library with its internal symbols, for the command line and the tests.
-add_library(serac_internal STATIC $<TARGET_OBJECTS:serac_objects> $<TARGET_OBJECTS:serac_fetched>)
+add_library(serac_internal STATIC $<TARGET_OBJECTS:serac_objects> ${fetched_objects})
 target_link_libraries(serac_internal PUBLIC serac_settings)
 
-if(cli_sources)
+if(SERAC_CLI)
   add_executable(serac_cli ${cli_sources})
   set_target_properties(serac_cli PROPERTIES OUTPUT_NAME serac)
   target_link_libraries(serac_cli PRIVATE serac_internal)
@@ -71,7 +76,7 @@ if(SERAC_COVERAGE)
 endif()
 
 include(cmake/libraries.cmake)
-if(SERAC_TESTS)
+if(SERAC_TESTS AND SERAC_CLI)
   include(cmake/tests.cmake)
   include(cmake/bench.cmake)
 endif()

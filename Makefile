@@ -16,14 +16,16 @@ export SERAC_DEPS
 configure = test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja --log-level=WARNING -DSERAC_WERROR=$(WERROR) $(2)
 debug = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="$(1)"
 
-.PHONY: all configure python test-programs memory-build threads-build demo test test-engines soak soak-tests fuzz
+.PHONY: all deps configure python test-programs memory-build threads-build demo test test-engines soak soak-tests fuzz
 .PHONY: coverage lint format bench bench-scale bench-publish surface install package clean
 
 all: configure
 	@cmake --build $(BUILD)
 
-configure:
+deps:
 	@scripts/deps/build.sh
+
+configure: deps
 	@$(call configure,$(BUILD))
 
 python:

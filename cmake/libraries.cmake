@@ -1,11 +1,14 @@
 # libserac.so and libserac.a, which show the public symbols alone.
 
-add_library(serac_shared SHARED $<TARGET_OBJECTS:serac_objects> $<TARGET_OBJECTS:serac_fetched>)
+add_library(serac_shared SHARED $<TARGET_OBJECTS:serac_objects> ${fetched_objects})
 set_target_properties(serac_shared PROPERTIES OUTPUT_NAME serac EXPORT_NAME serac VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(serac_shared INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(serac_shared PRIVATE serac_dependencies)
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: serac_*; local: *; };")
 target_link_options(serac_shared PRIVATE LINKER:--gc-sections LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map)
+if(NOT SERAC_SANITIZE)
+  target_link_options(serac_shared PRIVATE LINKER:--no-undefined)
+endif()
 
 # One object with everything else made local, so that no internal name can clash with a program's own.
 add_custom_command(OUTPUT libserac.a
@@ -17,10 +20,10 @@ add_custom_command(OUTPUT libserac.a
 add_custom_target(serac_static ALL DEPENDS libserac.a)
 
 # Loading a dozen shared libraries is most of the time that a short command takes, so the program holds those that have
-# an archive. SQLite stays the system's, like every other user of the catalog's file.
-if(NOT SERAC_SANITIZE)
+# an archive.
+if(SERAC_CLI AND SERAC_STATIC_CLI AND NOT SERAC_SANITIZE)
   set(held_names ${linked_names})
-  list(REMOVE_ITEM held_names sqlite3 z m dl pthread)
+  list(REMOVE_ITEM held_names m dl pthread)
   foreach(name ${held_names})
     find_library(${name}_archive lib${name}.a)
     if(${name}_archive)
@@ -36,7 +39,9 @@ set_target_properties(serac_example PROPERTIES OUTPUT_NAME append_and_scan RUNTI
 target_compile_options(serac_example PRIVATE -Wall -Wextra)
 target_link_libraries(serac_example PRIVATE serac_shared)
 
-include(cmake/python.cmake)
+if(SERAC_PYTHON AND SERAC_CLI)
+  include(cmake/python.cmake)
+endif()
 if(NOT SKBUILD)
   include(cmake/install.cmake)
 endif()

@@ -1,4 +1,4 @@
-"""Checks that includes run one way: a file may include its own layer and those of earlier rows."""
+"""Checks that a file includes only its own layer and those of earlier rows, and that confined things stay in place."""
 
 import re
 import sys
@@ -30,6 +30,34 @@ LAYERS = [
 RANKS = {layer: rank for rank, row in enumerate(LAYERS) for layer in row}
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 
+# What only some paths may hold: its pattern, those paths, and what to do instead.
+CONFINED = [
+    (
+        re.compile(r"\bserac_\w+\("),
+        ("include/", *(f"src/{layer}/" for layer in RANKS if RANKS[layer] >= RANKS["api"])),
+        "public functions are defined in src/api, and lower layers call the internal ones, such as table_close()",
+    ),
+    (
+        re.compile(
+            r"\b(sched_\w+affinity|madvise|mallopt|malloc_trim|sync_file_range|syncfs|pipe2|accept4|qsort_r|gettid|"
+            r"syscall|prctl|mremap|renameat2|fallocate|eventfd|epoll_\w+|signalfd|sendfile|copy_file_range)\(|"
+            r"\b(SOCK_CLOEXEC|SOCK_NONBLOCK|F_OFD_\w+|F_SETPIPE_SZ|O_TMPFILE|st_mtim|__linux__|__GLIBC__)\b"
+        ),
+        ("src/base/system.",),
+        "a call that only Linux has goes behind a function of base/system.h",
+    ),
+]
+COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
+
+
+def misplaced(name: Path, text: str) -> Iterator[str]:
+    code = COMMENT_OR_STRING.sub(lambda found: "\n" * found[0].count("\n"), text)
+    for pattern, places, advice in CONFINED:
+        if not str(name).startswith(places):
+            for found in pattern.finditer(code):
+                number = code.count("\n", 0, found.start()) + 1
+                yield f"{name}:{number}: {found[0].rstrip('(')}: {advice}"
+
 
 def problems(checkout: Path) -> Iterator[str]:
     for path in sorted([*checkout.glob("src/**/*.[ch]"), *checkout.glob("include/**/*.h")]):
@@ -38,7 +66,9 @@ def problems(checkout: Path) -> Iterator[str]:
         if name.parts[0] == "src" and layer not in RANKS:
             yield f"{name}: {layer} is not a layer"
             continue
-        for number, line in enumerate(path.read_text().splitlines(), 1):
+        text = path.read_text()
+        yield from misplaced(name, text)
+        for number, line in enumerate(text.splitlines(), 1):
             match = INCLUDE.match(line)
             if not match:
                 continue

@@ -32,6 +32,11 @@ debian_packages() {
         apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
 }
 
+# library_packages Debian|conda-forge: that column of libraries.txt.
+library_packages() {
+    awk -v source="$1" '/^[^#]/ { print source == "Debian" ? $4 : $5 }' "$(dirname "${BASH_SOURCE[0]}")/libraries.txt"
+}
+
 # need_command COMMAND PACKAGE...: installs the Debian packages unless the command is already there.
 need_command() {
     command -v "$1" >/dev/null || debian_packages "${@:2}"

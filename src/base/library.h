@@ -26,4 +26,9 @@ typedef struct library_spec {
  * libserac and then the system's, and stays loaded until the process ends. */
 serac_status library_load(const library_spec *library, void *functions, serac_error *error);
 
+/* Refuses a part that the build left out (cmake/switches.cmake): fail_switched_off(error, "Kafka", "KAFKA"). */
+#define fail_switched_off(error, feature, name)                                                                        \
+    fail(error, SERAC_UNSUPPORTED,                                                                                     \
+         "this build of serac has no support for " feature ": it was built with SERAC_" name "=OFF")
+
 #endif

@@ -81,11 +81,5 @@ serac_status arrow_input_open(cli *cli, const char *path, batch_stream **rows, s
     if (bytes.release)
         bytes.release(&bytes);
     TRY(status);
-    status = arrow_import_stream(&arrays, rows, error);
-    /* nanoarrow tells this refusal from others by its words alone. */
-    if (status != SERAC_OK && strstr(error->message, "View not yet supported"))
-        return fail(error, SERAC_UNSUPPORTED,
-                    "Arrow's view types cannot be read from an IPC stream; in Polars, write it with "
-                    "compat_level=polars.CompatLevel.oldest()");
-    return status;
+    return arrow_import_stream(&arrays, rows, error);
 }

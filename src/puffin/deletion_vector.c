@@ -1,7 +1,7 @@
 /* Deletion vectors on CRoaring, which allocates for itself. */
 #include "puffin/deletion_vector.h"
 
-#include <roaring.h>
+#include <roaring/roaring.h>
 #include <stdio.h>
 
 #include "base/cursor.h"

@@ -1,5 +1,6 @@
 #include "sql/session.h"
 
+#include "base/library.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -7,6 +8,9 @@ static const char *const default_levels[] = {DEFAULT_NAMESPACE};
 
 serac_status sql_session_new(serac_context *context, catalog_set *catalogs, serac_session **session, serac_error *error)
 {
+#ifdef SERAC_WITHOUT_SQL
+    return fail_switched_off(error, "SQL", "SQL");
+#endif
     TRY_ALLOC(*session = memory_new(serac_session, 1), error);
     (*session)->context = context;
     (*session)->catalogs = catalogs;

@@ -118,10 +118,13 @@ def test_broken_arrow_stream_loads_nothing(serac, table, stream):
     assert_one_error(serac.fails("load", table, stdin=stream), "standard input")
 
 
-@pytest.mark.parametrize("kind", [pa.string_view(), pa.binary_view(), pa.list_(pa.string_view())], ids=str)
-def test_view_types_are_refused_with_the_way_around(serac, kind):
-    stream = to_ipc(pa.table({"name": pa.nulls(1, kind)}))
-    assert_one_error(serac.fails("load", "t", stdin=stream), "view types", "CompatLevel.oldest")
+def test_view_types_load_from_a_stream_and_list_views_are_refused(serac):
+    names = ["short", None, "longer than the twelve bytes that a view holds itself"]
+    columns = {"name": pa.array(names, pa.string_view()), "names": pa.array([names] * 3, pa.list_(pa.string_view()))}
+    serac.load("db.views", pa.table(columns))
+    assert serac.scan("db.views").to_pydict() == {"name": names, "names": [names] * 3}
+    stream = to_ipc(pa.table({"items": pa.nulls(1, pa.list_view(pa.int32()))}))
+    assert_one_error(serac.fails("load", "t", stdin=stream), "ListView")
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,30 @@
 
 #include "base/calendar.h"
 #include "base/hash_map.h"
+#include "base/library.h"
 #include "base/memory.h"
 #include "catalog/jdbc/database.h"
 
 #define BUSY_PATIENCE_MS 60000
 
+// clang-format off
+#define SQLITE_FUNCTIONS(X) \
+    X(sqlite3_bind_parameter_count) X(sqlite3_bind_parameter_name) X(sqlite3_bind_text) X(sqlite3_busy_handler) \
+    X(sqlite3_changes) X(sqlite3_close) X(sqlite3_column_count) X(sqlite3_column_text) X(sqlite3_column_type) \
+    X(sqlite3_errcode) X(sqlite3_errmsg) X(sqlite3_exec) X(sqlite3_finalize) X(sqlite3_open_v2) \
+    X(sqlite3_prepare_v2) X(sqlite3_reset) X(sqlite3_step)
+// clang-format on
+
+typedef struct sqlite_api {
+    SQLITE_FUNCTIONS(LIBRARY_MEMBER)
+} sqlite_api;
+
+/* Always the system's, and never carried in a package: two copies of SQLite in one process drop each other's locks. */
+static const library_spec sqlite_library = {SYSTEM_LIBRARY("sqlite3", ".0"), "a SQLite catalog",
+                                            "the package libsqlite3-0", SQLITE_FUNCTIONS(LIBRARY_SYMBOL)};
+
 typedef struct sqlite_connection {
+    sqlite_api api;
     serac_context *context;
     sqlite3 *handle;
     hash_map prepared; /* statements by their text */
@@ -20,7 +38,7 @@ typedef struct sqlite_connection {
 static serac_status fail_sqlite(const sqlite_connection *connection, serac_error *error)
 {
     serac_status status = SERAC_IO;
-    switch (sqlite3_errcode(connection->handle)) {
+    switch (connection->api.sqlite3_errcode(connection->handle)) {
     case SQLITE_CONSTRAINT:
         status = SERAC_EXISTS;
         break;
@@ -39,7 +57,7 @@ static serac_status fail_sqlite(const sqlite_connection *connection, serac_error
     default:
         break;
     }
-    return fail(error, status, "%s", sqlite3_errmsg(connection->handle));
+    return fail(error, status, "%s", connection->api.sqlite3_errmsg(connection->handle));
 }
 
 /* SQLite's own handler sleeps up to 100 ms at a time, which would starve a writer, and cannot be cancelled. */
@@ -56,9 +74,9 @@ static void disconnect(void *argument)
 {
     sqlite_connection *connection = argument;
     for (size_t i = 0; i < connection->prepared.entries.count; i++)
-        sqlite3_finalize(connection->prepared.entries.items[i].pointer);
+        connection->api.sqlite3_finalize(connection->prepared.entries.items[i].pointer);
     hash_map_free(&connection->prepared);
-    sqlite3_close(connection->handle);
+    connection->api.sqlite3_close(connection->handle);
     memory_free(connection);
 }
 
@@ -82,15 +100,15 @@ static serac_status make_parent_folders(const char *path, serac_error *error)
 static serac_status configure(sqlite_connection *connection, const char *path, bool is_new, serac_error *error)
 {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(path, &connection->handle, flags, NULL) != SQLITE_OK)
+    if (connection->api.sqlite3_open_v2(path, &connection->handle, flags, NULL) != SQLITE_OK)
         return fail_sqlite(connection, error);
-    sqlite3_busy_handler(connection->handle, wait_while_busy, connection);
+    connection->api.sqlite3_busy_handler(connection->handle, wait_while_busy, connection);
     /* EXTRA also syncs the folder once a rollback journal is deleted, which is that mode's commit point. */
     const char *pragmas = is_new ? "PRAGMA synchronous=EXTRA; PRAGMA journal_mode=WAL" : "PRAGMA synchronous=EXTRA";
     /* A change of journal mode reports a rival without calling the handler. */
     int64_t deadline = clock_steady_ms() + BUSY_PATIENCE_MS;
     int code;
-    while ((code = sqlite3_exec(connection->handle, pragmas, NULL, NULL, NULL)) == SQLITE_BUSY &&
+    while ((code = connection->api.sqlite3_exec(connection->handle, pragmas, NULL, NULL, NULL)) == SQLITE_BUSY &&
            clock_steady_ms() < deadline)
         TRY(context_sleep(connection->context, 1, error));
     return code == SQLITE_OK ? SERAC_OK : fail_sqlite(connection, error);
@@ -105,10 +123,13 @@ static serac_status connect_to(serac_context *context, const char *path, const p
     bool missing = !in_memory && stat(path, &file) != 0;
     if (missing && (errno != ENOENT || !create))
         return fail_errno(error, errno, "cannot open it");
+    sqlite_api api;
+    TRY(library_load(&sqlite_library, &api, error));
     if (missing)
         TRY(make_parent_folders(path, error));
     sqlite_connection *connection = memory_new(sqlite_connection, 1);
     TRY_ALLOC(connection, error);
+    connection->api = api;
     connection->context = context;
     serac_status status = configure(connection, path, !in_memory && (missing || file.st_size == 0), error);
     if (status != SERAC_OK) {
@@ -122,23 +143,24 @@ static serac_status connect_to(serac_context *context, const char *path, const p
 static serac_status run(sqlite_connection *connection, sqlite3_stmt *prepared, const database_statement *statement,
                         arena *arena, database_result *result, serac_error *error)
 {
-    for (int i = 1; i <= sqlite3_bind_parameter_count(prepared); i++) {
-        int number = sqlite3_bind_parameter_name(prepared, i)[1] - '1';
-        if (sqlite3_bind_text(prepared, i, statement->parameters[number], -1, SQLITE_STATIC) != SQLITE_OK)
+    for (int i = 1; i <= connection->api.sqlite3_bind_parameter_count(prepared); i++) {
+        int number = connection->api.sqlite3_bind_parameter_name(prepared, i)[1] - '1';
+        if (connection->api.sqlite3_bind_text(prepared, i, statement->parameters[number], -1, SQLITE_STATIC) !=
+            SQLITE_OK)
             return fail_sqlite(connection, error);
     }
     int code;
-    while ((code = sqlite3_step(prepared)) == SQLITE_ROW) {
-        for (int i = 0; i < sqlite3_column_count(prepared); i++) {
+    while ((code = connection->api.sqlite3_step(prepared)) == SQLITE_ROW) {
+        for (int i = 0; i < connection->api.sqlite3_column_count(prepared); i++) {
             const char *cell = NULL;
-            if (sqlite3_column_type(prepared, i) != SQLITE_NULL) {
-                cell = (const char *)sqlite3_column_text(prepared, i);
+            if (connection->api.sqlite3_column_type(prepared, i) != SQLITE_NULL) {
+                cell = (const char *)connection->api.sqlite3_column_text(prepared, i);
                 TRY_ALLOC(cell && (cell = arena_strdup(arena, cell)), error);
             }
             TRY_ALLOC(list_push(arena, &result->cells, cell), error);
         }
     }
-    result->changed_rows = sqlite3_changes(connection->handle);
+    result->changed_rows = connection->api.sqlite3_changes(connection->handle);
     return code == SQLITE_DONE ? SERAC_OK : fail_sqlite(connection, error);
 }
 
@@ -149,11 +171,12 @@ static serac_status execute(void *argument, const database_statement *statement,
     hash_entry *entry = hash_map_insert(&connection->prepared, slice_from_string(statement->sql), NULL);
     TRY_ALLOC(entry, error);
     sqlite3_stmt *prepared = entry->pointer;
-    if (!prepared && sqlite3_prepare_v2(connection->handle, statement->sql, -1, &prepared, NULL) != SQLITE_OK)
+    if (!prepared &&
+        connection->api.sqlite3_prepare_v2(connection->handle, statement->sql, -1, &prepared, NULL) != SQLITE_OK)
         return fail_sqlite(connection, error);
     entry->pointer = prepared;
     serac_status status = run(connection, prepared, statement, arena, result, error);
-    sqlite3_reset(prepared);
+    connection->api.sqlite3_reset(prepared);
     return status;
 }
 

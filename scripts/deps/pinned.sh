@@ -1,0 +1,11 @@
+# The dependencies that Debian lacks, as scripts/deps/fetch.sh pins them. cmake/dependencies.cmake reads the versions.
+# shellcheck shell=bash disable=SC2034
+NANOARROW=0.10.0
+NANOARROW_SHA256=70758697b6ca333b3612b6dd3496a9bc7cac1c2bb51530fd8402b60a5960adf1
+CROARING=5.2.2
+CROARING_SHA256=c8af2b4ce0b99e344b198e3b6a920cbf932beffb3f6253fb52fc4418df885b5f
+DUCKDB=2.0.0-r.1
+DUCKDB_X64_SHA256=2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e556
+DUCKDB_ARM64_SHA256=7beb1a3497a24a5ae4de0fbd530d369ef32c557e64fef2ccf332ae4e1308a2d5
+DUCKDB_HEADERS=1.20000.0
+DUCKDB_HEADERS_SHA256=ac1dcdcfde48e11bbd46112ed3b0423acd8c644413b3891e7be8104edce7fdda
