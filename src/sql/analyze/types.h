@@ -53,11 +53,26 @@ void sql_type_append_name(buffer *out, const data_type *type);
 /* In capitals and cut to fit, for messages. */
 short_text sql_type_text(const data_type *type);
 
+/* Spark's order for values of an orderable type: null first, -0.0 equal to 0.0, and NaN last. */
+int sql_value_compare(const data_type *type, const value *a, const value *b);
+/* Whether `type` or a type inside it is of `kind`. */
+bool sql_type_holds(const data_type *type, type_kind kind);
+/* The type as Spark sees it: a string for a uuid, binary for the other kinds of bytes, and microseconds for
+ * nanoseconds. Nested types are left as they are. */
+const data_type *sql_type_in_spark(const data_type *type);
+/* The decimal that holds a type of number, such as decimal(10, 0) for an int. */
+const data_type *sql_type_as_decimal(const data_type *number);
+/* Whether an integer is in the range of a tinyint, a smallint, an int or a bigint. */
+bool sql_integer_fits(const data_type *type, int128 number);
+
 /* ---- Coercion. */
 
 /* The type to which both convert in CASE, UNION, VALUES and the like; `*common` is NULL when there is none. */
 serac_status sql_common_type(arena *arena, const data_type *a, const data_type *b, const data_type **common,
                              serac_error *error);
+/* The same where no digit may be lost and no string converted, as between the elements of two compared arrays. */
+serac_status sql_tightest_type(arena *arena, const data_type *a, const data_type *b, const data_type **common,
+                               serac_error *error);
 /* Casts all of `exprs` to their common type, in place, or fails with a message that says `what` they are. */
 serac_status sql_unify(sql_builder *in, const sql_expr **exprs, size_t count, const char *what, serac_error *error);
 
@@ -75,12 +90,25 @@ typedef enum cast_mode {
     CAST_STORE,    /* into a column, by the ANSI store assignment policy; a string converts too, as serac documents */
 } cast_mode;
 
+bool sql_can_cast(const data_type *from, const data_type *to, cast_mode mode);
+/* Whether `to` holds every value of `from`, for types of numbers. */
+bool sql_cast_is_lossless(const data_type *from, const data_type *to);
 /* A call named "cast" whose `option` is the mode, a constant, or `operand` itself when it has the type already. */
 serac_status sql_cast(sql_builder *in, const sql_expr *operand, const data_type *to, cast_mode mode,
                       const sql_expr **result, serac_error *error);
-/* The same for one value, for kernels. The result may refer to `item` or to `arena`. */
+/* Replaces `*operand` with its implicit cast. */
+static inline serac_status sql_coerce(sql_builder *in, const sql_expr **operand, const data_type *to,
+                                      serac_error *error)
+{
+    return sql_cast(in, *operand, to, CAST_IMPLICIT, operand, error);
+}
+
+/* Casts one value, for kernels. The result may refer to `item` or to `arena`. */
 serac_status sql_cast_value(const sql_environment *environment, arena *arena, const data_type *from,
                             const data_type *to, value item, value *result, serac_error *error);
+/* The same for TRY_CAST: what does not convert becomes null, at whatever depth it stands. */
+serac_status sql_try_cast_value(const sql_environment *environment, arena *arena, const data_type *from,
+                                const data_type *to, value item, value *result, serac_error *error);
 /* Appends a value that is not null, as CAST(... AS STRING) gives it. */
 void sql_append_as_string(buffer *out, const sql_environment *environment, const data_type *type, const value *item);
 

@@ -1,0 +1,112 @@
+/* Functions that choose one of their arguments. */
+#include <math.h>
+
+#include "sql/functions/operators/operands.h"
+
+static serac_status choose_branch(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    (void)error;
+    size_t count = row->call->count;
+    size_t i = 0;
+    while (i + 1 < count && (args[i].is_null || !args[i].integer))
+        i += 2;
+    if (i < count)
+        *result = args[MIN(i + 1, count - 1)];
+    return SERAC_OK;
+}
+
+/* The arguments are conditions and values in turn, and perhaps a last value. The option is true for if(). */
+static serac_status resolve_case(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    size_t value_count = (call->count + 1) / 2;
+    const sql_expr **values;
+    TRY_ALLOC(values = arena_new(in->arena, const sql_expr *, value_count), error);
+    for (size_t i = 0; i < value_count; i++)
+        values[i] = call->args[MIN(2 * i + 1, call->count - 1)];
+    TRY(sql_unify(in, values, value_count, call->option ? "the values of if()" : "the values of CASE", error));
+    for (size_t i = 0; i < value_count; i++)
+        call->args[MIN(2 * i + 1, call->count - 1)] = values[i];
+    call->type = values[0]->type;
+
+    if (call->option && call->args[0]->type->kind == TYPE_UNKNOWN)
+        TRY(sql_coerce(in, &call->args[0], type_of(TYPE_BOOLEAN), error));
+    for (size_t i = 0; i + 1 < call->count; i += 2) {
+        if (call->args[i]->type->kind != TYPE_BOOLEAN)
+            return fail(error, SERAC_INVALID, "a condition must be a BOOLEAN, not %s",
+                        sql_type_text(call->args[i]->type).text);
+    }
+    buffer text = {0};
+    buffer_append_string(&text, "CASE");
+    for (size_t i = 0; i < call->count; i++)
+        buffer_printf(&text, " %s $%zu", i % 2 ? "THEN" : i + 1 < call->count ? "WHEN" : "ELSE", i + 1);
+    buffer_append_string(&text, " END");
+    TRY_ALLOC(call->duckdb = buffer_finish(&text, in->arena), error);
+    if (!call->option)
+        call->spelling.pattern = call->duckdb;
+    return SERAC_OK;
+}
+
+static serac_status resolve_alike(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    const char *what;
+    TRY_ALLOC(what = arena_printf(in->arena, "the arguments of %s()", in->called), error);
+    TRY(sql_unify(in, call->args, call->count, what, error));
+    call->type = call->args[0]->type;
+    return SERAC_OK;
+}
+
+static serac_status first_not_null(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < row->call->count && result->is_null; i++)
+        *result = args[i];
+    return SERAC_OK;
+}
+
+/* The option is 1 for the greatest, and -1 for the least. */
+static serac_status find_extreme(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    (void)error;
+    for (size_t i = 0; i < row->call->count; i++) {
+        if (!args[i].is_null &&
+            (result->is_null || sql_value_compare(row->call->type, &args[i], result) * row->call->option > 0))
+            *result = args[i];
+    }
+    return SERAC_OK;
+}
+
+/* Strings do not convert here, at any depth. */
+static serac_status resolve_extreme(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    TRY(resolve_alike(in, call, error));
+    if (!sql_type_is_orderable(call->type))
+        return fail(error, SERAC_INVALID, "values of the type %s cannot be compared", sql_type_text(call->type).text);
+    if (type_is_nested(call->type))
+        call->duckdb = NULL;
+    return SERAC_OK;
+}
+
+static serac_status replace_nan(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    (void)row, (void)error;
+    *result = args[!args[0].is_null && isnan(args[0].real)];
+    return SERAC_OK;
+}
+
+const sql_function sql_conditional_functions[] = {
+    {"when", "any, any, any...", NULL, choose_branch, resolve_case, .flags = SQL_SEES_NULLS},
+    {"if", "any, any, any", NULL, choose_branch, resolve_case, .flags = SQL_SEES_NULLS, .option = true,
+     .spelling = "(IF($*))"},
+    {"coalesce", "any, any...", "COALESCE($*)", first_not_null, resolve_alike, .flags = SQL_SEES_NULLS},
+    {"nvl ifnull", "any, any", "COALESCE($*)", first_not_null, resolve_alike, .flags = SQL_SEES_NULLS},
+    {"nvl2", "any, any, any", .expansion = "if(_1 IS NOT NULL, _2, _3)"},
+    {"nullif", "any, any", .expansion = "if(_1 = _2, NULL, _1)"},
+    {"nullifzero", "any", .expansion = "if(_1 = 0, NULL, _1)"},
+    {"zeroifnull", "any", .expansion = "coalesce(_1, 0)"},
+    {"nanvl", "double/float, double/float", "CASE WHEN isnan($1) THEN $2 ELSE $1 END", replace_nan, resolve_alike,
+     .flags = SQL_SEES_NULLS},
+    {"greatest", "any, any, any...", "greatest($*)", find_extreme, resolve_extreme, .flags = SQL_SEES_NULLS,
+     .option = 1},
+    {"least", "any, any, any...", "least($*)", find_extreme, resolve_extreme, .flags = SQL_SEES_NULLS, .option = -1},
+    {0},
+};
