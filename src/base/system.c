@@ -69,6 +69,18 @@ bool system_try_lock_byte(int descriptor, int64_t offset)
     return fcntl(descriptor, F_OFD_SETLK, &range) == 0;
 }
 
+bool system_byte_is_locked(int descriptor, int64_t offset)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+    return fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+void system_unlock_byte(int descriptor, int64_t offset)
+{
+    struct flock range = {.l_type = F_UNLCK, .l_whence = SEEK_SET, .l_start = offset, .l_len = 1};
+    (void)fcntl(descriptor, F_OFD_SETLK, &range);
+}
+
 void system_unlock_bytes(int descriptor)
 {
     (void)fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
@@ -77,6 +89,15 @@ void system_unlock_bytes(int descriptor)
 int64_t system_modified_ms(const struct stat *file)
 {
     return file->st_mtim.tv_sec * 1000 + file->st_mtim.tv_nsec / 1000000;
+}
+
+bool system_created_ms(const char *path, int64_t *created_ms)
+{
+    struct statx file;
+    if (statx(AT_FDCWD, path, 0, STATX_BTIME, &file) != 0 || !(file.stx_mask & STATX_BTIME))
+        return false;
+    *created_ms = file.stx_btime.tv_sec * 1000 + file.stx_btime.tv_nsec / 1000000;
+    return *created_ms > 0;
 }
 
 void system_keep_freed_memory(size_t bytes)

@@ -31,8 +31,13 @@ void system_start_writeback(int descriptor, int64_t offset);
 /* Locks one byte without waiting. The lock belongs to the open file and not to the process, so threads exclude each
  * other too. */
 bool system_try_lock_byte(int descriptor, int64_t offset);
+/* Whether another open file holds that lock. */
+bool system_byte_is_locked(int descriptor, int64_t offset);
+void system_unlock_byte(int descriptor, int64_t offset);
 void system_unlock_bytes(int descriptor);
 int64_t system_modified_ms(const struct stat *file);
+/* False when the file system does not record when a file was created. */
+bool system_created_ms(const char *path, int64_t *created_ms);
 
 /* ---- Hints about memory. */
 

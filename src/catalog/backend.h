@@ -13,6 +13,8 @@ struct serac_catalog {
     const char *name;
     properties settings;
     const char *lock_path; /* the file that queues this machine's writers; a type may choose it */
+    pthread_mutex_t priorities_mutex;
+    struct commit_priority *priorities; /* that this handle's threads hold */
     file_io *io;
     table_cache cache;
     arena arena; /* not added to once the catalog is open */

@@ -115,17 +115,6 @@ typedef struct table_commit {
  *     any other             certainly not committed */
 serac_status catalog_commit(serac_catalog *catalog, table_commit *commits, size_t count, serac_error *error);
 
-/* A queue for the writers of one table on this machine, threads and processes alike. Writers that hold it from their
- * refresh until their commit never lose a race to each other. It is advice only: the swap decides, so when the lock
- * cannot be had within a minute the caller goes on without it. It fails only when cancelled, and is not re-entrant.
- * Lock several tables in the order of their names. */
-typedef struct commit_lock {
-    int descriptor;
-} commit_lock;
-
-serac_status catalog_lock(serac_catalog *catalog, table_name name, commit_lock *lock, serac_error *error);
-void catalog_unlock(commit_lock *lock);
-
 /* ---- Views. */
 
 /* The caller releases `*view`. */

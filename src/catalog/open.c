@@ -76,6 +76,7 @@ serac_status catalog_open(serac_context *context, const char *name, const proper
     serac_catalog *opened = memory_new(serac_catalog, 1);
     TRY_ALLOC(opened, error);
     opened->context = context;
+    pthread_mutex_init(&opened->priorities_mutex, NULL);
     table_cache_init(&opened->cache);
     serac_status status = error_prefix(error, set_up(opened, name, settings, error), "catalog %s", name);
     if (status != SERAC_OK) {
@@ -95,6 +96,7 @@ void catalog_close(serac_catalog *catalog)
         catalog->type->close(catalog);
     if (catalog->io)
         io_release(catalog->io);
+    pthread_mutex_destroy(&catalog->priorities_mutex);
     arena_free(&catalog->arena);
     memory_free(catalog);
 }

@@ -5,6 +5,7 @@
 #include "base/calendar.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "catalog/lock.h"
 #include "commit/steps.h"
 #include "metadata/table_properties.h"
 

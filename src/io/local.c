@@ -199,8 +199,10 @@ static serac_status local_finish(output_file *file, serac_error *error)
 {
     local_output *output = (local_output *)file;
     serac_status status = close_output(output, error);
-    if (status != SERAC_OK)
+    if (status != SERAC_OK) {
+        sync_set_forget(output->unsynced, output->path);
         unlink(output->path);
+    }
     memory_free(output);
     return status;
 }
@@ -295,6 +297,8 @@ static serac_status remove_file(void *locations, size_t index, size_t worker, se
  * the files again deletes all the others, and finds the first. */
 static serac_status local_remove(void *store, const char *const *locations, size_t count, serac_error *error)
 {
+    for (size_t i = 0; i < count; i++)
+        sync_set_forget(store, location_local_path(locations[i]));
     if (count >= PARALLEL_DELETES &&
         pool_for_waiting(sync_set_context(store), count, remove_file, (void *)locations, NULL) == SERAC_OK)
         return SERAC_OK;

@@ -65,6 +65,15 @@ serac_status sync_set_add_content(sync_set *set, const char *path, serac_error *
     return added ? SERAC_OK : fail_no_memory(error);
 }
 
+void sync_set_forget(sync_set *set, const char *path)
+{
+    pthread_mutex_lock(&set->lock);
+    hash_entry *entry = hash_map_find(&set->paths, slice_from_string(path));
+    if (entry)
+        entry->number = SYNCED;
+    pthread_mutex_unlock(&set->lock);
+}
+
 /* With its closing slash; empty for the working directory. */
 static slice folder_of(slice path)
 {
@@ -104,9 +113,11 @@ static serac_status sync_entry(void *argument, size_t index, size_t worker, sera
         return SERAC_OK;
     bool is_folder = text_ends_with(path, "/");
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    /* A file that is gone belonged to work that was abandoned. A folder that cannot be read is somebody else's. */
-    if (descriptor < 0 && (errno == ENOENT || (is_folder && errno == EACCES)))
+    /* A folder that is gone matters only through its files. One that cannot be read is somebody else's. */
+    if (descriptor < 0 && is_folder && (errno == ENOENT || errno == EACCES))
         return SERAC_OK;
+    if (descriptor < 0 && errno == ENOENT)
+        return fail(error, SERAC_IO, "%s was deleted before it could be committed", path);
     if (descriptor < 0)
         return fail_errno(error, errno, "cannot sync %s", path);
     int number = entry->number != UNSYNCED ? (int)entry->number : fsync(descriptor) == 0 ? 0 : errno;

@@ -17,6 +17,9 @@ serac_status sync_set_add_content(sync_set *set, const char *path, serac_error *
 /* Notes that `path` is a new name in its folder. */
 serac_status sync_set_add_name(sync_set *set, const char *path, serac_error *error);
 
+/* Notes that the file at `path` is being deleted. Any other file that is missing fails the flush. */
+void sync_set_forget(sync_set *set, const char *path);
+
 /* Returns once all that was noted before the call is durable, whichever thread synced it. */
 serac_status sync_set_flush(sync_set *set, serac_error *error);
 

@@ -3,12 +3,14 @@
 #include "arrow/value_text.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "io/local_path.h"
 #include "sql/literal.h"
 #include "sql/names.h"
 #include "sql/settings.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
 #include "table/maintenance/cleanup/moving_table.h"
+#include "table/rerun.h"
 
 /* A statement, and the stream that keeps it alive while its result is read. */
 typedef struct running_statement {
@@ -110,20 +112,50 @@ bool sql_script_has_next(const sql_script *script)
     return script->text[sql_skip_separators(script->text, script->offset)] != '\0';
 }
 
-serac_status sql_execute_next(serac_session *session, sql_script *script, sql_result *result, serac_error *error)
+/* Whether a string in a statement names a pipe or a device, which gives its bytes only once. */
+static bool names_stream(const char *text)
+{
+    arena scratch = {0};
+    sql_token_list tokens = {0};
+    bool found = sql_tokenize(&scratch, text, &(size_t){0}, &tokens, NULL) != SERAC_OK;
+    for (size_t i = 0; i < tokens.count && !found; i++)
+        found = tokens.items[i].kind == SQL_STRING && local_path_is_stream(tokens.items[i].text);
+    arena_free(&scratch);
+    return found;
+}
+
+/* A transaction has shown its reads to the user, and a rollback that is run again would undo a commit unseen. */
+static bool can_run_again(const sql_statement *statement, const char *text)
+{
+    const serac_session *session = statement->session;
+    bool can = !session->in_transaction && !names_stream(text);
+    for (size_t i = 0; i < session->views.count && can; i++)
+        can = !session->views.items[i].sql || !names_stream(session->views.items[i].sql);
+    for (const sql_token *token = statement->first; token && token->kind != SQL_END && can; token++)
+        can = !sql_token_is_any(token, "rollback_to_snapshot rollback_to_timestamp set_current_snapshot");
+    return can;
+}
+
+/* Sets `*is_due` when the statement lost a conflict and is to be run again. */
+static serac_status attempt(serac_session *session, sql_script *script, rerun *again, bool *is_due, sql_result *result,
+                            serac_error *error)
 {
     *result = (sql_result){0};
+    *is_due = false;
     running_statement *running;
     TRY_ALLOC(running = memory_new(running_statement, 1), error);
     sql_statement *statement = &running->statement;
     *statement = (sql_statement){session, session->context, &statement->memory};
 
+    const char *text = script->text + sql_skip_separators(script->text, script->offset);
     serac_status status = prepare(statement, script, error);
     if (status == SERAC_OK)
         status = sql_dispatch(statement, error);
     for (size_t i = 0; i < statement->tables.count; i++)
         status = blame_expiry(statement->tables.items[i], status, error);
-    status = detach(statement, status, script->offset, error);
+    if (status == SERAC_CONFLICT && can_run_again(statement, text))
+        *is_due = rerun_is_due(again, statement->tables.items, statement->tables.count, &status, error);
+    status = detach(statement, *is_due ? SERAC_CONFLICT : status, script->offset, error);
     result->is_text = statement->is_text;
     result->summary = statement->summary;
     if (status == SERAC_OK && statement->rows) {
@@ -132,6 +164,19 @@ serac_status sql_execute_next(serac_session *session, sql_script *script, sql_re
     } else {
         close_statement(&running->base);
     }
+    return status;
+}
+
+serac_status sql_execute_next(serac_session *session, sql_script *script, sql_result *result, serac_error *error)
+{
+    const sql_script start = *script;
+    rerun again = {0};
+    serac_status status = SERAC_OK;
+    for (bool is_due = true; is_due;) {
+        *script = start;
+        status = attempt(session, script, &again, &is_due, result, error);
+    }
+    catalog_release_priority(&again.priority);
     return status;
 }
 

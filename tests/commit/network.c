@@ -2,6 +2,7 @@
 
 #include "base/hash_map.h"
 #include "catalog/backend.h"
+#include "catalog/lock.h"
 #include "commit/network.h"
 #include "commit/scheduler.h"
 #include "faults/wrap.h"

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/calendar.h"
 #include "base/hash_map.h"
@@ -185,6 +186,20 @@ static void one_exclusive_writer_wins(void **state)
     assert_int_equal(count_files("race"), 1);
 }
 
+static void a_new_file_that_another_deleted_fails_the_sync_until_its_writer_gives_it_up(void **state)
+{
+    (void)state;
+    const char *location = location_join(&memory, root, "vanishing");
+    assert_ok(io_write_all(io, location, WRITE_NEW, slice_from_string("rows"), error));
+    if (location_local_path(location)) {
+        assert_int_equal(unlink(location_local_path(location)), 0);
+        assert_fails(io_sync(io, error), SERAC_IO, "was deleted before");
+        assert_fails(io_sync(io, error), SERAC_IO, "was deleted before");
+    }
+    assert_ok(io_delete(io, &location, 1, error));
+    assert_ok(io_sync(io, error));
+}
+
 int main(int count, char **arguments)
 {
     properties settings = {0};
@@ -203,6 +218,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(a_wrong_size_hint_still_gives_the_tail),
         cmocka_unit_test(a_file_of_several_parts_reads_back_in_any_ranges),
         cmocka_unit_test(one_exclusive_writer_wins),
+        cmocka_unit_test(a_new_file_that_another_deleted_fails_the_sync_until_its_writer_gives_it_up),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     io_release(io);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "catalog/lock.h"
 #include "server/access/location_policy.h"
 #include "server/client_metadata.h"
 #include "server/monitoring.h"

@@ -62,7 +62,8 @@ static serac_status measure_metadata(arena *scratch, const serac_table *table, t
     health->manifests_needed = MIN(health->manifests_needed, health->manifests);
 
     retention decision;
-    TRY(retention_decide(scratch, metadata, &(retention_policy){0}, clock_now_ms(), &decision, error));
+    TRY(retention_decide(scratch, metadata, &(retention_policy){.ages_from_replacement = true}, clock_now_ms(),
+                         &decision, error));
     health->snapshots = (int64_t)metadata->snapshots.count;
     health->expirable_snapshots = (int64_t)decision.expired.count;
     return SERAC_OK;

@@ -10,6 +10,7 @@
 #include "table/maintenance/cleanup/orphans.h"
 #include "table/maintenance/compact/compact.h"
 #include "table/maintenance/compact/rewrite_manifests.h"
+#include "table/rerun.h"
 
 #define POLICY(name) "serac.maintain." name
 #define COMPACT_OPTIONS POLICY("compact.")
@@ -104,9 +105,10 @@ static serac_status merge_manifests(maintenance *state, maintain_step *step, ser
 
 static serac_status expire(maintenance *state, maintain_step *step, serac_error *error)
 {
+    expire_options options = {.policy.ages_from_replacement = true, .dry_run = state->dry_run};
     expire_result result = {.snapshots = state->health.expirable_snapshots};
     if (state->options->mode != MAINTAIN_ADVISE)
-        TRY(table_expire_snapshots(state->table, &(expire_options){.dry_run = state->dry_run}, &result, error));
+        TRY(table_expire_snapshots(state->table, &options, &result, error));
     if (result.snapshots == 0)
         return SERAC_OK;
     TRY_ALLOC(step->reason =
@@ -160,6 +162,27 @@ static serac_status survey(void *argument, serac_error *error)
     return busy_partitions_find(state->table, clock_now_ms() - MAX(quiet_ms, 0), &state->busy, error);
 }
 
+typedef struct step_attempt {
+    maintenance *state;
+    step_function *run;
+    maintain_step *step;
+} step_attempt;
+
+static serac_status attempt_step(void *argument, serac_error *error)
+{
+    const step_attempt *attempt = argument;
+    return attempt->run(attempt->state, attempt->step, error);
+}
+
+/* Maintenance in the background gives way to writers, since its next round tries again. */
+static serac_status run_step(step_attempt *attempt, serac_error *error)
+{
+    serac_table *table = attempt->state->table;
+    if (attempt->state->options->back_off)
+        return blame_expiry(table, attempt_step(attempt, error), error);
+    return table_rerun_on_conflict(table, attempt_step, attempt, error);
+}
+
 static serac_status run_steps(maintenance *state, maintain_steps *steps, serac_error *error)
 {
     bool enabled;
@@ -176,7 +199,7 @@ static serac_status run_steps(maintenance *state, maintain_steps *steps, serac_e
             continue;
         maintain_step step = {.procedure = all_steps[i].procedure};
         serac_error failure;
-        serac_status status = blame_expiry(state->table, all_steps[i].run(state, &step, &failure), &failure);
+        serac_status status = run_step(&(step_attempt){state, all_steps[i].run, &step}, &failure);
         step.conflicted = status == SERAC_CONFLICT;
         if (step.conflicted)
             TRY_ALLOC(step.reason = arena_strdup(state->arena, failure.message), error);

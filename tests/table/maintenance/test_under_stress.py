@@ -13,19 +13,10 @@ import pytest
 from support.rows import tuples
 from table.maintenance.histories import FAR_FUTURE, age_all, delete_by_equality, ids, plant
 
-CONFLICT = 3
 COMMITS = 50
 LAYOUTS = [(3, "merge-on-read"), (2, "merge-on-read"), (2, "copy-on-write")]
 CREATE = """CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, part INT, n BIGINT) PARTITIONED BY (part) TBLPROPERTIES (
     'format-version' = '{0}', 'write.delete.mode' = '{1}', 'write.merge.mode' = '{1}')"""
-
-
-def land(serac, statement):
-    """Runs a statement until it wins."""
-    while (result := serac.run("sql", statement, status=None)).status == CONFLICT:
-        pass
-    assert result.status == 0, f"{statement}\n{result.stderr}"
-    return result.stdout
 
 
 @pytest.mark.parametrize(("version", "mode"), LAYOUTS if "SERAC_SOAK" in os.environ else LAYOUTS[:1])
@@ -50,7 +41,9 @@ def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, 
     with ThreadPoolExecutor(6) as pool:
         for statements in zip(*writes):
             checked = pool.submit(serac.run, "check", "db.t")
-            compacted, expired, *_ = pool.map(lambda statement: land(serac, statement), [compact, expire, *statements])
+            compacted, expired, *_ = pool.map(
+                lambda statement: serac.run("sql", statement).stdout, [compact, expire, *statements]
+            )
             checked.result()
             assert int(next(csv.DictReader(compacted.splitlines()))["rewritten_data_files_count"]) > 0
             expired_lists += int(next(csv.DictReader(expired.splitlines()))["deleted_manifest_lists_count"])

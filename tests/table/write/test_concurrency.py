@@ -11,7 +11,6 @@ from table.write.tables import properties
 
 WRITERS = 8
 ACCOUNTS = 64
-CONFLICT = 3
 
 
 def transfer(chooser):
@@ -25,14 +24,8 @@ def transfer(chooser):
 
 
 def land_transfers(serac, seed, count):
-    """A process stops at its first conflict, and the next takes up the transfers that are left."""
     chooser = random.Random(seed)
-    left = [transfer(chooser) for _ in range(count)]
-    while left:
-        result = serac.run("--threads", "1", "sql", "; ".join(left), status=None)
-        assert result.status == 0 or (result.status == CONFLICT and "snapshot" in result.stderr), result.stderr
-        del left[: sum(line.startswith(("Updated 2 rows", "Merged into")) for line in result.stderr.splitlines())]
-        assert result.status == CONFLICT or not left, result.stderr
+    serac.run("--threads", "1", "sql", "; ".join(transfer(chooser) for _ in range(count)))
 
 
 def check_transfers(serac, layout, commits):

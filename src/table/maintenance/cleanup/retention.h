@@ -11,6 +11,8 @@ typedef struct retention_policy {
     int64_t older_than_ms;
     int64_t retain_last;  /* or 0 */
     id_list snapshot_ids; /* expire as well, whatever their age; one that a ref names is refused */
+    /* A snapshot's age counts from when it stopped being a branch's head, and not from when it was made. */
+    bool ages_from_replacement;
 } retention_policy;
 
 typedef struct retention {

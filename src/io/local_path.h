@@ -1,0 +1,18 @@
+/* What only local disk can tell about a path. */
+#ifndef SERAC_IO_LOCAL_PATH_H
+#define SERAC_IO_LOCAL_PATH_H
+
+#include "io/io.h"
+
+/* Whether reading it a second time would give other bytes, as with a pipe or a terminal. */
+bool local_path_is_stream(const char *path);
+
+/* Whether something is there, and whether two locations are one local file or folder. */
+bool local_path_exists(const char *location);
+bool local_paths_are_same(const char *a, const char *b);
+
+/* When a listed file came to be where it is. A copy can keep its source's time of modification, but not its time of
+ * creation. Where the store records none, this is the time of modification. */
+int64_t file_created_ms(const file_info *info);
+
+#endif
