@@ -152,12 +152,17 @@ def load_catalog(
     warehouse: Location | None = None,
     threads: int | None = None,
     memory: int | None = None,
+    dialect: str | None = None,
     **properties: object,
 ) -> Catalog:
     """Opens a configured catalog or a URI, as --catalog does; with neither, the SQLite file in ./warehouse.
 
-    `memory` is a budget in bytes. `properties` are Iceberg's own, as in **{"s3.endpoint": ...}.
+    `memory` is a budget in bytes. `dialect` is "spark" or "duckdb", for sql(). `properties` are Iceberg's own, as in
+    **{"s3.endpoint": ...}.
     """
     place = None if warehouse is None else os.fspath(warehouse)
     budget = _arguments.count("threads", threads, 0), _arguments.count("memory", memory, 0)
-    return Catalog(_native.open_catalog(name, place, _arguments.flattened(properties), *budget))
+    catalog = Catalog(_native.open_catalog(name, place, _arguments.flattened(properties), *budget))
+    if dialect is not None:
+        catalog.sql("SET dialect = ?", [dialect])
+    return catalog

@@ -149,7 +149,7 @@ static bool read_line(shell *self, const char *line)
     } else {
         buffer_append_string(&self->statement, line);
         const char *text = buffer_string(&self->statement);
-        if (text && !sql_script_is_complete(text))
+        if (text && !sql_script_is_complete(text, self->session->is_spark))
             return true;
         if (text && text[sql_skip_separators(text, 0)]) {
             self->statement.size -= text[self->statement.size - 1] == '\n';

@@ -113,6 +113,7 @@ static serac_status run_session(cli *cli, serac_session *session, serac_error *e
 {
     const char *path = cli_value(cli, "file");
     const char *script = cli->arguments.count ? cli->arguments.items[0] : NULL;
+    TRY(sql_session_set_dialect(session, cli_value(cli, "dialect"), error));
     if (script && path)
         return fail_usage(cli, error, "give statements or --file, not both");
     if (!script && !path && isatty(STDIN_FILENO))
@@ -138,6 +139,7 @@ static serac_status run_sql(cli *cli, serac_error *error)
 
 static const cli_option sql_options[] = {
     {"file", "FILE", "Read the statements from a file", 'f'},
+    {"dialect", "NAME", "Read queries as spark or duckdb does"},
     {"timing", NULL, "Say how long each statement took"},
     {0},
 };

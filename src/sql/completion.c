@@ -59,7 +59,8 @@ static void offer_columns(completer *work, const char *text)
 {
     sql_statement *statement = &work->statement;
     sql_token_list tokens = {0};
-    for (size_t offset = 0; text[offset] && sql_tokenize(statement->arena, text, &offset, &tokens, NULL) == SERAC_OK;)
+    for (size_t offset = 0; text[offset] && sql_tokenize(statement->arena, text, statement->session->is_spark, &offset,
+                                                         &tokens, NULL) == SERAC_OK;)
         continue;
     for (size_t i = 1; i + 1 < tokens.count && tokens.items[tokens.count - 1].kind == SQL_END; i++) {
         sql_parser in = {statement->arena, text, &tokens.items[i]};

@@ -48,7 +48,7 @@ static serac_status read_parameter(arena *arena, const serac_parameter *paramete
 {
     literal->type = type_of(TYPE_STRING);
     if (parameter->type)
-        TRY(sql_type_from_text(arena, parameter->type, &literal->type, error));
+        TRY(sql_type_from_text(arena, parameter->type, false, &literal->type, error));
     literal->kind = literal->type->kind;
     literal->item = VALUE_NULL;
     if (literal->kind >= TYPE_VARIANT)
@@ -78,16 +78,19 @@ static serac_status bind_parameter(arena *arena, sql_script *script, sql_token *
 
 static serac_status prepare(sql_statement *statement, sql_script *script, serac_error *error)
 {
+    const serac_session *session = statement->session;
     sql_token_list tokens = {0};
     script->offset = sql_skip_separators(script->text, script->offset);
-    TRY(sql_tokenize(statement->arena, script->text, &script->offset, &tokens, error));
+    TRY(sql_tokenize(statement->arena, script->text, session->is_spark, &script->offset, &tokens, error));
     for (sql_token *token = tokens.items; token->kind != SQL_END; token++) {
         if (token->kind == SQL_PARAMETER)
             TRY(sql_point_at(error, bind_parameter(statement->arena, script, token, error), script->text,
                              token->start));
     }
     statement->first = tokens.items;
-    statement->in = (sql_parser){statement->arena, script->text, tokens.items};
+    statement->in =
+        (sql_parser){statement->arena, script->text, tokens.items, session->is_spark,
+                     text_equal(properties_get(&session->settings, SETTING_TIMESTAMP_TYPE, ""), "TIMESTAMP_NTZ")};
     const char *zone = properties_get(&statement->session->settings, SETTING_TIME_ZONE, "UTC");
     if (strcmp(zone, "UTC") != 0)
         TRY_ALLOC(statement->time_zone = arena_strdup(statement->arena, zone), error);
@@ -113,13 +116,13 @@ bool sql_script_has_next(const sql_script *script)
 }
 
 /* Whether a string in a statement names a pipe or a device, which gives its bytes only once. */
-static bool names_stream(const char *text)
+static bool names_stream(const char *text, bool is_spark)
 {
     arena scratch = {0};
     sql_token_list tokens = {0};
-    bool found = sql_tokenize(&scratch, text, &(size_t){0}, &tokens, NULL) != SERAC_OK;
+    bool found = sql_tokenize(&scratch, text, is_spark, &(size_t){0}, &tokens, NULL) != SERAC_OK;
     for (size_t i = 0; i < tokens.count && !found; i++)
-        found = tokens.items[i].kind == SQL_STRING && local_path_is_stream(tokens.items[i].text);
+        found = sql_token_is_string(&tokens.items[i]) && local_path_is_stream(tokens.items[i].text);
     arena_free(&scratch);
     return found;
 }
@@ -128,9 +131,10 @@ static bool names_stream(const char *text)
 static bool can_run_again(const sql_statement *statement, const char *text)
 {
     const serac_session *session = statement->session;
-    bool can = !session->in_transaction && !names_stream(text);
+    bool can = !session->in_transaction && !names_stream(text, session->is_spark);
     for (size_t i = 0; i < session->views.count && can; i++)
-        can = !session->views.items[i].sql || !names_stream(session->views.items[i].sql);
+        can = !session->views.items[i].sql ||
+              !names_stream(session->views.items[i].sql, session->views.items[i].is_spark);
     for (const sql_token *token = statement->first; token && token->kind != SQL_END && can; token++)
         can = !sql_token_is_any(token, "rollback_to_snapshot rollback_to_timestamp set_current_snapshot");
     return can;

@@ -85,7 +85,7 @@ static serac_status append_view(sql_query *query, const sql_view_body *body, con
     sql_parser in;
     sql_span span;
     TRY(check_not_recursive(body, error));
-    TRY(sql_parser_start(arena, sql, &in, error));
+    TRY(sql_parser_start(arena, sql, false, &in, error));
     TRY(sql_parse_span(&in, "", "a query", &span, error));
     TRY(sql_expect_end(&in, error));
     if (is_spark)

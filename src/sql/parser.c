@@ -4,15 +4,15 @@
 #include "metadata/table_properties.h"
 #include "sql/literal.h"
 
-serac_status sql_parser_start(arena *arena, const char *text, sql_parser *in, serac_error *error)
+serac_status sql_parser_start(arena *arena, const char *text, bool is_spark, sql_parser *in, serac_error *error)
 {
     sql_token_list tokens = {0};
     size_t offset = 0;
-    TRY(sql_tokenize(arena, text, &offset, &tokens, error));
-    *in = (sql_parser){arena, text, tokens.items};
+    TRY(sql_tokenize(arena, text, is_spark, &offset, &tokens, error));
+    *in = (sql_parser){arena, text, tokens.items, is_spark};
 
     sql_token_list rest = {0};
-    TRY(sql_tokenize(arena, text, &offset, &rest, error));
+    TRY(sql_tokenize(arena, text, is_spark, &offset, &rest, error));
     if (rest.count > 1 || text[offset])
         return sql_fail_at(in, rest.items, error, SERAC_INVALID, "expected nothing after the semicolon");
     return SERAC_OK;
@@ -163,9 +163,25 @@ serac_status sql_parse_properties(sql_parser *in, properties *settings, serac_er
     return sql_expect(in, ")", error);
 }
 
+bool sql_accept_travel(sql_parser *in, bool *by_time, bool *in_brackets)
+{
+    sql_parser ahead = *in;
+    *in_brackets = sql_accept(&ahead, "AT (");
+    if (!*in_brackets)
+        sql_accept(&ahead, "FOR");
+    *by_time = sql_token_is_any(ahead.at, "TIMESTAMP SYSTEM_TIME");
+    if (!*by_time && !sql_token_is_any(ahead.at, "VERSION SYSTEM_VERSION"))
+        return false;
+    ahead.at++;
+    if (!sql_accept(&ahead, *in_brackets ? "=>" : "AS OF"))
+        return false;
+    *in = ahead;
+    return true;
+}
+
 serac_status sql_parse_span(sql_parser *in, const char *stops, const char *wanted, sql_span *span, serac_error *error)
 {
-    *span = (sql_span){in->script, in->at, in->at};
+    *span = sql_span_from(in, in->at);
     size_t brackets = 0;
     size_t cases = 0;
     for (; in->at->kind != SQL_END; in->at++) {
@@ -190,7 +206,7 @@ serac_status sql_span_isolate(arena *arena, sql_span *span, sql_token **tokens, 
     size_t count = (size_t)(span->end - span->first);
     TRY_ALLOC(*tokens = arena_copy(arena, span->first, (count + 1) * sizeof **tokens), error);
     (*tokens)[count] = (sql_token){SQL_END, "", span->end->start, span->end->start};
-    *span = (sql_span){span->script, *tokens, *tokens + count};
+    *span = (sql_span){span->script, *tokens, *tokens + count, span->is_spark};
     return SERAC_OK;
 }
 

@@ -10,7 +10,9 @@
 typedef struct sql_parser {
     arena *arena;
     const char *script;
-    const sql_token *at; /* never moves past SQL_END */
+    const sql_token *at;   /* never moves past SQL_END */
+    bool is_spark;         /* the dialect, which is otherwise DuckDB's */
+    bool timestamp_is_ntz; /* in Spark's dialect, by spark.sql.timestampType */
 } sql_parser;
 
 /* Tokens that serac passes on to DuckDB, such as an expression. Empty when `first` equals `end`. */
@@ -18,6 +20,7 @@ typedef struct sql_span {
     const char *script;
     const sql_token *first;
     const sql_token *end;
+    bool is_spark;
 } sql_span;
 
 /* A name of one part or more, such as prod.db.orders or point.x. */
@@ -28,7 +31,7 @@ typedef struct sql_name {
 } sql_name;
 
 /* Starts on a text that holds one statement, or a piece of one. */
-serac_status sql_parser_start(arena *arena, const char *text, sql_parser *in, serac_error *error);
+serac_status sql_parser_start(arena *arena, const char *text, bool is_spark, sql_parser *in, serac_error *error);
 
 /* `phrase` is keywords and symbols with a space between, as in "IF NOT EXISTS". Only a whole phrase is passed. */
 bool sql_sees(const sql_parser *in, const char *phrase);
@@ -56,6 +59,16 @@ serac_status sql_parse_integer(sql_parser *in, int64_t *number, serac_error *err
 serac_status sql_parse_key(sql_parser *in, const char **key, serac_error *error);
 /* "('key' = 'value', ...)" */
 serac_status sql_parse_properties(sql_parser *in, properties *settings, serac_error *error);
+
+/* Passes the keywords before a version or a time, if they come next: [FOR] VERSION AS OF, or DuckDB's AT (VERSION =>,
+ * whose bracket the caller closes. */
+bool sql_accept_travel(sql_parser *in, bool *by_time, bool *in_brackets);
+
+/* The tokens that the parser has passed since `first`. */
+static inline sql_span sql_span_from(const sql_parser *in, const sql_token *first)
+{
+    return (sql_span){in->script, first, in->at, in->is_spark};
+}
 
 /* Passes tokens up to the end, an unmatched closing bracket, or the first of `stops` (keywords and symbols with a space
  * between, as in ", WHERE") outside all brackets and CASE ... END. No token at all is an error that asks for `wanted`.

@@ -8,11 +8,6 @@
 
 /* ---- Time travel. */
 
-typedef struct time_travel {
-    bool by_time;
-    sql_span value; /* empty for none */
-} time_travel;
-
 static serac_status parse_travel_value(sql_parser *in, sql_span *span, serac_error *error)
 {
     /* An alias may follow a literal without AS. */
@@ -22,27 +17,19 @@ static serac_status parse_travel_value(sql_parser *in, sql_span *span, serac_err
     TRY(sql_accept_literal(&ahead, true, &literal, &found, error));
     if (!found || (ahead.at->kind == SQL_SYMBOL && !sql_token_is_any(ahead.at, ", )")))
         return sql_parse_span(in, ", AS " SQL_AFTER_TABLE, "a snapshot id, a branch, a tag or a time", span, error);
-    *span = (sql_span){in->script, in->at, ahead.at};
+    *span = sql_span_from(&ahead, in->at);
     *in = ahead;
     return SERAC_OK;
 }
 
-static serac_status parse_travel(sql_parser *in, time_travel *travel, serac_error *error)
+static serac_status parse_travel(sql_parser *in, syntax_travel *travel, serac_error *error)
 {
-    *travel = (time_travel){0};
-    sql_parser ahead = *in;
-    bool as_duckdb = sql_accept(&ahead, "AT (");
-    if (!as_duckdb)
-        sql_accept(&ahead, "FOR");
-    travel->by_time = sql_token_is_any(ahead.at, "TIMESTAMP SYSTEM_TIME");
-    if (!travel->by_time && !sql_token_is_any(ahead.at, "VERSION SYSTEM_VERSION"))
+    bool in_brackets;
+    *travel = (syntax_travel){0};
+    if (!sql_accept_travel(in, &travel->by_time, &in_brackets))
         return SERAC_OK;
-    ahead.at++;
-    if (!sql_accept(&ahead, as_duckdb ? "=>" : "AS OF"))
-        return SERAC_OK;
-    *in = ahead;
     TRY(parse_travel_value(in, &travel->value, error));
-    return as_duckdb ? sql_expect(in, ")", error) : SERAC_OK;
+    return in_brackets ? sql_expect(in, ")", error) : SERAC_OK;
 }
 
 /* As in Spark, a number counts seconds. */
@@ -132,7 +119,7 @@ static serac_status find_suffixed(sql_statement *statement, const sql_scope *sco
     return SERAC_OK;
 }
 
-static serac_status choose_version(sql_statement *statement, const time_travel *travel, const char *selector,
+static serac_status choose_version(sql_statement *statement, const syntax_travel *travel, const char *selector,
                                    sql_reference *reference, serac_error *error)
 {
     const table_metadata *metadata = reference->entry.table->metadata;
@@ -154,13 +141,18 @@ static serac_status choose_version(sql_statement *statement, const time_travel *
 serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *body, sql_parser *in,
                                  sql_reference *reference, serac_error *error)
 {
-    time_travel travel;
-    const char *selector = NULL;
-    *reference = (sql_reference){0};
-    const sql_name *name = &reference->name;
-    TRY(sql_parse_name(in, &reference->name, error));
+    sql_name name;
+    syntax_travel travel;
+    TRY(sql_parse_name(in, &name, error));
     TRY(parse_travel(in, &travel, error));
+    return sql_find_reference(statement, body, &name, &travel, reference, error);
+}
 
+serac_status sql_find_reference(sql_statement *statement, const sql_view_body *body, const sql_name *name,
+                                const syntax_travel *travel, sql_reference *reference, serac_error *error)
+{
+    const char *selector = NULL;
+    *reference = (sql_reference){*name};
     sql_entry *entry = &reference->entry;
     if (name->count == 1 && !body->stored.catalog)
         reference->temporary = sql_session_find_view(statement->session, name->parts[0]);
@@ -172,11 +164,11 @@ serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *
 
     serac_status status = SERAC_OK;
     if (entry->table)
-        status = error_prefix(error, choose_version(statement, &travel, selector, reference, error), "%s",
+        status = error_prefix(error, choose_version(statement, travel, selector, reference, error), "%s",
                               table_name_text(entry->table->name).text);
-    else if (travel.value.first && reference->found)
+    else if (travel->value.first && reference->found)
         status = fail(error, SERAC_INVALID, "a view has no versions to travel to");
-    else if (travel.value.first)
+    else if (travel->value.first)
         status = sql_fail_unresolved(statement, body, reference, error);
     return status;
 }

@@ -4,6 +4,7 @@
 
 #include "sql/names.h"
 #include "sql/query.h"
+#include "sql/syntax/tree.h"
 #include "table/metadata_tables/metadata_table.h"
 #include "table/read/scan.h"
 
@@ -28,6 +29,9 @@ typedef struct sql_reference {
     bool counts_rows; /* as in sql_table_read */
 } sql_reference;
 
+/* A name that stands for nothing is no failure: `reference->found` says so. */
+serac_status sql_find_reference(sql_statement *statement, const sql_view_body *body, const sql_name *name,
+                                const syntax_travel *travel, sql_reference *reference, serac_error *error);
 /* Parses a name and any time travel after it, and looks them up. */
 serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *body, sql_parser *in,
                                  sql_reference *reference, serac_error *error);

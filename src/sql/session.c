@@ -3,6 +3,7 @@
 #include "base/library.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "net/secret_file.h"
 
 static const char *const default_levels[] = {DEFAULT_NAMESPACE};
 
@@ -15,6 +16,22 @@ serac_status sql_session_new(serac_context *context, catalog_set *catalogs, sera
     (*session)->context = context;
     (*session)->catalogs = catalogs;
     (*session)->scope = (sql_scope){catalog_set_current(catalogs), sql_default_namespace()};
+    serac_status status = sql_session_set_dialect(*session, NULL, error);
+    if (status != SERAC_OK) {
+        memory_free(*session);
+        *session = NULL;
+    }
+    return status;
+}
+
+serac_status sql_session_set_dialect(serac_session *session, const char *dialect, serac_error *error)
+{
+    const char *name = dialect ? dialect : environment_get("SERAC_DIALECT", "duckdb");
+    bool is_spark = text_is_word(slice_from_string(name), "spark");
+    if (!is_spark && !text_is_word(slice_from_string(name), "duckdb"))
+        return fail(error, SERAC_INVALID, "%s must be spark or duckdb, not %s",
+                    dialect ? "the dialect" : "SERAC_DIALECT", name);
+    session->is_spark = is_spark;
     return SERAC_OK;
 }
 
@@ -64,7 +81,7 @@ temporary_view *sql_session_find_view(const serac_session *session, const char *
 serac_status sql_session_add_view(serac_session *session, const temporary_view *view, serac_error *error)
 {
     arena *arena = &session->arena;
-    temporary_view copy = {.scope = session->scope, .rows = view->rows};
+    temporary_view copy = {.scope = session->scope, .is_spark = session->is_spark, .rows = view->rows};
     TRY_ALLOC(copy.name = arena_strdup(arena, view->name), error);
     if (view->sql)
         TRY_ALLOC(copy.sql = arena_strdup(arena, view->sql), error);

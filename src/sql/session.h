@@ -18,6 +18,7 @@ typedef struct sql_scope {
 typedef struct temporary_view {
     const char *name;
     const char *sql;
+    bool is_spark;
     string_list columns; /* the names given to the query's columns, if any */
     sql_scope scope;
     sql_relation *rows;
@@ -28,6 +29,7 @@ struct serac_session {
     catalog_set *catalogs;
     serac_catalog *own_catalog; /* the one that serac_session_new() was given, in which case `catalogs` is owned */
     sql_scope scope;
+    bool is_spark;       /* the dialect, which is otherwise DuckDB's */
     properties settings; /* from SET */
     LIST(temporary_view) views;
     sql_session_variables variables;
@@ -42,6 +44,9 @@ serac_status sql_session_new(serac_context *context, catalog_set *catalogs, sera
                              serac_error *error);
 /* Rolls back an open transaction. Accepts NULL. */
 void sql_session_free(serac_session *session);
+
+/* "spark" or "duckdb". NULL is SERAC_DIALECT, or else the default. */
+serac_status sql_session_set_dialect(serac_session *session, const char *dialect, serac_error *error);
 
 namespace_name sql_default_namespace(void);
 

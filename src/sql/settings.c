@@ -7,6 +7,9 @@
 #include "sql/query.h"
 #include "sql/statement_table.h"
 
+/* The session keeps this one apart from the others, so that RESET alone leaves it as it is. */
+#define SETTING_DIALECT "dialect"
+
 typedef struct setting {
     const char *name;
     const char *alias;
@@ -14,12 +17,12 @@ typedef struct setting {
 } setting;
 
 static const setting known_settings[] = {
+    {SETTING_DIALECT},
     {SETTING_TIME_ZONE, "timezone"},
     {SETTING_OVERWRITE_MODE, "partition_overwrite_mode", {"static", "dynamic"}},
     {SETTING_WAP_ID, "wap.id"},
     {SETTING_WAP_BRANCH, "wap.branch"},
-    /* These two say what serac does anyway, so that a script can set them for Spark's sake. */
-    {"spark.sql.timestampType", NULL, {"TIMESTAMP_NTZ"}},
+    {SETTING_TIMESTAMP_TYPE, NULL, {"TIMESTAMP_LTZ", "TIMESTAMP_NTZ"}},
     {"spark.sql.ansi.enabled", NULL, {"true"}},
 };
 
@@ -64,6 +67,8 @@ static serac_status add_setting_row(sql_statement *statement, sql_rows *rows, co
 {
     const char *fallback = strcmp(shown->name, SETTING_TIME_ZONE) == 0 ? "UTC" : shown->choices[0];
     const char *text = properties_get(&statement->session->settings, shown->name, fallback);
+    if (strcmp(shown->name, SETTING_DIALECT) == 0)
+        text = statement->session->is_spark ? "spark" : "duckdb";
     return SQL_ROW(statement, rows, error, value_from_string(shown->name), value_from_string(text));
 }
 
@@ -127,6 +132,8 @@ serac_status sql_set(sql_statement *statement, serac_error *error)
         TRY_ALLOC(text = sql_span_text(statement->arena, span), error);
     }
     TRY(sql_expect_end(in, error));
+    if (strcmp(changed.name, SETTING_DIALECT) == 0)
+        return sql_session_set_dialect(statement->session, text, error);
     if (changed.choices[0])
         TRY(check_choice(&changed, &text, error));
     if (strcmp(changed.name, SETTING_TIME_ZONE) == 0)
@@ -144,6 +151,8 @@ serac_status sql_reset(sql_statement *statement, serac_error *error)
     setting removed;
     TRY(parse_setting(&statement->in, &removed, error));
     TRY(sql_expect_end(&statement->in, error));
+    if (strcmp(removed.name, SETTING_DIALECT) == 0)
+        return sql_session_set_dialect(statement->session, NULL, error);
     properties_remove(&statement->session->settings, removed.name);
     return SERAC_OK;
 }

@@ -2,12 +2,11 @@
 
 #include <stdio.h>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 /* Bytes of a line that an error shows on each side of its caret. */
 #define CONTEXT_BYTES 60
-/* As DuckDB's limit on the depth of an expression is. All recursion over tokens is bounded by this. */
-#define MAX_BRACKETS 1000
 
 static bool starts_word(char c)
 {
@@ -93,13 +92,78 @@ static const char *skip_number(const char *at)
     return skip_word(at);
 }
 
-/* Gives the end of the token that starts at `at`, or NULL when it is never closed. */
-static const char *scan_token(const char *at, sql_token_kind *kind)
+static const char *skip_digits(const char *at)
 {
+    return at + strspn(at, "0123456789");
+}
+
+/* What is no number is a word, since Spark's names may start with digits. NULL when it is neither. */
+static const char *scan_spark_number(const char *start, sql_token_kind *kind)
+{
+    const char *whole = skip_digits(start);
+    const char *at = *whole == '.' ? skip_digits(whole + 1) : whole;
+    const char *exponent = at + 1 + ((*at | ' ') == 'e' && (at[1] == '+' || at[1] == '-'));
+    if ((*at | ' ') == 'e' && text_is_digit(*exponent))
+        at = skip_digits(exponent);
+    if ((at[0] | ' ') == 'b' && (at[1] | ' ') == 'd')
+        at += 2;
+    else if (*at && strchr(at == whole ? "dDfFlLsSyY" : "dDfF", *at))
+        at++;
+    *kind = continues_word(*at) ? SQL_WORD : SQL_NUMBER;
+    if (*kind == SQL_NUMBER)
+        return at;
+    return *start == '.' ? NULL : skip_word(start);
+}
+
+static const char *skip_spark_symbol(const char *at)
+{
+    static const char *const symbols[] = {"<=>", "<=", "<>", "<<", ">=", "!=", "!<", "!>", "==", "||", "|>", "->"};
+    for (size_t i = 0; i < COUNT_OF(symbols); i++) {
+        if (symbols[i][0] == at[0] && text_starts_with(at, symbols[i]))
+            return at + strlen(symbols[i]);
+    }
+    return NULL;
+}
+
+/* The tokens that Spark reads otherwise than DuckDB does. `*kind` is SQL_END for any other. */
+static const char *scan_spark_token(const char *at, bool follows_operand, sql_token_kind *kind)
+{
+    const char *end;
+    *kind = at[0] == '"' ? SQL_QUOTED : SQL_STRING;
+    if (at[0] == '\'' || at[0] == '"')
+        return skip_quoted(at, true);
+    if ((at[0] | ' ') == 'r' && (at[1] == '\'' || at[1] == '"'))
+        return (end = strchr(at + 2, at[1])) ? end + 1 : NULL;
+    *kind = SQL_WORD;
+    if ((at[0] | ' ') == 'e')
+        return skip_word(at);
+    *kind = SQL_PARAMETER;
+    if (at[0] == ':' && starts_word(at[1]) && !follows_operand)
+        return skip_word(at + 1);
+    if (text_is_digit(at[0]) || (at[0] == '.' && text_is_digit(at[1]))) {
+        end = scan_spark_number(at, kind);
+        *kind = end ? *kind : SQL_SYMBOL;
+        return end ? end : at + 1;
+    }
+    end = skip_spark_symbol(at);
+    *kind = end ? SQL_SYMBOL : SQL_END;
+    return end;
+}
+
+/* Gives the end of the token that starts at `at`, or NULL when it is never closed. */
+static const char *scan_token(const char *script, const char *at, bool is_spark, sql_token_kind *kind)
+{
+    if (is_spark) {
+        /* The colon of v:name, or of struct<a:int>, starts no parameter. */
+        bool follows_operand = at[0] == ':' && at > script && (continues_word(at[-1]) || strchr(")]`'\"", at[-1]));
+        const char *end = scan_spark_token(at, follows_operand, kind);
+        if (*kind != SQL_END)
+            return end;
+    }
     *kind = SQL_STRING;
     if (at[0] == '\'')
         return skip_quoted(at, false);
-    if (strchr("eE", at[0]) && at[1] == '\'')
+    if ((at[0] | ' ') == 'e' && at[1] == '\'')
         return skip_quoted(at + 1, true);
     if (at[0] == '$' && dollar_tag_length(at)) {
         size_t length = dollar_tag_length(at);
@@ -109,7 +173,7 @@ static const char *scan_token(const char *at, sql_token_kind *kind)
         return closing ? closing + length : NULL;
     }
     *kind = SQL_BYTES;
-    if (strchr("xX", at[0]) && at[1] == '\'')
+    if ((at[0] | ' ') == 'x' && at[1] == '\'')
         return skip_quoted(at + 1, false);
     *kind = SQL_QUOTED;
     if (at[0] == '`' || at[0] == '"')
@@ -132,66 +196,148 @@ static const char *scan_token(const char *at, sql_token_kind *kind)
     return at + (is_pair ? 2 : 1);
 }
 
-static char unescape(char letter)
+/* ---- The text of a token. No escape is shorter than what it stands for. */
+
+/* Passes `count` digits in `base`, if all are there. */
+static bool read_digits(const char **at, size_t count, uint32_t base, uint32_t *number)
+{
+    static const char digits[] = "0123456789abcdef";
+    *number = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *digit = (*at)[i] >= '0' ? memchr(digits, (*at)[i] | ' ', base) : NULL;
+        if (!digit)
+            return false;
+        *number = *number * base + (uint32_t)(digit - digits);
+    }
+    *at += count;
+    return true;
+}
+
+/* Passes u and four digits, U and eight, or three octal digits. */
+static bool read_code_point(const char **at, uint32_t *code)
+{
+    const char *digits = *at + 1;
+    if (**at == '0' || **at == '1')
+        return read_digits(at, 3, 8, code);
+    if ((**at | ' ') != 'u' || !read_digits(&digits, **at == 'u' ? 4 : 8, 16, code))
+        return false;
+    *at = digits;
+    return true;
+}
+
+/* `at` is past the backslash. As in Java, half of a surrogate pair becomes a question mark. */
+static const char *unescape_spark(const char *at, buffer *out)
+{
+    static const char letters[] = "0bnrtZ";
+    uint32_t code;
+    uint32_t low;
+    if (!read_code_point(&at, &code)) {
+        const char *found = strchr(letters, *at);
+        if (*at == '%' || *at == '_')
+            buffer_append_byte(out, '\\');
+        buffer_append_byte(out, (uint8_t)(found ? "\0\b\n\r\t\x1A"[found - letters] : *at));
+        return at + 1;
+    }
+    const char *next = at + 1;
+    if (code >> 10 == 0x36 && *at == '\\' && read_code_point(&next, &low) && low >> 10 == 0x37) {
+        code = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF);
+        at = next;
+    }
+    utf8_append(out, code >> 11 == 0x1B || code > 0x10FFFF ? '?' : code);
+    return at;
+}
+
+static const char *unescape_duckdb(const char *at, buffer *out)
 {
     static const char letters[] = "bfnrt";
-    const char *found = strchr(letters, letter);
-    if (found)
-        return "\b\f\n\r\t"[found - letters];
-    return letter;
+    const char *found = strchr(letters, *at);
+    buffer_append_byte(out, (uint8_t)(found ? "\b\f\n\r\t"[found - letters] : *at));
+    return at + 1;
 }
 
-static char *token_text(arena *arena, sql_token_kind kind, const char *start, const char *end)
+/* The bytes between a token's quotes, with escapes undone in `scratch` if it has any. */
+static slice unquote(const char *start, const char *end, bool is_spark, buffer *scratch)
 {
-    if (kind != SQL_STRING && kind != SQL_QUOTED && kind != SQL_BYTES)
-        return arena_string(arena, slice_of(start, (size_t)(end - start)));
     if (*start == '$') {
         size_t tag = dollar_tag_length(start);
-        return arena_string(arena, slice_of(start + tag, (size_t)(end - start) - 2 * tag));
+        return slice_of(start + tag, (size_t)(end - start) - 2 * tag);
     }
-    bool backslashes = *start == 'e' || *start == 'E';
-    start += starts_word(*start);
-    char *text = arena_alloc(arena, (size_t)(end - start));
-    if (!text)
-        return NULL;
-    char *out = text;
-    for (const char *at = start + 1; at < end - 1; at++) {
+    char prefix = (char)(starts_word(*start) ? *start++ | ' ' : 0);
+    bool backslashes = is_spark ? !prefix && *start != '`' : prefix == 'e';
+    slice inside = slice_of(start + 1, (size_t)(end - start) - 2);
+    if (!memchr(inside.data, *start, inside.size) && !(backslashes && memchr(inside.data, '\\', inside.size)))
+        return inside;
+    scratch->size = 0;
+    for (const char *at = start + 1; at < end - 1;) {
         if (backslashes && *at == '\\') {
-            *out++ = unescape(*++at);
+            at = (is_spark ? unescape_spark : unescape_duckdb)(at + 1, scratch);
         } else {
             at += *at == *start;
-            *out++ = *at;
+            buffer_append_byte(scratch, (uint8_t)*at++);
         }
     }
-    *out = '\0';
-    return text;
+    return buffer_slice(scratch);
 }
 
-serac_status sql_tokenize(arena *arena, const char *script, size_t *offset, sql_token_list *tokens, serac_error *error)
+typedef struct tokenizer {
+    arena *arena;
+    const char *script;
+    bool is_spark;
+    sql_token_list *tokens;
+    buffer scratch;
+    size_t depth;
+    uint32_t open[SQL_MAX_DEPTH]; /* the positions of the brackets that are not closed yet */
+} tokenizer;
+
+static serac_status match_brackets(tokenizer *in, char symbol, serac_error *error)
 {
+    uint32_t position = (uint32_t)in->tokens->count;
+    if (symbol == '(' || symbol == '[' || symbol == '{') {
+        if (in->depth == SQL_MAX_DEPTH)
+            return fail(error, SERAC_LIMIT, "brackets may nest %d levels deep at most", SQL_MAX_DEPTH);
+        in->open[in->depth++] = position;
+    } else if (in->depth > 0 && (symbol == ')' || symbol == ']' || symbol == '}')) {
+        uint32_t opening = in->open[--in->depth];
+        in->tokens->items[opening].size = position - opening;
+    }
+    return SERAC_OK;
+}
+
+static serac_status add_token(tokenizer *in, const char *at, const char **end, serac_error *error)
+{
+    sql_token token = {.start = (size_t)(at - in->script)};
+    *end = scan_token(in->script, at, in->is_spark, &token.kind);
+    if (!*end)
+        return fail(error, SERAC_INVALID, "this %s is never closed", token.kind == SQL_SYMBOL ? "comment" : "quote");
+    token.end = (size_t)(*end - in->script);
+    slice text = slice_of(at, token.end - token.start);
+    if (!utf8_is_valid(text))
+        return fail(error, SERAC_INVALID, "the text is not UTF-8");
+    if (token.end > LIMIT_BLOCK_BYTES)
+        return fail(error, SERAC_LIMIT, "a script may be 2 GB long at most");
+    TRY(match_brackets(in, *at, error));
+    if (token.kind == SQL_STRING || token.kind == SQL_QUOTED || token.kind == SQL_BYTES) {
+        text = unquote(at, *end, in->is_spark, &in->scratch);
+        TRY(buffer_check(&in->scratch, error));
+        token.size = (uint32_t)text.size;
+        token.is_string = in->is_spark && *at == '"';
+    }
+    TRY_ALLOC(token.text = arena_string(in->arena, text), error);
+    TRY_ALLOC(list_push(in->arena, in->tokens, token), error);
+    return SERAC_OK;
+}
+
+serac_status sql_tokenize(arena *arena, const char *script, bool is_spark, size_t *offset, sql_token_list *tokens,
+                          serac_error *error)
+{
+    tokenizer in = {arena, script, is_spark, tokens};
     const char *last_end = script + *offset;
     const char *at = skip_blanks(last_end);
-    size_t depth = 0;
-    for (; *at && *at != ';'; at = skip_blanks(last_end)) {
-        sql_token token = {.start = (size_t)(at - script)};
-        last_end = scan_token(at, &token.kind);
-        if (!last_end) {
-            const char *what = token.kind == SQL_SYMBOL ? "comment" : "quote";
-            return sql_point_at(error, fail(error, SERAC_INVALID, "this %s is never closed", what), script,
-                                token.start);
-        }
-        token.end = (size_t)(last_end - script);
-        if (!utf8_is_valid(slice_of(at, token.end - token.start)))
-            return sql_point_at(error, fail(error, SERAC_INVALID, "the text is not UTF-8"), script, token.start);
-        depth += strchr("([{", *at) != NULL;
-        depth -= depth > 0 && strchr(")]}", *at);
-        if (depth > MAX_BRACKETS)
-            return sql_point_at(error,
-                                fail(error, SERAC_LIMIT, "brackets may nest %d levels deep at most", MAX_BRACKETS),
-                                script, token.start);
-        TRY_ALLOC(token.text = token_text(arena, token.kind, at, last_end), error);
-        TRY_ALLOC(list_push(arena, tokens, token), error);
-    }
+    serac_status status = SERAC_OK;
+    while (*at && *at != ';' && (status = add_token(&in, at, &last_end, error)) == SERAC_OK)
+        at = skip_blanks(last_end);
+    buffer_free(&in.scratch);
+    TRY(sql_point_at(error, status, script, (size_t)(at - script)));
     size_t end = (size_t)(last_end - script);
     TRY_ALLOC(list_push(arena, tokens, (sql_token){SQL_END, "", end, end}), error);
     *offset = (size_t)(at - script) + (*at == ';');
@@ -206,37 +352,39 @@ size_t sql_skip_separators(const char *script, size_t offset)
     return (size_t)(at - script);
 }
 
-bool sql_script_is_complete(const char *script)
+bool sql_script_is_complete(const char *script, bool is_spark)
 {
     bool complete = true;
     for (const char *at = skip_blanks(script); *at; at = skip_blanks(at)) {
         sql_token_kind kind;
         complete = *at == ';';
-        at = scan_token(at, &kind);
+        at = scan_token(script, at, is_spark, &kind);
         if (!at)
             return false;
     }
     return complete;
 }
 
-static bool token_spells(const sql_token *token, const char *text, size_t length)
+/* Most tokens differ from most keywords in their first byte. */
+static bool token_spells(const sql_token *token, const char *text)
 {
-    return (token->kind == SQL_WORD || token->kind == SQL_SYMBOL) && token->end - token->start == length &&
+    size_t length = token->end - token->start;
+    return (token->text[0] | ' ') == (text[0] | ' ') && strcspn(text, " ") == length &&
            text_is_word(slice_of(text, length), token->text);
 }
 
 bool sql_token_is(const sql_token *token, const char *text)
 {
-    return token_spells(token, text, strcspn(text, " "));
+    return (token->kind == SQL_WORD || token->kind == SQL_SYMBOL) && token_spells(token, text);
 }
 
 bool sql_token_is_any(const sql_token *token, const char *texts)
 {
-    while (*texts) {
-        size_t length = strcspn(texts, " ");
-        if (token_spells(token, texts, length))
+    if (token->kind != SQL_WORD && token->kind != SQL_SYMBOL)
+        return false;
+    for (const char *at = texts; *at; at++) {
+        if ((at == texts || at[-1] == ' ') && token_spells(token, at))
             return true;
-        texts += length + (texts[length] == ' ');
     }
     return false;
 }

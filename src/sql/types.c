@@ -7,15 +7,16 @@
 static const struct {
     const char *phrase;
     type_kind kind;
+    type_refinement refinement; /* in Spark's dialect */
 } type_names[] = {
     {"boolean", TYPE_BOOLEAN},
     {"bool", TYPE_BOOLEAN},
     {"int", TYPE_INT},
     {"integer", TYPE_INT},
-    {"smallint", TYPE_INT},
-    {"short", TYPE_INT},
-    {"tinyint", TYPE_INT},
-    {"byte", TYPE_INT},
+    {"smallint", TYPE_INT, REFINED_SMALLINT},
+    {"short", TYPE_INT, REFINED_SMALLINT},
+    {"tinyint", TYPE_INT, REFINED_TINYINT},
+    {"byte", TYPE_INT, REFINED_TINYINT},
     {"bigint", TYPE_LONG},
     {"long", TYPE_LONG},
     {"float", TYPE_FLOAT},
@@ -40,6 +41,7 @@ static const struct {
     {"string", TYPE_STRING},
     {"varchar", TYPE_STRING},
     {"char", TYPE_STRING},
+    {"character", TYPE_STRING},
     {"text", TYPE_STRING},
     {"uuid", TYPE_UUID},
     {"fixed", TYPE_FIXED},
@@ -81,14 +83,44 @@ static const char *const duckdb_names[] = {
 
 static serac_status parse_type(sql_parser *in, size_t depth, const data_type **type, serac_error *error);
 
-static serac_status parse_kind(sql_parser *in, type_kind *kind, serac_error *error)
+static bool accept_unit(sql_parser *in, uint8_t least, uint8_t most, uint8_t *unit)
+{
+    static const char *const units[] = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"};
+    for (*unit = least; *unit <= most; ++*unit) {
+        if (sql_accept(in, units[*unit]))
+            return true;
+    }
+    return false;
+}
+
+static serac_status parse_interval(sql_parser *in, data_type *type, serac_error *error)
+{
+    if (!accept_unit(in, 0, 5, &type->first_unit)) {
+        *type = (data_type){TYPE_FIXED, .length = 16, .refinement = REFINED_CALENDAR};
+        return SERAC_OK;
+    }
+    bool in_months = type->first_unit < 2;
+    type->kind = in_months ? TYPE_INT : TYPE_LONG;
+    type->refinement = in_months ? REFINED_YEAR_MONTH : REFINED_DAY_TIME;
+    type->last_unit = type->first_unit;
+    if (sql_accept(in, "TO") && !accept_unit(in, type->first_unit + 1, in_months ? 1 : 5, &type->last_unit))
+        return sql_fail_expected(in, in_months ? "MONTH after YEAR" : "a smaller unit, down to SECOND", error);
+    return SERAC_OK;
+}
+
+static serac_status parse_kind(sql_parser *in, data_type *type, serac_error *error)
 {
     const char *names[COUNT_OF(type_names)];
     for (size_t i = 0; i < COUNT_OF(type_names); i++) {
-        *kind = type_names[i].kind;
         names[i] = type_names[i].phrase;
-        if (sql_accept(in, names[i]))
-            return SERAC_OK;
+        if (!sql_accept(in, names[i]))
+            continue;
+        type->kind = type_names[i].kind;
+        type->refinement = in->is_spark ? type_names[i].refinement : REFINED_NONE;
+        /* With digits in brackets it is Trino's type, which has no zone. */
+        if (in->is_spark && !in->timestamp_is_ntz && strcmp(names[i], "timestamp") == 0 && !sql_sees(in, "("))
+            type->kind = TYPE_TIMESTAMPTZ;
+        return SERAC_OK;
     }
     if (in->at->kind != SQL_WORD)
         return sql_fail_expected(in, "a type", error);
@@ -184,6 +216,8 @@ static serac_status parse_member(sql_parser *in, size_t depth, const char *name,
 
 static serac_status parse_members(sql_parser *in, size_t depth, data_type *type, serac_error *error)
 {
+    if (in->is_spark && type->kind == TYPE_STRUCT && (sql_accept(in, "<>") || sql_accept(in, "< >")))
+        return SERAC_OK;
     bool round = sql_accept(in, "(");
     if (!round)
         TRY(sql_expect(in, "<", error));
@@ -213,7 +247,10 @@ static serac_status parse_parameters(sql_parser *in, size_t depth, data_type *ty
     case TYPE_FIXED:
         return parse_fixed(in, type, error);
     case TYPE_STRING:
-        return skip_length(in, error);
+        TRY(skip_length(in, error));
+        if (sql_accept(in, "COLLATE") && !sql_accept(in, "UTF8_BINARY"))
+            return sql_fail_at(in, in->at, error, SERAC_UNSUPPORTED, "only the collation UTF8_BINARY is supported");
+        return SERAC_OK;
     case TYPE_TIME:
     case TYPE_TIMESTAMP:
         return parse_digits(in, type, error);
@@ -230,8 +267,10 @@ static serac_status parse_type(sql_parser *in, size_t depth, const data_type **t
     data_type *parsed;
     TRY_ALLOC(parsed = arena_new(in->arena, data_type, 1), error);
     *type = parsed;
-    if (depth < LIMIT_NESTING) {
-        TRY(parse_kind(in, &parsed->kind, error));
+    if (in->is_spark && sql_accept(in, "INTERVAL")) {
+        TRY(parse_interval(in, parsed, error));
+    } else if (depth < LIMIT_NESTING) {
+        TRY(parse_kind(in, parsed, error));
         TRY(parse_parameters(in, depth, parsed, error));
     }
     for (; depth < LIMIT_NESTING && sql_accept(in, "[ ]"); depth++) {
@@ -250,13 +289,29 @@ serac_status sql_parse_type(sql_parser *in, const data_type **type, serac_error 
     return parse_type(in, 0, type, error);
 }
 
-serac_status sql_type_from_text(arena *arena, const char *text, const data_type **type, serac_error *error)
+serac_status sql_type_from_text(arena *arena, const char *text, bool is_spark, const data_type **type,
+                                serac_error *error)
 {
     sql_parser in;
     TRY_ALLOC(text = arena_strdup(arena, text), error);
-    TRY(sql_parser_start(arena, text, &in, error));
+    TRY(sql_parser_start(arena, text, is_spark, &in, error));
     TRY(sql_parse_type(&in, type, error));
     return sql_expect_end(&in, error);
+}
+
+serac_status sql_stored_type(arena *arena, const data_type *type, const data_type **stored, serac_error *error)
+{
+    if (type->refinement >= REFINED_YEAR_MONTH)
+        return fail(error, SERAC_UNSUPPORTED, "Iceberg has no type for intervals; cast it to a string or a number");
+    *stored = type->refinement ? type_of(TYPE_INT) : type;
+    if (type->field_count == 0)
+        return SERAC_OK;
+    field *fields;
+    TRY_ALLOC(fields = arena_copy(arena, type->fields, type->field_count * sizeof *fields), error);
+    for (size_t i = 0; i < type->field_count; i++)
+        TRY(sql_stored_type(arena, fields[i].type, &fields[i].type, error));
+    TRY_ALLOC(*stored = type_nested(arena, type->kind, fields, type->field_count), error);
+    return SERAC_OK;
 }
 
 static void append_members(buffer *out, const data_type *type, bool exact)

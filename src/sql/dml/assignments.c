@@ -8,7 +8,7 @@ static serac_status tokenize(arena *arena, buffer *text, sql_span *span, serac_e
     const char *script;
     sql_parser in;
     TRY_ALLOC(script = buffer_finish(text, arena), error);
-    TRY(sql_parser_start(arena, script, &in, error));
+    TRY(sql_parser_start(arena, script, false, &in, error));
     return sql_parse_span(&in, "", "a value", span, error);
 }
 

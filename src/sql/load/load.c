@@ -91,7 +91,7 @@ static serac_status given_type(text_load *load, const char *name, const data_typ
     const char *spelling = properties_get(&load->options->column_types, name, NULL);
     if (!spelling)
         return SERAC_OK;
-    TRY(sql_type_from_text(load->statement.arena, spelling, type, error));
+    TRY(sql_type_from_text(load->statement.arena, spelling, false, type, error));
     return (*type)->kind < TYPE_VARIANT ? SERAC_OK
                                         : fail(error, SERAC_UNSUPPORTED, "%s must have a primitive type", name);
 }

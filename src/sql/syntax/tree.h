@@ -41,12 +41,14 @@ typedef enum syntax_expr_kind {
  *     in(a, b, ...), between(a, b, c), rlike(a, b), like(a, b[, escape]), ilike(a, b[, escape])
  *     likeany, likeall, notlikeany, notlikeall          (a, pattern, ...); for ILIKE each argument is in lower()
  *     <=>                                               IS [NOT] DISTINCT FROM, and IS [NOT] TRUE or FALSE
+ *     isnan                                             IS [NOT] NAN, which Iceberg's filters have
+ *     array, named_struct                               DuckDB's [a, b] and {'a': b}
  *     isunknown                                         IS [NOT] UNKNOWN
  *     when(condition, value, ...[, else])               CASE; with an operand, each condition is a call of =
  *     [](a, b)                                          a[b]
  *     struct(a, ...)                                    (a, b) and STRUCT(a AS x, b); arguments may have an `alias`
  *     variant_get(a, '$.b')                             a:b
- *     extract('year', a), substring, position, overlay  their forms with keywords, as Spark orders the arguments
+ *     extract('year', a), substring, locate, overlay    their forms with keywords, as Spark orders the arguments
  *     trim, ltrim, rtrim                                TRIM(BOTH x FROM s) is trim(x, s)
  *     timestampadd, timestampdiff                       and their other names, with the unit first, as a string
  *     collate(a, 'name')
@@ -223,10 +225,12 @@ struct syntax_relation {
     bool is_recursive;
 };
 
-/* ---- Parsing. Each leaves the parser just past what it read. */
+/* ---- Parsing. Each leaves the parser just past what it read. No tree is more than a few times SQL_MAX_DEPTH deep. */
 
 serac_status syntax_parse_expression(sql_parser *in, const syntax_expr **expr, serac_error *error);
 serac_status syntax_parse_query(sql_parser *in, const syntax_relation **query, serac_error *error);
+/* A WITH clause alone, as before INSERT. The caller sets its input. */
+serac_status syntax_parse_with(sql_parser *in, syntax_relation **with, serac_error *error);
 /* What may follow FROM or USING, without joins: a table, a query in brackets or VALUES, with any alias. */
 serac_status syntax_parse_relation(sql_parser *in, const syntax_relation **relation, serac_error *error);
 

@@ -1,0 +1,81 @@
+/* The operators after |>. Each becomes an ordinary relation above the query before it. */
+#include "sql/syntax/grammar.h"
+
+/* The result has the keys and then the aggregates. */
+static serac_status parse_aggregate(grammar *g, syntax_select *select)
+{
+    sql_parser *in = g->in;
+    syntax_exprs aggregates = {0};
+    if (!sql_sees(in, "GROUP BY"))
+        TRY(grammar_list(g, grammar_named, &aggregates));
+    for (bool more = sql_accept(in, "GROUP BY"); more; more = sql_accept(in, ",")) {
+        if (in->at->kind == SQL_NUMBER || sql_token_is_any(in->at, "ALL ROLLUP CUBE GROUPING"))
+            return grammar_refuse(g, "a position, ALL or a grouping set after |> AGGREGATE");
+        syntax_expr *item;
+        syntax_expr *key;
+        syntax_grouping *grouping;
+        TRY(grammar_named(g, &item));
+        TRY(grammar_add(g, &select->items, item));
+        TRY_ALLOC(key = arena_copy(in->arena, item, sizeof *item), g->error);
+        key->alias = (string_list){0};
+        TRY_ALLOC(grouping = arena_new(in->arena, syntax_grouping, 1), g->error);
+        TRY(grammar_add(g, &grouping->keys, key));
+        TRY_ALLOC(list_push(in->arena, &select->groups, grouping), g->error);
+    }
+    for (size_t i = 0; i < aggregates.count; i++)
+        TRY(grammar_add(g, &select->items, aggregates.items[i]));
+    return SERAC_OK;
+}
+
+static serac_status parse_projection(grammar *g, syntax_relation **relation)
+{
+    sql_parser *in = g->in;
+    syntax_select *select;
+    syntax_expr *star;
+    TRY(grammar_new_select(g, relation, &select));
+    if (sql_accept(in, "AGGREGATE"))
+        return parse_aggregate(g, select);
+    if (sql_accept(in, "SELECT")) {
+        TRY(grammar_select_items(g, select));
+        return grammar_named_windows(g, select);
+    }
+    TRY(grammar_add_star(g, select, &star));
+    if (sql_accept(in, "EXTEND"))
+        return grammar_list(g, grammar_named, &select->items);
+    if (sql_accept(in, "DROP"))
+        return grammar_list(g, grammar_name, &star->args);
+    return grammar_clause(g, "WHERE", &select->where);
+}
+
+/* FROM t alone is the table itself, whose name the next operator can use. */
+static void unwrap_table(syntax_relation **relation)
+{
+    const syntax_select *select = (*relation)->select;
+    if (!select || !(*relation)->input || select->items.count != 1)
+        return;
+    const syntax_expr *item = select->items.items[0];
+    if (item->kind == SYNTAX_STAR && !item->name.count && !item->args.count && !select->distinct && !select->where &&
+        !select->groups.count && !select->having && !select->qualify && (*relation)->input->kind != SYNTAX_SELECT)
+        *relation = (syntax_relation *)(*relation)->input;
+}
+
+serac_status grammar_pipe_operator(grammar *g, syntax_relation **relation)
+{
+    sql_parser *in = g->in;
+    const sql_token *token = in->at;
+    if (sql_token_is_any(token, "UNION EXCEPT MINUS INTERSECT"))
+        return grammar_set_operation(g, false, relation);
+    if (sql_token_is_any(token, "ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET"))
+        return grammar_organization(g, relation);
+    unwrap_table(relation);
+    if (sql_token_is_any(token, "SELECT EXTEND DROP WHERE AGGREGATE"))
+        return parse_projection(g, relation);
+    if (sql_sees(in, "SET"))
+        return grammar_refuse(g, "|> SET");
+    if (sql_accept(in, "AS")) {
+        TRY(grammar_stack(g, SYNTAX_ALIAS, token, relation));
+        return sql_parse_identifier(in, &(*relation)->alias, g->error);
+    }
+    TRY(sql_sees(in, "TABLESAMPLE") ? grammar_sample(g, relation) : grammar_extension(g, relation));
+    return in->at == token ? sql_fail_expected(in, "a pipe operator, such as SELECT or WHERE", g->error) : SERAC_OK;
+}
