@@ -2,9 +2,9 @@
 #ifndef SERAC_INGEST_CHANGE_H
 #define SERAC_INGEST_CHANGE_H
 
-#include "ingest/json_tape.h"
 #include "ingest/registry.h"
 #include "ingest/source.h"
+#include "text/json_tape.h"
 
 typedef struct record_change {
     const tape_node *removed;  /* holds the key of a row to delete first, or NULL */

@@ -4,7 +4,7 @@
 #include "arrow/value_text.h"
 #include "base/base64.h"
 #include "base/text.h"
-#include "ingest/json_variant.h"
+#include "text/json_variant.h"
 
 #define EXACT_IN_DOUBLE (INT64_C(1) << 53)
 

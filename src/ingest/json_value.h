@@ -3,7 +3,7 @@
 #define SERAC_INGEST_JSON_VALUE_H
 
 #include "arrow/value.h"
-#include "ingest/json_tape.h"
+#include "text/json_tape.h"
 
 typedef struct json_reading {
     arena *arena;

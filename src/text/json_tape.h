@@ -1,7 +1,7 @@
-/* A JSON record as a flat list of nodes in document order. Ingest parses millions of small records a second and needs
- * the digits of each number as written, neither of which jansson gives. */
-#ifndef SERAC_INGEST_JSON_TAPE_H
-#define SERAC_INGEST_JSON_TAPE_H
+/* JSON records as a flat list of nodes in document order. Loads and ingests parse millions of small records a second,
+ * and need each number and each nested value as it was written, which a tree of values does not keep. */
+#ifndef SERAC_TEXT_JSON_TAPE_H
+#define SERAC_TEXT_JSON_TAPE_H
 
 #include "base/buffer.h"
 #include "base/list.h"
@@ -40,6 +40,10 @@ typedef struct json_tape {
 
 /* Replaces the tape's nodes, which refer to the tape and to `arena`. Malformed JSON is SERAC_INVALID. */
 serac_status tape_parse(json_tape *tape, arena *arena, slice record, serac_error *error);
+/* Adds the nodes of the value at `*at`, without copying its text, and moves past it and the spaces after it. The text
+ * ends in a zero byte, which BUFFER_PADDING readable bytes follow, and the caller checks that it is UTF-8. After a
+ * failure `*at` is the place of the fault, and no node was added. */
+serac_status tape_append(json_tape *tape, arena *arena, const uint8_t **at, serac_error *error);
 void tape_free(json_tape *tape);
 
 static inline const tape_node *tape_after(const tape_node *node)

@@ -1,4 +1,4 @@
-#include "ingest/json_variant.h"
+#include "text/json_variant.h"
 
 #include "arrow/value_text.h"
 #include "arrow/variant.h"

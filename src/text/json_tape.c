@@ -1,14 +1,12 @@
-/* The parser reads a copy of the record that ends in zero bytes. No token holds one, so it needs no other check of the
- * end, and can take strings and digits eight bytes at a time. Each function gives the byte after what it read, or NULL.
+/* The parser reads text that ends in a zero byte. No token holds one, so it needs no other check of the end, and can
+ * take strings and digits many bytes at a time. Each function gives the byte after what it read, or NULL.
  */
-#include "ingest/json_tape.h"
+#include "text/json_tape.h"
 
-#include "base/json.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "base/text.h"
-
-#define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
+#include "text/byte_scan.h"
 
 typedef struct tape_parser {
     json_tape *tape;
@@ -25,13 +23,6 @@ static const uint8_t *stop(tape_parser *parser, serac_status failure, const uint
     return NULL;
 }
 
-static inline uint64_t load_word(const uint8_t *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
 static inline const uint8_t *skip_spaces(const uint8_t *at)
 {
     at += *at == ' ';
@@ -45,27 +36,62 @@ static inline const uint8_t *skip_spaces(const uint8_t *at)
 /* The next quote, backslash, control character or byte beyond ASCII. */
 static inline const uint8_t *skip_plain_text(const uint8_t *at)
 {
-    for (;; at += sizeof(uint64_t)) {
-        uint64_t word = load_word(at);
-        /* A byte's top bit is set by the borrow of a subtraction. Only bytes after the first such one can be wrong. */
-        uint64_t found = ((word ^ EACH_BYTE('"')) - EACH_BYTE(1)) | ((word ^ EACH_BYTE('\\')) - EACH_BYTE(1)) |
-                         (word - EACH_BYTE(' ')) | word;
-        if (found & EACH_BYTE(0x80))
-            return at + __builtin_ctzll(found & EACH_BYTE(0x80)) / 8;
+    for (;; at += sizeof(byte_block)) {
+        byte_block block = block_load(at);
+        unsigned found = block_bits((block == '"') | (block == '\\') | (block < ' '));
+        if (found)
+            return at + __builtin_ctz(found);
     }
 }
 
-/* Escapes are rare, and left to jansson. */
+/* The four digits after a backslash and a "u", or -1. */
+static int32_t read_code_unit(const uint8_t *at)
+{
+    int32_t unit = 0;
+    if (at[0] != '\\' || at[1] != 'u')
+        return -1;
+    for (size_t i = 2; i < 6; i++) {
+        int letter = (at[i] | ' ') - 'a';
+        if (!text_is_digit(at[i]) && (letter < 0 || letter > 5))
+            return -1;
+        unit = unit * 16 + (text_is_digit(at[i]) ? at[i] - '0' : letter + 10);
+    }
+    return unit;
+}
+
+/* Appends what the escape at `at` stands for, and gives its length, or 0 when it is malformed. */
+static size_t read_escape(const uint8_t *at, buffer *out)
+{
+    static const uint8_t simple[256] = {
+        ['"'] = '"', ['\\'] = '\\', ['/'] = '/', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
+    if (simple[at[1]]) {
+        out->data[out->size++] = simple[at[1]];
+        return 2;
+    }
+    int32_t unit = read_code_unit(at);
+    bool is_pair = unit >= 0xd800 && unit < 0xe000;
+    int32_t low = is_pair ? read_code_unit(at + 6) - 0xdc00 : 0;
+    if (unit < 0 || (is_pair && (unit >= 0xdc00 || low < 0 || low >= 0x400)))
+        return 0;
+    utf8_append(out, (uint32_t)(is_pair ? 0x10000 + (unit - 0xd800) * 0x400 + low : unit));
+    return is_pair ? 12 : 6;
+}
+
 static serac_status unescape(arena *arena, slice *text)
 {
-    json_t *string;
-    serac_status status = json_parse(slice_of(text->data - 1, text->size + 2), &string, NULL);
-    if (status != SERAC_OK)
-        return status == SERAC_NO_MEMORY ? status : SERAC_INVALID;
-    text->size = json_string_length(string);
-    text->data = arena_copy(arena, json_string_value(string), text->size);
-    json_decref(string);
-    return text->data ? SERAC_OK : SERAC_NO_MEMORY;
+    /* No escape is shorter than what it stands for, so this buffer never grows. */
+    buffer plain = {arena_alloc(arena, text->size + BUFFER_PADDING), .capacity = text->size};
+    if (!plain.data)
+        return SERAC_NO_MEMORY;
+    for (size_t at = 0, length; at < text->size; at += length) {
+        length = text->data[at] == '\\' ? read_escape(text->data + at, &plain) : 1;
+        if (length == 0)
+            return SERAC_INVALID;
+        if (length == 1)
+            plain.data[plain.size++] = text->data[at];
+    }
+    *text = buffer_slice(&plain);
+    return SERAC_OK;
 }
 
 /* The rest of a string that starts at `text->data` and is not plain at `at`. */
@@ -93,25 +119,6 @@ static inline const uint8_t *parse_string(tape_parser *parser, const uint8_t *qu
 
 /* ---- Numbers and words. */
 
-/* Adds a run of digits to the end of `*number`, which wraps when they are many. */
-static inline const uint8_t *read_digits(const uint8_t *at, uint64_t *number)
-{
-    static const uint32_t powers[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    for (unsigned count = 8; count == 8; at += count) {
-        uint64_t digits = load_word(at) ^ EACH_BYTE('0');
-        uint64_t others = (digits | (digits + EACH_BYTE(0x80 - 10))) & EACH_BYTE(0x80);
-        count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
-        if (count == 0)
-            break;
-        /* Zeros go in front. Then neighbours merge into numbers of two digits, of four and of eight. */
-        digits <<= 64 - 8 * count;
-        digits = (digits * 10 + (digits >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-        digits = (digits * 100 + (digits >> 16)) & UINT64_C(0x0000ffff0000ffff);
-        *number = *number * powers[count] + (uint32_t)(digits * 10000 + (digits >> 32));
-    }
-    return at;
-}
-
 /* The last three are not JSON, but are what Python and others write. */
 static const uint8_t *parse_word(tape_parser *parser, const uint8_t *at, tape_node *node)
 {
@@ -132,7 +139,7 @@ static const uint8_t *parse_word(tape_parser *parser, const uint8_t *at, tape_no
 static const uint8_t *parse_exponent(tape_parser *parser, const uint8_t *at, tape_node *node)
 {
     const uint8_t *first = at + 1 + (at[1] == '+' || at[1] == '-');
-    at = read_digits(first, &(uint64_t){0});
+    at = scan_digits(first, &(uint64_t){0});
     node->kind = TAPE_FRACTION;
     return at > first ? at : stop(parser, SERAC_INVALID, at);
 }
@@ -142,11 +149,11 @@ static inline __attribute__((always_inline)) const uint8_t *parse_number_or_word
 {
     bool negative = *start == '-';
     uint64_t digits = 0;
-    const uint8_t *point = read_digits(start + negative, &digits);
+    const uint8_t *point = scan_digits(start + negative, &digits);
     size_t whole = (size_t)(point - start) - negative;
     if (whole == 0)
         return parse_word(parser, start, node);
-    const uint8_t *at = *point == '.' ? read_digits(point + 1, &digits) : point;
+    const uint8_t *at = *point == '.' ? scan_digits(point + 1, &digits) : point;
     if (at == point + 1)
         return stop(parser, SERAC_INVALID, at);
     if ((*at | 0x20) == 'e')
@@ -227,27 +234,50 @@ static const uint8_t *parse_container(tape_parser *parser, const uint8_t *start,
     return at + 1;
 }
 
+static serac_status report(const tape_parser *parser, const uint8_t *start, serac_error *error)
+{
+    if (parser->failure == SERAC_INVALID)
+        return fail(error, SERAC_INVALID, "invalid JSON at byte %td", parser->failed_at - start + 1);
+    if (parser->failure == SERAC_LIMIT)
+        return fail(error, SERAC_INVALID, "the record is nested deeper than the limit of %d", LIMIT_NESTING);
+    return parser->failure == SERAC_OK ? SERAC_OK : fail_no_memory(error);
+}
+
+static inline __attribute__((always_inline)) const uint8_t *parse_root(tape_parser *parser, const uint8_t *start)
+{
+    tape_node *root = add_node(parser->tape);
+    const uint8_t *end = root ? parse_value(parser, skip_spaces(start), root, 0) : stop(parser, SERAC_NO_MEMORY, start);
+    return end ? skip_spaces(end) : NULL;
+}
+
 serac_status tape_parse(json_tape *tape, arena *arena, slice record, serac_error *error)
 {
     tape->nodes.count = 0;
     tape->text.size = 0;
-    tape_node *root = add_node(tape);
     buffer_append(&tape->text, record.data, record.size);
-    TRY_ALLOC(root && !tape->text.failed, error);
+    TRY_ALLOC(!tape->text.failed, error);
     uint8_t *end = tape->text.data + record.size;
-    memset(end, 0, 2 * sizeof(uint64_t)); /* in the buffer's padding */
+    memset(end, 0, 2 * sizeof(byte_block)); /* in the buffer's padding */
 
     tape_parser parser = {tape, arena};
-    const uint8_t *at = parse_value(&parser, skip_spaces(tape->text.data), root, 0);
-    if (at && skip_spaces(at) != end)
-        stop(&parser, SERAC_INVALID, skip_spaces(at));
+    const uint8_t *at = parse_root(&parser, tape->text.data);
+    if (at && at != end)
+        stop(&parser, SERAC_INVALID, at);
     if ((parser.beyond_ascii || parser.failure != SERAC_OK) && !utf8_is_valid(record))
         return fail(error, SERAC_INVALID, "the record is not UTF-8 text");
-    if (parser.failure == SERAC_INVALID)
-        return fail(error, SERAC_INVALID, "invalid JSON at byte %td", parser.failed_at - tape->text.data + 1);
-    if (parser.failure == SERAC_LIMIT)
-        return fail(error, SERAC_INVALID, "the record is nested deeper than the limit of %d", LIMIT_NESTING);
-    return parser.failure == SERAC_OK ? SERAC_OK : fail_no_memory(error);
+    return report(&parser, tape->text.data, error);
+}
+
+serac_status tape_append(json_tape *tape, arena *arena, const uint8_t **at, serac_error *error)
+{
+    size_t count = tape->nodes.count;
+    const uint8_t *start = *at;
+    tape_parser parser = {tape, arena};
+    const uint8_t *end = parse_root(&parser, start);
+    *at = end ? end : parser.failed_at;
+    if (!end)
+        tape->nodes.count = count;
+    return report(&parser, start, error);
 }
 
 void tape_free(json_tape *tape)
