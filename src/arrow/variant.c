@@ -136,8 +136,6 @@ bool variant_container_item(const variant_container *container, size_t index, ui
     return true;
 }
 
-/* ---- JSON. */
-
 static int128 signed_number(slice bytes)
 {
     uint128 number = bytes.data[bytes.size - 1] & 0x80 ? ~(uint128)0 : 0;
@@ -145,42 +143,45 @@ static int128 signed_number(slice bytes)
     return (int128)number;
 }
 
-static bool append_primitive_json(buffer *out, variant_primitive_type primitive, slice payload)
+bool variant_primitive_parse(slice encoded, data_type *type, value *item)
 {
-    data_type type = {.kind = primitives[primitive].kind};
-    value item = VALUE_BYTES(payload);
+    variant_primitive_type primitive;
+    slice payload;
+    if (!parse_primitive(encoded, &primitive, &payload))
+        return false;
+    *type = (data_type){.kind = primitives[primitive].kind};
+    *item = VALUE_BYTES(payload);
     float narrow;
-    switch (type_kind_layout(type.kind)) {
+    switch (type_kind_layout(type->kind)) {
     case LAYOUT_NULL:
-        item = VALUE_NULL;
+        *item = VALUE_NULL;
         break;
     case LAYOUT_BITS:
-        item.integer = primitive == VARIANT_TRUE;
+        item->integer = primitive == VARIANT_TRUE;
         break;
     case LAYOUT_INT32:
     case LAYOUT_INT64:
-        item.integer = (int64_t)signed_number(payload);
+        item->integer = (int64_t)signed_number(payload);
         break;
     case LAYOUT_FLOAT:
         memcpy(&narrow, payload.data, sizeof narrow);
-        item.real = narrow;
+        item->real = narrow;
         break;
     case LAYOUT_DOUBLE:
-        memcpy(&item.real, payload.data, sizeof item.real);
+        memcpy(&item->real, payload.data, sizeof item->real);
         break;
     case LAYOUT_DECIMAL:
-        type.precision = DECIMAL_MAX_PRECISION;
-        type.scale = payload.data[0];
-        item.decimal = signed_number(slice_of(payload.data + 1, payload.size - 1));
+        type->precision = DECIMAL_MAX_PRECISION;
+        type->scale = payload.data[0];
+        item->decimal = signed_number(slice_of(payload.data + 1, payload.size - 1));
         break;
     default:
         break;
     }
-    if (type.scale > DECIMAL_MAX_PRECISION || (type.kind == TYPE_STRING && !utf8_is_valid(payload)))
-        return false;
-    value_append_json(out, &type, &item);
-    return true;
+    return type->scale <= DECIMAL_MAX_PRECISION && (type->kind != TYPE_STRING || utf8_is_valid(payload));
 }
+
+/* ---- JSON. */
 
 static bool append_json(buffer *out, const variant_metadata *metadata, slice encoded, int depth);
 
@@ -214,11 +215,14 @@ static bool append_container_json(buffer *out, const variant_metadata *metadata,
 static bool append_json(buffer *out, const variant_metadata *metadata, slice encoded, int depth)
 {
     variant_container container;
-    variant_primitive_type type;
-    slice payload;
+    data_type type;
+    value item;
     if (variant_container_parse(encoded, &container))
         return depth < LIMIT_NESTING && append_container_json(out, metadata, &container, depth);
-    return parse_primitive(encoded, &type, &payload) && append_primitive_json(out, type, payload);
+    if (!variant_primitive_parse(encoded, &type, &item))
+        return false;
+    value_append_json(out, &type, &item);
+    return true;
 }
 
 bool variant_append_json(buffer *out, slice metadata, slice encoded)
@@ -249,6 +253,28 @@ void variant_append_primitive(buffer *out, variant_primitive_type type, int32_t 
     } else {
         buffer_append(out, &item.integer, (size_t)size); /* which shares its bytes with a double */
     }
+}
+
+/* Of the encodings of one kind, the table has the narrowest first. */
+void variant_append_value(buffer *out, const data_type *type, value item)
+{
+    type_kind kind = item.is_null ? TYPE_UNKNOWN : type->kind;
+    variant_primitive_type primitive = VARIANT_NULL;
+    while (primitive < VARIANT_UUID && primitives[primitive].kind != kind)
+        primitive++;
+    if (kind == TYPE_BOOLEAN) {
+        primitive += !item.integer;
+    } else if (kind == TYPE_INT || kind == TYPE_LONG) {
+        int64_t number = item.integer;
+        primitive =
+            VARIANT_INT8 + (number != (int8_t)number) + (number != (int16_t)number) + (number != (int32_t)number);
+    } else if (kind == TYPE_DECIMAL) {
+        primitive += type->scale > 9 || !decimal_fits(item.decimal, 9);
+        primitive += type->scale > 18 || !decimal_fits(item.decimal, 18);
+    } else if (primitives[primitive].kind != kind) {
+        primitive = VARIANT_BINARY;
+    }
+    variant_append_primitive(out, primitive, type->scale, item);
 }
 
 static size_t width_of(size_t number)
@@ -290,4 +316,58 @@ void variant_close_container(buffer *out, size_t start, bool is_object, variant_
         at = put_number(at, items[i].id, id_width);
     for (size_t i = 0; i <= count; i++)
         at = put_number(at, i < count ? items[i].offset : size, offset_width);
+}
+
+bool variant_builder_add_key(variant_builder *builder, variant_item *item)
+{
+    const hash_entry *key = hash_map_insert(&builder->keys, item->key, NULL);
+    if (key)
+        item->id = (uint32_t)(key - builder->keys.entries.items);
+    return key != NULL;
+}
+
+serac_status variant_builder_close(variant_builder *builder, size_t start, bool is_object, variant_item *items,
+                                   size_t count, serac_error *error)
+{
+    TRY(buffer_check(&builder->out, error));
+    variant_close_container(&builder->out, start, is_object, items, count);
+    for (size_t i = 1; is_object && i < count; i++) {
+        if (items[i].id == items[i - 1].id)
+            return fail(error, SERAC_INVALID, "the key %.*s is given twice", SLICE_ARGS(items[i].key));
+    }
+    return SERAC_OK;
+}
+
+static void append_metadata(buffer *out, const hash_entry *keys, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += keys[i].key.size;
+    size_t width = width_of(MAX(size, count));
+    size_t offset = 0;
+    buffer_append_byte(out, (uint8_t)((width - 1) << 6 | METADATA_VERSION));
+    buffer_append(out, &count, width);
+    buffer_append(out, &offset, width);
+    for (size_t i = 0; i < count; i++) {
+        offset += keys[i].key.size;
+        buffer_append(out, &offset, width);
+    }
+    for (size_t i = 0; i < count; i++)
+        buffer_append(out, keys[i].key.data, keys[i].key.size);
+}
+
+serac_status variant_builder_finish(variant_builder *builder, serac_status status, value *item, serac_error *error)
+{
+    size_t value_size = builder->out.size;
+    append_metadata(&builder->out, builder->keys.entries.items, builder->keys.entries.count);
+    size_t metadata_size = builder->out.size - value_size;
+    const char *bytes = buffer_finish(&builder->out, builder->arena);
+    hash_map_free(&builder->keys);
+    TRY(status);
+    value *parts = arena_new(builder->arena, value, 2);
+    TRY_ALLOC(bytes && parts, error);
+    parts[0] = VALUE_BYTES(slice_of(bytes + value_size, metadata_size));
+    parts[1] = VALUE_BYTES(slice_of(bytes, value_size));
+    *item = VALUE_NESTED(parts, 2);
+    return SERAC_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "arrow/value.h"
 #include "base/buffer.h"
+#include "base/hash_map.h"
 
 /* The two low bits of a value's first byte. */
 typedef enum variant_basic_type {
@@ -69,11 +70,16 @@ bool variant_container_parse(slice encoded, variant_container *container);
 /* The exact bytes of an item, and for an object its key's id. */
 bool variant_container_item(const variant_container *container, size_t index, uint32_t *id, slice *item);
 
+/* Gives a primitive as a value of the like Iceberg type. A decimal has the largest precision. */
+bool variant_primitive_parse(slice encoded, data_type *type, value *item);
+
 /* Appends a variant as JSON; false when its bytes are malformed. */
 bool variant_append_json(buffer *out, slice metadata, slice encoded);
 
 /* Appends a primitive, held as a value of the like Iceberg type. `scale` is for decimals. */
 void variant_append_primitive(buffer *out, variant_primitive_type type, int32_t scale, value item);
+/* The same in the narrowest encoding that holds the value, which may be null. */
+void variant_append_value(buffer *out, const data_type *type, value item);
 
 typedef struct variant_item {
     slice key; /* in an object */
@@ -83,5 +89,20 @@ typedef struct variant_item {
 
 /* Makes the encoded items that `out` holds from `start` into an object, sorting `items`, or into an array. */
 void variant_close_container(buffer *out, size_t start, bool is_object, variant_item *items, size_t count);
+
+/* Builds a variant with metadata of its own. Set the arena, and append the value to `out`. */
+typedef struct variant_builder {
+    arena *arena;
+    hash_map keys; /* in the order of their ids */
+    buffer out;
+} variant_builder;
+
+/* Sets an item's id from its key; false when memory ran out. */
+bool variant_builder_add_key(variant_builder *builder, variant_item *item);
+/* As variant_close_container(). An object that repeats a key is SERAC_INVALID. */
+serac_status variant_builder_close(variant_builder *builder, size_t start, bool is_object, variant_item *items,
+                                   size_t count, serac_error *error);
+/* Frees the builder. If `status`, the outcome of building, is SERAC_OK, gives the variant in the arena. */
+serac_status variant_builder_finish(variant_builder *builder, serac_status status, value *item, serac_error *error);
 
 #endif

@@ -14,7 +14,9 @@ serac_status sql_cast_to_variant(arena *arena, const data_type *from, value item
 serac_status sql_cast_from_variant(const sql_environment *environment, arena *arena, const data_type *to, bool tries,
                                    value item, value *result, serac_error *error);
 
-/* Appends a variant as Spark's JSON, which is also how it is shown inside a struct, an array or a map. */
+/* Appends a variant as Spark's JSON. Malformed bytes are SERAC_CORRUPT. */
+serac_status sql_write_variant(buffer *out, const sql_environment *environment, const value *item, serac_error *error);
+/* The same where it is only shown, as inside a struct that is cast to a string. */
 void sql_append_variant(buffer *out, const sql_environment *environment, const value *item);
 
 #endif
