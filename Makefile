@@ -12,12 +12,20 @@ NO_JVM := not spark and not engines
 MEMORY_SANITIZERS := address,undefined,fuzzer-no-link
 export SERAC_DEPS
 
+# With ccache installed, a second build folder or a second clone compiles only what differs.
+ifneq ($(shell command -v ccache),)
+export CMAKE_C_COMPILER_LAUNCHER ?= ccache
+export CCACHE_BASEDIR ?= $(CURDIR)
+export CCACHE_NOHASHDIR ?= 1
+endif
+
 # $(call configure,FOLDER,OPTIONS)
 configure = test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja --log-level=WARNING -DSERAC_WERROR=$(WERROR) $(2)
 debug = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="$(1)"
 
-.PHONY: all deps configure python test-programs memory-build threads-build demo test test-engines soak soak-tests fuzz
-.PHONY: coverage lint format bench bench-scale bench-publish surface install package clean
+.PHONY: all deps configure python test-programs memory-build threads-build aarch64-build demo test test-corpus
+.PHONY: test-engines soak soak-tests fuzz coverage lint format bench bench-scale bench-publish surface install wheel
+.PHONY: package clean
 
 all: configure
 	@cmake --build $(BUILD)
@@ -45,15 +53,26 @@ threads-build: python configure
 	@$(call configure,$(BUILD)/threads,$(call debug,-Og -g1) -DSERAC_SANITIZE=thread)
 	@cmake --build $(BUILD)/threads --target serac_cli unit
 
+# The library, the command line and the C tests for aarch64, to be run under qemu.
+aarch64-build: deps
+	@root=$$(scripts/deps/aarch64.sh) && cmake -S . -B $(BUILD)/aarch64 -G Ninja --log-level=WARNING \
+		-DSERAC_WERROR=$(WERROR) -DSERAC_PYTHON=OFF --toolchain cmake/aarch64.cmake -DCMAKE_SYSROOT=$$root
+	@cmake --build $(BUILD)/aarch64 --target all unit
+
 demo: all
 	@examples/demo.sh $(BUILD)/serac $(BUILD)/demo
 
 test: test-programs memory-build threads-build
-	@$(TEST) "$(BUILD):not engines and not fuzz" "$(BUILD)/memory:(sanitize or fuzz) and $(NO_JVM)" \
-		"$(BUILD)/threads:races"
+	@$(TEST) "$(BUILD):not corpus and not engines" "$(BUILD)/memory:not corpus and sanitize and $(NO_JVM)" \
+		"$(BUILD)/threads:not corpus and races"
 
+# The tests that read other implementations' files from ../shared/corpus. They fail if it is missing.
+test-corpus: test-programs memory-build
+	@$(TEST) "$(BUILD):corpus and not engines and not fuzz" "$(BUILD)/memory:corpus and (sanitize or fuzz) and $(NO_JVM)"
+
+# TURN chooses one part of them, by name or by number: see tests/support/rotation.py.
 test-engines: test-programs
-	@$(TEST) --workers 0 "$(BUILD):engines"
+	@$(TEST) --workers 0 $(if $(TURN),--turn=$(TURN)) "$(BUILD):engines"
 
 soak: soak-tests
 	@$(MAKE) --no-print-directory fuzz
@@ -103,8 +122,12 @@ surface: python all
 install: all
 	@cmake --install $(BUILD) --prefix $(PREFIX)
 
-package: python all
+wheel: python deps
+	@scripts/build_wheel.sh $(BUILD) dist
+
+package: wheel all
 	@scripts/package.sh $(BUILD) dist
+	@ls -lh dist
 
 clean:
 	rm -rf $(BUILD) dist

@@ -4,6 +4,13 @@
 enable_testing()
 add_custom_target(unit)
 
+# Each test program links the whole library, which mold does several times faster than the usual linker.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=mold has_mold)
+if(has_mold AND NOT CMAKE_CROSSCOMPILING)
+  add_link_options(-fuse-ld=mold)
+endif()
+
 file(GLOB test_sources CONFIGURE_DEPENDS tests/*/test_*.c)
 foreach(source ${test_sources})
   string(REGEX MATCH "([^/]+)/test_([^/]+)\\.c$" matched ${source})

@@ -20,7 +20,8 @@ if [[ $1 == --fix ]]; then
 fi
 
 tidy() {
-    printf '%s\n' "${c_files[@]}" | grep '\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy-14 --quiet -p "$1" 2>&1 |
+    # clang-tidy can only read the NEON kernels as code for aarch64, which takes a cross build.
+    printf '%s\n' "${c_files[@]}" | grep '\.c$' | grep -v '_neon\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy-14 --quiet -p "$1" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 

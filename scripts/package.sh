@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# scripts/package.sh BUILD_FOLDER OUTPUT_FOLDER makes a tarball, a .deb, a source package and a wheel.
+# scripts/package.sh BUILD_FOLDER OUTPUT_FOLDER makes a tarball, a .deb and a source package.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/deps/common.sh
@@ -13,11 +13,10 @@ output=$(realpath "$2")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# Packages carry their libraries, but for the C and C++ runtimes and SQLite: two copies of SQLite in one process drop
-# each other's locks.
+# The tarball carries the linked libraries, but for the C and C++ runtimes.
 name=$("$build/serac" --version | tr ' ' -)-linux-$(uname -m)
 cmake --install "$build" --prefix "$scratch/$name" >/dev/null
-ldd "$build/libserac.so" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s|stdc\+\+|sqlite3)\.so/ { print $3 }' |
+ldd "$build/libserac.so" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|pthread|gcc_s|stdc\+\+)\.so/ { print $3 }' |
     xargs cp --dereference --target-directory "$scratch/$name/lib/serac"
 tar -czf "$output/$name.tar.gz" -C "$scratch" --owner 0 --group 0 "$name"
 
@@ -25,8 +24,3 @@ cpack --config "$build/CPackConfig.cmake" -B "$scratch/deb" >/dev/null
 cp "$scratch"/deb/*.deb "$output"
 
 python -m build --no-isolation --sdist --outdir "$output" >/dev/null
-python -m build --no-isolation --wheel --outdir "$scratch/wheel" --config-setting "build-dir=$build/wheel" >/dev/null
-auditwheel repair --exclude libsqlite3.so.0 --wheel-dir "$output" "$scratch"/wheel/*.whl 2>"$scratch/log" ||
-    die "auditwheel failed: $(cat "$scratch/log")"
-
-ls -lh "$output"

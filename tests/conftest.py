@@ -6,16 +6,18 @@ def test_spark_reads_what_serac_loads(serac, spark):
 """
 
 import os
+import re
 import shutil
+import sys
 import tempfile
 from contextlib import ExitStack, closing
+from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, is_hypothesis_test, settings
 
-from support import peers
+from support import peers, rotation
 from support.command import Serac
-from support.corpus import CORPUS
 from support.spark import Spark, sqlite_catalog
 
 # How many times longer than usual the randomised tests run. `make soak` raises it.
@@ -32,7 +34,32 @@ settings.register_profile(
 settings.load_profile("serac")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--turn", type=rotation.chosen_turn, help="one part of the slow suites: see support/rotation.py")
+
+
+def pytest_report_collectionfinish(config):
+    return [f"This turn is {config.option.turn}."] if config.option.turn else []
+
+
+def leaves_out_corpus(config):
+    return "not corpus" in config.option.markexpr
+
+
+@cache
+def needs_corpus(module):
+    """Such a file may read the corpus as it is imported, so all of its tests belong to `make test-corpus`."""
+    return module.suffix == ".py" and bool(re.search(r"support\.corpus|mark\.corpus|shared/corpus", module.read_text()))
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (leaves_out_corpus(config) and needs_corpus(collection_path)) or None
+
+
 def pytest_configure(config):
+    if leaves_out_corpus(config):
+        # An import now fails even where the corpus is present, so these tests are known to pass without it.
+        sys.modules["support.corpus"] = None
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     # Workers inherit these, so that they share one Spark, which ends with this process.
     os.environ.setdefault("SERAC_SPARK_OWNER", str(os.getpid()))
@@ -43,8 +70,12 @@ def pytest_configure(config):
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if config.option.turn:
+        items[:] = [item for item in items if rotation.turn_of(item.nodeid) == config.option.turn]
     for item in items:
+        if "corpus" in item.fixturenames or needs_corpus(item.path):
+            item.add_marker(pytest.mark.corpus)
         if "spark_catalog" in item.fixturenames:
             item.add_marker(pytest.mark.spark)
         if "soak" in item.fixturenames or is_hypothesis_test(getattr(item, "obj", None)):
@@ -59,7 +90,8 @@ def soak():
 
 @pytest.fixture(scope="session")
 def corpus():
-    assert CORPUS.is_dir(), f"the corpus is missing from {CORPUS}"
+    from support.corpus import CORPUS
+
     return CORPUS
 
 

@@ -1,29 +1,24 @@
-"""Runs the C tests, which are built beside the command line: tests/LAYER/test_NAME.c becomes tests/LAYER_NAME."""
-
-import os
-import subprocess
+"""Runs the C tests."""
 
 import pytest
 
-from support.command import PROGRAM, SANITIZERS
-from support.tools import CHECKOUT
+from support import c_programs
+from support.command import PROGRAM
 
-THREADED = ("pthread_create", "base/pool.h", "parallel_stream.h")
+# A program gets a marker if its source holds one of the words.
+MARKERS = {
+    "soak": ("SERAC_SOAK", "soak_factor"),
+    "races": ("pthread_create", "base/pool.h", "parallel_stream.h"),
+    "corpus": ("/corpus",),
+}
 
 
-def program(source):
-    text = source.read_text()
-    marks = [pytest.mark.soak] if "SERAC_SOAK" in text or "soak_factor" in text else []
-    if any(word in text for word in THREADED):
-        marks.append(pytest.mark.races)
-    return pytest.param(f"{source.parent.name}_{source.stem.removeprefix('test_')}", marks=marks)
+def program(name):
+    markers = [marker for marker, words in MARKERS.items() if any(word in c_programs.SOURCES[name] for word in words)]
+    return pytest.param(name, marks=[getattr(pytest.mark, marker) for marker in markers])
 
 
 @pytest.mark.sanitize
-@pytest.mark.parametrize("name", list(map(program, sorted(CHECKOUT.glob("tests/*/test_*.c")))))
+@pytest.mark.parametrize("name", list(map(program, c_programs.SOURCES)))
 def test_c_program_passes(name, tmp_path):
-    environment = os.environ | SANITIZERS | {"TMPDIR": str(tmp_path)}
-    result = subprocess.run(
-        PROGRAM.parent / "tests" / name, cwd=CHECKOUT, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    )
-    assert result.returncode == 0, result.stdout.decode(errors="replace")[-6000:]
+    c_programs.assert_passes([PROGRAM.parent / "tests" / name], tmp_path)

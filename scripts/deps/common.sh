@@ -37,6 +37,11 @@ library_packages() {
     awk -v source="$1" '/^[^#]/ { print source == "Debian" ? $4 : $5 }' "$(dirname "${BASH_SOURCE[0]}")/libraries.txt"
 }
 
+# digest WORD...: a short name for a list, such as the packages of an environment.
+digest() {
+    sha256sum <<<"$*" | cut -c1-8
+}
+
 # need_command COMMAND PACKAGE...: installs the Debian packages unless the command is already there.
 need_command() {
     command -v "$1" >/dev/null || debian_packages "${@:2}"

@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "arrow/select.h"
-#include "base/cpu.h"
 #include "base/limits.h"
 #include "base/memory.h"
 #include "expr/range_kernels.h"
@@ -73,23 +72,12 @@ static bool range_of(expression_kind kind, type_layout layout, const value *limi
     return true;
 }
 
-static void match_range(type_layout layout, const vector *column, value lowest, value highest, uint8_t *matches)
-{
-#if SERAC_AVX2
-    if (cpu_has_avx2()) {
-        range_match_avx2(layout, column->data, column->length, lowest, highest, matches);
-        return;
-    }
-#endif
-    range_match_portable(layout, column->data, column->length, lowest, highest, matches);
-}
-
 static void match_numbers(const expression *predicate, expression_kind kind, const vector *column, uint8_t *matches)
 {
     value lowest;
     value highest;
     if (range_of(kind, column->layout, predicate->values, &lowest, &highest))
-        match_range(column->layout, column, lowest, highest, matches);
+        range_match(column->layout, column->data, column->length, lowest, highest, matches);
     else
         fill_constant(matches, column->length, false);
 }
@@ -207,7 +195,7 @@ serac_status predicate_evaluate(evaluator *scratch, const expression *predicate,
         if (entries->match_count > 1)
             match_codes(entries->matches, column->data, column->length, matches);
         else if (entries->match_count == 1)
-            match_range(LAYOUT_INT32, column, only, only, matches);
+            range_match(LAYOUT_INT32, column->data, column->length, only, only, matches);
         else
             fill_constant(matches, column->length, false);
     } else {

@@ -1,5 +1,7 @@
 #include "expr/range_kernels.h"
 
+#include "base/cpu.h"
+
 static inline __attribute__((always_inline)) bool in_range(type_layout layout, const void *numbers, size_t row,
                                                            value lowest, value highest)
 {
@@ -35,4 +37,18 @@ void range_match_portable(type_layout layout, const void *numbers, size_t count,
         match(LAYOUT_FLOAT, numbers, count, lowest, highest, matches);
     else
         match(LAYOUT_DOUBLE, numbers, count, lowest, highest, matches);
+}
+
+void range_match(type_layout layout, const void *numbers, size_t count, value lowest, value highest, uint8_t *matches)
+{
+    size_t whole = SERAC_NEON || cpu_has_avx2() ? count / 64 * 64 : 0;
+#if SERAC_AVX2
+    if (whole > 0)
+        range_match_avx2(layout, numbers, whole, lowest, highest, matches);
+#elif SERAC_NEON
+    range_match_neon(layout, numbers, whole, lowest, highest, matches);
+#endif
+    size_t width = layout == LAYOUT_INT32 || layout == LAYOUT_FLOAT ? 4 : 8;
+    range_match_portable(layout, (const uint8_t *)numbers + whole * width, count - whole, lowest, highest,
+                         matches + whole / 8);
 }

@@ -62,18 +62,12 @@ static void match_double(const double *numbers, size_t count, double lowest, dou
 void range_match_avx2(type_layout layout, const void *numbers, size_t count, value lowest, value highest,
                       uint8_t *matches)
 {
-    size_t whole = count / 64 * 64;
     if (layout == LAYOUT_INT32)
-        match_int32(numbers, whole, (int32_t)lowest.integer, (int32_t)highest.integer, matches);
+        match_int32(numbers, count, (int32_t)lowest.integer, (int32_t)highest.integer, matches);
     else if (layout == LAYOUT_INT64)
-        match_int64(numbers, whole, lowest.integer, highest.integer, matches);
+        match_int64(numbers, count, lowest.integer, highest.integer, matches);
     else if (layout == LAYOUT_FLOAT)
-        match_float(numbers, whole, (float)lowest.real, (float)highest.real, matches);
+        match_float(numbers, count, (float)lowest.real, (float)highest.real, matches);
     else
-        match_double(numbers, whole, lowest.real, highest.real, matches);
-    if (whole == count)
-        return;
-    size_t width = layout == LAYOUT_INT32 || layout == LAYOUT_FLOAT ? 4 : 8;
-    range_match_portable(layout, (const uint8_t *)numbers + whole * width, count - whole, lowest, highest,
-                         matches + whole / 8);
+        match_double(numbers, count, lowest.real, highest.real, matches);
 }

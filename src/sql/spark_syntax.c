@@ -1,7 +1,7 @@
 /* Spark's spellings of expressions, as DuckDB's. Each rewrite changes a few tokens and leaves the arguments between
  * them to be read in their turn. */
 #include "base/text.h"
-#include "sql/duckdb/engine.h"
+#include "sql/duckdb/run.h"
 #include "sql/edits.h"
 #include "sql/literal.h"
 #include "sql/types.h"

@@ -5,7 +5,6 @@
 
 #include "arrow/builder.h"
 #include "arrow/value_text.h"
-#include "base/cpu.h"
 #include "base/random.h"
 #include "expr/evaluate.h"
 #include "expr/json.h"
@@ -344,13 +343,9 @@ static void both_kernels_agree(void **state)
                               compare(&test, EXPRESSION_LT_EQ, &item, &highest) == IS_TRUE;
                 assert_true(item.is_null || bitmap_get(portable, row) == inside);
             }
-#if SERAC_AVX2
-            uint8_t wide[sizeof portable];
-            if (cpu_has_avx2()) {
-                range_match_avx2(column->layout, column->data, column->length, lowest, highest, wide);
-                assert_memory_equal(portable, wide, bitmap_size(column->length));
-            }
-#endif
+            uint8_t chosen[sizeof portable];
+            range_match(column->layout, column->data, column->length, lowest, highest, chosen);
+            assert_memory_equal(portable, chosen, bitmap_size(column->length));
         }
         vector_release(column);
         arena_free(&test.arena);

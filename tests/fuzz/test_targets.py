@@ -14,7 +14,7 @@ from fuzz.seeds import SEEDS
 from support.command import PROGRAM
 from support.tools import CHECKOUT
 
-pytestmark = pytest.mark.fuzz
+pytestmark = [pytest.mark.fuzz, pytest.mark.corpus]
 
 TARGETS = sorted(source.stem.removeprefix("fuzz_") for source in CHECKOUT.glob("tests/fuzz/fuzz_*.c"))
 FOLDER = PROGRAM.parent / "fuzz"

@@ -1,5 +1,8 @@
-"""Every table and Parquet file of the corpus, through the command line."""
+"""Every table, Parquet file and ORC file of the corpus, through the command line."""
 
+import csv
+
+import pyarrow.orc as orc
 import pyarrow.parquet as pq
 import pytest
 
@@ -9,6 +12,10 @@ from support.rows import assert_same_rows
 pytestmark = pytest.mark.sanitize
 
 PARQUET_FILES = sorted(path for path in (CORPUS / "parquet").rglob("*.parquet") if "shredded_variant" not in path.parts)
+ORC_FILES = sorted((CORPUS / "orc").glob("*.orc"))
+
+# The faults that some tables are known to have, and what `serac check` calls them.
+QUIRKS = {"wrong-file-size": "wrong size", "wrong-manifest-length": "wrong size", "old-snapshot-missing": "missing"}
 
 # Files with a type that Iceberg lacks, and the word by which the refusal names it.
 MAY_BE_REFUSED = {
@@ -43,3 +50,21 @@ def test_loaded_parquet_file_gives_the_rows_that_pyarrow_reads(serac, path):
     assert result.status == 0, result.stderr
     assert ("format version 3" in result.stderr) == (serac.metadata("db.t")["format-version"] == 3)
     assert_same_rows(serac.scan("db.t"), expected_rows(path))
+
+
+@pytest.mark.parametrize("path", ORC_FILES, ids=lambda path: path.name)
+def test_loaded_orc_file_gives_the_rows_that_pyarrow_reads(serac, path):
+    if "Union" in path.name:
+        assert "union" in serac.fails("load", "db.t", path)
+        return
+    serac.load("db.t", path)
+    rows = serac.scan("db.t")
+    assert rows.equals(orc.read_table(path).cast(rows.schema))
+
+
+@pytest.mark.parametrize("table", corpus_tables(), ids=lambda table: table.name)
+def test_the_tables_of_other_writers_are_whole_but_for_their_known_quirks(serac, table):
+    expected = {problem for quirk, problem in QUIRKS.items() if quirk in table.features}
+    report = serac.run("check", *table.arguments, "--deep", status=1 if expected else 0).stdout
+    found = list(csv.DictReader(report.splitlines()))
+    assert {one["problem"] for one in found} - {"warning"} == expected, found

@@ -1,4 +1,4 @@
-"""ORC and Avro as data files: the corpus, pyarrow and fastavro for single files, and Spark for tables."""
+"""ORC and Avro as data files: pyarrow and fastavro for single files, and Spark for tables."""
 
 import decimal
 import random
@@ -11,11 +11,9 @@ import pytest
 from interop.samples import sample
 from interop.test_types import SPARK_LACKS, with_uuids_as_text
 from support.command import local_path
-from support.corpus import CORPUS
 from support.rows import assert_same_rows, tuples
 
 FORMATS = ["orc", "avro"]
-ORC_FILES = sorted((CORPUS / "orc").glob("*.orc"))
 
 
 def storable(rows):
@@ -54,16 +52,6 @@ def random_rows(count):
             "box": sometimes(lambda: {"sizes": pick.choice([None, [], [1, None, pick.randrange(9)]])}),
         }
     )
-
-
-@pytest.mark.parametrize("path", ORC_FILES, ids=lambda path: path.name)
-def test_loaded_orc_file_gives_the_rows_that_pyarrow_reads(serac, path):
-    if "Union" in path.name:
-        assert "union" in serac.fails("load", "db.t", path)
-        return
-    serac.load("db.t", path)
-    rows = serac.scan("db.t")
-    assert rows.equals(orc.read_table(path).cast(rows.schema))
 
 
 @pytest.mark.sanitize

@@ -10,16 +10,11 @@ from pathlib import Path
 import pytest
 
 from support.command import PROGRAM
+from support.packages import run
 from support.tools import CHECKOUT
 
 EXAMPLE = CHECKOUT / "examples/append_and_scan.c"
 EXAMPLE_OUTPUT = "The first hundred orders come to 49500.\n"
-
-
-def run(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @pytest.fixture(scope="module")

@@ -34,9 +34,12 @@ def trino(server, tmp_path):
     )
     port = free_port()
     url = f"http://127.0.0.1:{port}"
+    # Trino gives a partitioned write one bucket for each node that has the catalog. With static catalogs it learns which
+    # those are from a poll every five seconds, and a statement before the first fails with "Invalid bucketCount: 0".
+    # With dynamic catalogs every node has them all.
     (tmp_path / "etc/config.properties").write_text(
         f"http-server.http.port={port}\ndiscovery.uri={url}\nnode.environment=test\n"
-        "node.bind-ip=127.0.0.1\nnode.internal-address=127.0.0.1\n"
+        "node.bind-ip=127.0.0.1\nnode.internal-address=127.0.0.1\ncatalog.management=dynamic\n"
     )
 
     def run(statement):

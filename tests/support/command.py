@@ -5,6 +5,7 @@ import os
 import shlex
 import sqlite3
 import subprocess
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +42,8 @@ class Serac:
     """`folder` is the working and home directory, so the warehouse is the default one. Tests may change `options`,
     which go before every command, and `environment`."""
 
-    def __init__(self, folder: Path, *options: object) -> None:
+    def __init__(self, folder: Path, *options: object, program: Sequence[object] = (PROGRAM,)) -> None:
+        self.program = program
         self.folder = folder
         self.warehouse = folder / "warehouse"
         self.options = list(options)
@@ -53,7 +55,7 @@ class Serac:
         }
 
     def command(self, *arguments: object) -> list[str]:
-        return [str(word) for word in (PROGRAM, *self.options, *arguments)]
+        return [str(word) for word in (*self.program, *self.options, *arguments)]
 
     def start(self, *arguments: object, **options: Any) -> "subprocess.Popen[bytes]":
         """Starts a command without waiting for it. `options` go to Popen."""

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from support.tools import CHECKOUT
 
 CORPUS = CHECKOUT.parent / "shared" / "corpus"
+assert CORPUS.is_dir(), f"the corpus is missing from {CORPUS}"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,9 @@
 
 #include "base/cpu.h"
 
+/* A number and the up to seven bits before it in its first byte must fit a lane. */
+#define WIDEST_IN_A_LANE 25
+
 void unpack_bits_portable(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers)
 {
     uint64_t mask = (UINT64_C(1) << width) - 1;
@@ -26,8 +29,13 @@ uint32_t greatest_number_portable(const uint32_t *numbers, size_t count)
 void unpack_bits(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers)
 {
 #if SERAC_AVX2
-    if (cpu_has_avx2()) {
+    if (width <= WIDEST_IN_A_LANE && cpu_has_avx2()) {
         unpack_bits_avx2(packed, first_bit, width, count, numbers);
+        return;
+    }
+#elif SERAC_NEON
+    if (width <= WIDEST_IN_A_LANE) {
+        unpack_bits_neon(packed, first_bit, width, count, numbers);
         return;
     }
 #endif

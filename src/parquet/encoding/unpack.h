@@ -9,6 +9,8 @@
 /* Unpacks `count` numbers of `width` bits, 0 to 32, that start at bit `first_bit`. */
 void unpack_bits(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers);
 void unpack_bits_portable(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers);
+/* These take widths up to 25. */
+void unpack_bits_neon(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers);
 void unpack_bits_avx2(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers);
 
 /* The greatest number, or 0 for none. */

@@ -3,17 +3,10 @@
 
 #include "parquet/encoding/unpack.h"
 
-/* A number and the up to seven bits before it in its first byte must fit a lane. */
-#define WIDEST_IN_A_LANE 25
-
 /* Eight numbers take exactly `width` bytes, so one shuffle and one shift serve every group of eight. Each half of the
  * register is loaded from the byte where its four numbers start. */
 void unpack_bits_avx2(const uint8_t *packed, size_t first_bit, unsigned width, size_t count, uint32_t *numbers)
 {
-    if (width > WIDEST_IN_A_LANE) {
-        unpack_bits_portable(packed, first_bit, width, count, numbers);
-        return;
-    }
     const uint8_t *low = packed + first_bit / 8;
     int low_bit = (int)(first_bit % 8);
     int high_bit = low_bit + 4 * (int)width;

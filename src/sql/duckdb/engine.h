@@ -33,7 +33,4 @@ serac_status duckdb_register_calls(const duckdb_connection *connection, serac_er
 serac_status duckdb_register_scan(const duckdb_connection *connection, serac_error *error);
 serac_status duckdb_register_transforms(const duckdb_connection *connection, serac_error *error);
 
-/* Each transform is a function whose name is this and then the transform's. */
-#define TRANSFORM_FUNCTION_PREFIX "iceberg_"
-
 #endif

@@ -9,4 +9,7 @@
 serac_status duckdb_run(sql_query *query, const char *prefix, const char *suffix, const data_type *type,
                         batch_stream **rows, serac_error *error);
 
+/* Each transform is a function whose name is this and then the transform's. */
+#define TRANSFORM_FUNCTION_PREFIX "iceberg_"
+
 #endif

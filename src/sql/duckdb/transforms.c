@@ -1,6 +1,7 @@
 /* The partition transforms as functions of DuckDB, for system.bucket(16, id) and its like. */
 #include "sql/duckdb/engine.h"
 #include "sql/duckdb/logical_type.h"
+#include "sql/duckdb/run.h"
 #include "sql/duckdb/vectors.h"
 #include "types/transform.h"
 

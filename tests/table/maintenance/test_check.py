@@ -6,12 +6,9 @@ import pytest
 
 from support.avro_files import edit_manifests, manifest_list, manifests
 from support.command import local_path
-from support.corpus import corpus_tables
 from table.maintenance.histories import EXPIRE_ALL, ids, load_batches, snapshot_ids
 
 pytestmark = pytest.mark.sanitize
-
-QUIRKS = {"wrong-file-size": "wrong size", "wrong-manifest-length": "wrong size", "old-snapshot-missing": "missing"}
 
 
 @pytest.fixture
@@ -112,10 +109,3 @@ def test_only_a_deep_check_finds_rows_that_differ_from_their_entry(serac, rows, 
     )
     serac.run("check", "db.t")
     assert words in problems(serac, "db.t", "--deep")[0][0]["detail"]
-
-
-@pytest.mark.parametrize("table", corpus_tables(), ids=lambda table: table.name)
-def test_the_tables_of_other_writers_are_whole_but_for_their_known_quirks(serac, table):
-    expected = {problem for quirk, problem in QUIRKS.items() if quirk in table.features}
-    found, _ = problems(serac, *table.arguments, "--deep", status=1 if expected else 0)
-    assert {one["problem"] for one in found} - {"warning"} == expected, found
