@@ -25,7 +25,7 @@ debug = -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="$(1)"
 
 .PHONY: all deps configure python test-programs memory-build threads-build aarch64-build demo test test-corpus
 .PHONY: test-engines soak soak-tests fuzz coverage lint format bench bench-scale bench-publish surface install wheel
-.PHONY: package clean
+.PHONY: bench-inflaters package clean
 
 all: configure
 	@cmake --build $(BUILD)
@@ -109,6 +109,11 @@ bench: python all
 # serac alone, on each workload and on ten times as much.
 bench-scale: python all
 	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench.scale $(WORKLOADS)
+
+# The hand-written inflater of short Avro blocks, beside libdeflate.
+bench-inflaters: python all
+	@cmake --build $(BUILD) --target serac_inflaters
+	@SERAC_PROGRAM=$(BUILD)/serac PYTHONPATH=tests $(PYTHON) -m bench.inflaters
 
 bench-publish: python
 	@PYTHONPATH=tests $(PYTHON) -m bench --publish

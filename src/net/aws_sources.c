@@ -19,8 +19,11 @@ static serac_status sign_for_sts(http_call *call, http_request *attempt, serac_e
 
 static bool is_passing_sts_failure(http_call *call)
 {
-    const char *code = xml_text(&call->arena, buffer_slice(&call->reply), "Code");
-    return code && (strcmp(code, "Throttling") == 0 || strcmp(code, "IDPCommunicationError") == 0);
+    const xml_element *reply;
+    if (xml_parse(&call->arena, buffer_slice(&call->reply), &reply, NULL) != SERAC_OK)
+        return false;
+    const char *code = xml_text(reply, "Code");
+    return strcmp(code, "Throttling") == 0 || strcmp(code, "IDPCommunicationError") == 0;
 }
 
 static serac_status ask_sts(http_call *call, const char *action, const char *form, arena *arena,
@@ -32,20 +35,16 @@ static serac_status ask_sts(http_call *call, const char *action, const char *for
               error);
     call->request.body = slice_from_string(body);
     TRY(http_send(call, error));
-    slice reply = buffer_slice(&call->reply);
-    if (!http_succeeded(call)) {
-        const char *code = xml_text(arena, reply, "Code");
-        const char *message = xml_text(arena, reply, "Message");
-        TRY_ALLOC(code && message, error);
-        return fail(error, call->status < 500 ? SERAC_DENIED : SERAC_IO, "HTTP %d %s: %s", call->status, code, message);
-    }
-    *credentials = (aws_credentials){xml_text(arena, reply, "AccessKeyId"), xml_text(arena, reply, "SecretAccessKey"),
-                                     xml_text(arena, reply, "SessionToken")};
-    TRY_ALLOC(credentials->access_key_id && credentials->secret_access_key && credentials->session_token, error);
+    const xml_element *reply;
+    TRY(xml_parse(arena, buffer_slice(&call->reply), &reply, error));
+    if (!http_succeeded(call))
+        return fail(error, call->status < 500 ? SERAC_DENIED : SERAC_IO, "HTTP %d %s: %s", call->status,
+                    xml_text(reply, "Code"), xml_text(reply, "Message"));
+    *credentials = (aws_credentials){xml_text(reply, "AccessKeyId"), xml_text(reply, "SecretAccessKey"),
+                                     xml_text(reply, "SessionToken")};
     if (!*credentials->session_token)
         credentials->session_token = NULL;
-    if (!*credentials->secret_access_key ||
-        !timestamp_parse(xml_text(arena, reply, "Expiration"), &credentials->expires_ms))
+    if (!*credentials->secret_access_key || !timestamp_parse(xml_text(reply, "Expiration"), &credentials->expires_ms))
         return fail(error, SERAC_IO, "its reply holds no credentials");
     return SERAC_OK;
 }

@@ -27,12 +27,36 @@ static void the_documented_request_gets_the_documented_signature(void **state)
                            "Signature=f0e8bdb87c964420e857bd35b5d6ed310bd44f0170aba48dd91039c6036bdb41"));
 }
 
+static const xml_element *parsed(const char *document)
+{
+    const xml_element *root;
+    assert_ok(xml_parse(&memory, slice_from_string(document), &root, error));
+    return root;
+}
+
+static void xml_is_read_whole_or_not_at_all(void **state)
+{
+    const xml_element *root =
+        parsed(" \n<?xml version='1.0'?><s:R xmlns:s='u'><KeyCount>1</KeyCount><Empty a='b'/>"
+               "<In> <s:Key>a&amp;&#x17C;<!-- x --><![CDATA[<]]></s:Key> </In><Key>2</Key></s:R>");
+    assert_true(xml_is(root, "R"));
+    const xml_element *in = xml_find(root, NULL, "In");
+    const xml_element *key = xml_find(in, NULL, "Key");
+    assert_string_equal(key->text, "a&ż<");
+    assert_string_equal(in->text, "");
+    assert_null(xml_find(in, key, "Key"));
+    assert_string_equal(xml_find(root, key, "Key")->text, "2");
+    assert_string_equal(properties_get(&xml_find(root, NULL, "Empty")->attributes, "a", ""), "b");
+    assert_null(parsed("<R><Key>1</Key><Cut>"));
+    assert_null(parsed("<!DOCTYPE R [<!ENTITY a 'b'>]><R>&a;</R>"));
+    assert_string_equal(xml_text(parsed("Bad Gateway"), "Key"), "");
+}
+
 static void text_survives_xml_and_urls(void **state)
 {
-    slice document = slice_from_string("<KeyCount>1</KeyCount><Empty a='b'/><Key>a&amp;&#x17C;&#9;&oops</Key><Cut>");
-    assert_string_equal(xml_text(&memory, document, "Key"), "a&ż\t&oops");
-    assert_string_equal(xml_text(&memory, document, "Empty"), "");
-    assert_string_equal(xml_text(&memory, document, "Cut"), "");
+    buffer document = {0};
+    xml_append_element(&document, "Key", "<a&b>\r\n'ż\"");
+    assert_string_equal(parsed(buffer_finish(&document, &memory))->text, "<a&b>\r\n'ż\"");
     assert_string_equal(url_encode_form(&memory, (property[]){{"a b", "+%ż"}, {"none"}}, 2), "a%20b=%2B%25%C5%BC");
     assert_string_equal(url_decode(&memory, slice_from_string("%2B+%C5%bc%zz%4")), "++ż%zz%4");
     assert_true(slice_equal(url_split("https://me:p@ss@host:1/a@b?c").host, slice_from_string("host:1")));
@@ -84,6 +108,7 @@ int main(void)
     assert_ok(serac_context_new(NULL, &context, error));
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_documented_request_gets_the_documented_signature),
+        cmocka_unit_test(xml_is_read_whole_or_not_at_all),
         cmocka_unit_test(text_survives_xml_and_urls),
         cmocka_unit_test(an_instances_role_is_fetched_with_a_session_token),
     };

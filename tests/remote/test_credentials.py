@@ -67,7 +67,8 @@ def test_a_web_identity_is_exchanged_for_keys(serac, keyless):
         if (request.form["Action"], request.form["WebIdentityToken"]) != ("AssumeRoleWithWebIdentity", "a.b.c"):
             return web.Reply(400)
         keys = f"<AccessKeyId>{minio.ACCESS_KEY}</AccessKeyId><SecretAccessKey>{minio.SECRET_KEY}</SecretAccessKey>"
-        return web.Reply(body=f"{keys}<SessionToken/><Expiration>2999-01-01T00:00:00Z</Expiration>".encode())
+        keys += "<SessionToken/><Expiration>2999-01-01T00:00:00Z</Expiration>"
+        return web.Reply(body=f"<Credentials>{keys}</Credentials>".encode())
 
     (serac.folder / "token").write_text("a.b.c\n")
     with web.serving(sts) as url:

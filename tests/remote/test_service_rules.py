@@ -32,7 +32,9 @@ def test_an_s3_listing_goes_past_its_first_page(serac, configure, s3, s3_store, 
     folder = s3_store["warehouse"]
     client = s3.client()
     for number in range(3):
-        client.put_object(Bucket=minio.BUCKET, Key=f"{folder.split('/')[-1]}/{number} +.csv", Body=f"id\n{number}\n")
+        client.put_object(
+            Bucket=minio.BUCKET, Key=f"{folder.split('/')[-1]}/{number} +%41\x01.csv", Body=f"id\n{number}\n"
+        )
     with web.serving(short_pages) as url:
         configure(s3_store, local, {"uri": "sqlite:///catalog.db", "s3.endpoint": url})
         serac.load("db.t", f"{folder}/*.csv")

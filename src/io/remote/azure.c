@@ -11,9 +11,9 @@
 static void explain(object_call *call, buffer *reason, serac_status *status)
 {
     const char *code = properties_get(&call->http.reply_headers, "x-ms-error-code", "");
-    const char *message = xml_text(&call->http.arena, buffer_slice(&call->http.reply), "Message");
+    const char *message = xml_text(object_reply_xml(call), "Message");
     buffer_append_string(reason, code);
-    if (message && *message)
+    if (*message)
         buffer_printf(reason, "%s%.*s", *code ? ": " : "", (int)strcspn(message, "\n"), message);
     if (strcmp(code, "ContainerNotFound") == 0)
         *status = SERAC_INVALID;
@@ -54,12 +54,12 @@ static serac_status stat_blob(object_call *call, file_info *info, serac_error *e
 }
 
 /* A name that XML cannot hold comes percent-encoded. NULL when memory ran out. */
-static const char *blob_name(arena *arena, slice blob)
+static const char *blob_name(arena *arena, const xml_element *blob)
 {
-    static const char marked[] = "<Name Encoded=\"true\"";
-    const char *name = xml_text(arena, blob, "Name");
-    return name && memmem(blob.data, blob.size, marked, strlen(marked)) ? url_decode(arena, slice_from_string(name))
-                                                                        : name;
+    const xml_element *name = xml_find(blob, NULL, "Name");
+    if (name && strcmp(properties_get(&name->attributes, "Encoded", ""), "true") == 0)
+        return url_decode(arena, slice_from_string(name->text));
+    return name ? name->text : "";
 }
 
 static serac_status list_page(object_call *call, const char *token, file_visitor *visit, void *argument,
@@ -73,17 +73,16 @@ static serac_status list_page(object_call *call, const char *token, file_visitor
     TRY(object_address(call, "GET", &url, error));
     TRY(object_send(call, error));
     arena *arena = &call->http.arena;
-    slice reply = buffer_slice(&call->http.reply);
-    slice page;
-    if (!xml_next(&reply, "EnumerationResults", &page))
+    const xml_element *page;
+    TRY(xml_parse(arena, buffer_slice(&call->http.reply), &page, error));
+    if (!xml_is(page, "EnumerationResults"))
         return fail(error, SERAC_IO, "%s: the endpoint's reply is not a listing of blobs", call->location);
-    for (slice rest = page, blob; xml_next(&rest, "Blob", &blob);) {
-        if (!xml_next(&(slice){blob.data, blob.size}, "hdi_isfolder", &(slice){0}))
-            TRY(object_visit(call, blob_name(arena, blob), xml_text(arena, blob, "Content-Length"),
-                             xml_text(arena, blob, "Last-Modified"), visit, argument, error));
+    for (const xml_element *blob = NULL; (blob = xml_find(page, blob, "Blob"));) {
+        if (!xml_find(blob, NULL, "hdi_isfolder"))
+            TRY(object_visit(call, blob_name(arena, blob), xml_text(blob, "Content-Length"),
+                             xml_text(blob, "Last-Modified"), visit, argument, error));
     }
-    const char *marker = xml_text(arena, page, "NextMarker");
-    TRY_ALLOC(marker, error);
+    const char *marker = xml_text(page, "NextMarker");
     *next = *marker ? marker : NULL;
     return SERAC_OK;
 }

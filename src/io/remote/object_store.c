@@ -175,6 +175,12 @@ serac_status object_stat_by_head(object_call *call, file_info *info, serac_error
                     info, error);
 }
 
+const xml_element *object_reply_xml(object_call *call)
+{
+    const xml_element *root;
+    return xml_parse(&call->http.arena, buffer_slice(&call->http.reply), &root, NULL) == SERAC_OK ? root : NULL;
+}
+
 serac_status object_visit(object_call *call, const char *key, const char *size, const char *modified,
                           file_visitor *visit, void *argument, serac_error *error)
 {

@@ -5,6 +5,7 @@
 
 #include "io/store.h"
 #include "net/oauth.h"
+#include "net/xml.h"
 
 extern const store_type s3_store;
 extern const store_type gcs_store;
@@ -105,6 +106,8 @@ serac_status object_range_header(object_call *call, int64_t offset, size_t size,
 
 /* Sends the call. Any reply but a 2xx is a failure, as object_check() words it. */
 serac_status object_send(object_call *call, serac_error *error);
+/* The reply, or NULL when it is not XML or memory ran out. Each call parses it again. */
+const xml_element *object_reply_xml(object_call *call);
 /* Gives `status`, the outcome of sending, or the failure that the reply stands for, with the location in front. */
 serac_status object_check(object_call *call, serac_status status, serac_error *error);
 /* Sends a call that was addressed as a HEAD, and reads the size and the time from the usual headers. */

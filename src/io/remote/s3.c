@@ -32,9 +32,7 @@ static serac_status address_object(object_call *call, const char *method, const 
 
 static bool has_code(object_call *call, const char *code)
 {
-    slice reply = buffer_slice(&call->http.reply);
-    slice found;
-    return xml_next(&reply, "Code", &found) && slice_equal(found, slice_from_string(code));
+    return strcmp(xml_text(object_reply_xml(call), "Code"), code) == 0;
 }
 
 static bool should_repeat(http_call *http)
@@ -55,10 +53,9 @@ static bool should_repeat(http_call *http)
 
 static void explain(object_call *call, buffer *reason, serac_status *status)
 {
-    const char *code = xml_text(&call->http.arena, buffer_slice(&call->http.reply), "Code");
-    const char *message = xml_text(&call->http.arena, buffer_slice(&call->http.reply), "Message");
-    if (code && message && *code)
-        buffer_printf(reason, "%s: %s", code, message);
+    const xml_element *reply = object_reply_xml(call);
+    if (*xml_text(reply, "Code"))
+        buffer_printf(reason, "%s: %s", xml_text(reply, "Code"), xml_text(reply, "Message"));
     const char *region = s3_other_region(call);
     if (region)
         buffer_printf(reason, "%sthe bucket is in region %s: set s3.region", reason->size ? "; " : "", region);
@@ -127,27 +124,39 @@ static serac_status stat_object(object_call *call, file_info *info, serac_error 
     return object_stat_by_head(call, info, error);
 }
 
+/* S3 encodes keys as a form does, with '+' for a space. NULL when memory ran out. */
+static const char *decode_key(arena *arena, const char *encoded)
+{
+    char *key = arena_strdup(arena, encoded);
+    for (char *plus = key; plus && (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    return key ? url_decode(arena, slice_from_string(key)) : NULL;
+}
+
 static serac_status list_page(object_call *call, const char *token, file_visitor *visit, void *argument,
                               const char **next, serac_error *error)
 {
     buffer url = path_of("");
     url_append_query(&url, "list-type", "2");
+    /* A key may hold characters that XML cannot. A store that ignores this says so by leaving out EncodingType. */
+    url_append_query(&url, "encoding-type", "url");
     url_append_query(&url, "prefix", call->key);
     url_append_query(&url, "continuation-token", token);
     TRY(object_address(call, "GET", &url, error));
     TRY(object_send(call, error));
     arena *arena = &call->http.arena;
-    slice reply = buffer_slice(&call->http.reply);
-    slice page;
-    if (!xml_next(&reply, "ListBucketResult", &page))
+    const xml_element *page;
+    TRY(xml_parse(arena, buffer_slice(&call->http.reply), &page, error));
+    if (!xml_is(page, "ListBucketResult"))
         return fail(error, SERAC_IO, "%s: the endpoint's reply is not an S3 listing", call->location);
-    for (slice rest = page, entry; xml_next(&rest, "Contents", &entry);)
-        TRY(object_visit(call, xml_text(arena, entry, "Key"), xml_text(arena, entry, "Size"),
-                         xml_text(arena, entry, "LastModified"), visit, argument, error));
-    const char *truncated = xml_text(arena, page, "IsTruncated");
-    TRY_ALLOC(truncated, error);
-    if (strcmp(truncated, "true") == 0)
-        TRY_ALLOC(*next = xml_text(arena, page, "NextContinuationToken"), error);
+    bool is_encoded = strcmp(xml_text(page, "EncodingType"), "url") == 0;
+    for (const xml_element *entry = NULL; (entry = xml_find(page, entry, "Contents"));) {
+        const char *key = xml_text(entry, "Key");
+        TRY(object_visit(call, is_encoded ? decode_key(arena, key) : key, xml_text(entry, "Size"),
+                         xml_text(entry, "LastModified"), visit, argument, error));
+    }
+    if (strcmp(xml_text(page, "IsTruncated"), "true") == 0)
+        *next = xml_text(page, "NextContinuationToken");
     return SERAC_OK;
 }
 
@@ -183,7 +192,9 @@ static serac_status begin_upload(object_call *call, object_upload *upload, serac
     TRY(address_object(call, "POST", "uploads", "", error));
     TRY(add_creation_headers(call, error));
     TRY(object_send(call, error));
-    TRY_ALLOC(upload->id = xml_text(&upload->arena, buffer_slice(&call->http.reply), "UploadId"), error);
+    const xml_element *reply;
+    TRY(xml_parse(&upload->arena, buffer_slice(&call->http.reply), &reply, error));
+    upload->id = xml_text(reply, "UploadId");
     return *upload->id ? SERAC_OK : fail(error, SERAC_IO, "%s: the endpoint gave no upload id", call->location);
 }
 
@@ -227,8 +238,7 @@ static serac_status complete_upload(object_call *call, object_upload *upload, se
     TRY(address_object(call, "POST", "uploadId", upload->id, error));
     TRY(add_customer_key(call, error));
     serac_status status = http_send(&call->http, error);
-    slice reply = buffer_slice(&call->http.reply);
-    if (http_succeeded(&call->http) && !xml_next(&reply, "CompleteMultipartUploadResult", &(slice){0}))
+    if (http_succeeded(&call->http) && !xml_is(object_reply_xml(call), "CompleteMultipartUploadResult"))
         call->http.status = 500;
     /* An attempt whose reply was lost may have completed the upload. */
     file_info info;
@@ -268,9 +278,8 @@ static serac_status send_batch(object_call *call, const char *const *locations, 
     url_append_query(&url, "delete", "");
     TRY(object_address(call, "POST", &url, error));
     TRY(object_send(call, error));
-    slice reply = buffer_slice(&call->http.reply);
-    slice result;
-    bool all_gone = xml_next(&reply, "DeleteResult", &result) && !xml_next(&result, "Error", &(slice){0});
+    const xml_element *result = object_reply_xml(call);
+    bool all_gone = xml_is(result, "DeleteResult") && !xml_find(result, NULL, "Error");
     return all_gone ? SERAC_OK : fail(error, SERAC_IO, "%s: not every file was deleted", call->location);
 }
 

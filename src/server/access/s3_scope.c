@@ -109,13 +109,15 @@ static bool holds_key(const bucket_request *target, const char *key)
 /* The body of a deletion in bulk must name at least one key, and none outside the folders. */
 static bool holds_keys(arena *arena, const bucket_request *target, slice body)
 {
-    size_t count = 0;
-    for (slice object; xml_next(&body, "Object", &object); count++) {
-        const char *key = xml_text(arena, object, "Key");
-        if (!key || !holds_key(target, key))
+    const xml_element *request;
+    if (xml_parse(arena, body, &request, NULL) != SERAC_OK)
+        return false;
+    const xml_element *first = xml_find(request, NULL, "Key");
+    for (const xml_element *key = first; key; key = xml_find(request, key, "Key")) {
+        if (!holds_key(target, key->text))
             return false;
     }
-    return count > 0;
+    return first != NULL;
 }
 
 /* The host of a URL without a port that its scheme implies. */
