@@ -116,7 +116,7 @@ static bool from_real(const data_type *to, double number, value *result)
         /* Spark takes 2^63 for the largest bigint, to which it is the nearest double. */
         if (!(fabs(number) <= 0x1p63))
             return false;
-        result->integer = number == 0x1p63 ? INT64_MAX : (int64_t)number;
+        result->integer = java_real_to_long(number);
         return sql_integer_fits(to, result->integer);
     }
     return true;

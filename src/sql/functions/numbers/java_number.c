@@ -121,6 +121,11 @@ bool java_parse_real(slice text, bool single_precision, double *number)
     return true;
 }
 
+int64_t java_real_to_long(double number)
+{
+    return isnan(number) ? 0 : number >= 0x1p63 ? INT64_MAX : number <= -0x1p63 ? INT64_MIN : (int64_t)number;
+}
+
 void java_append_real(buffer *out, double number, bool single_precision)
 {
     if (!isfinite(number) || number == 0) {

@@ -29,6 +29,9 @@ slice java_trim(slice text, bool with_delete);
 bool java_parse_integer(slice text, int64_t *number);
 bool java_parse_real(slice text, bool single_precision, double *number);
 
+/* As Java casts a double to a long: towards zero, with NaN as 0 and the nearest long for what is out of range. */
+int64_t java_real_to_long(double number);
+
 /* As Double.toString() and Float.toString(): 0.001, 1.0E-4, 1.0E7, NaN. */
 void java_append_real(buffer *out, double number, bool single_precision);
 /* As BigDecimal.toString(), which has an exponent below 0.000001. */

@@ -201,6 +201,9 @@ static serac_status resolve_arithmetic(sql_builder *in, sql_expr *call, serac_er
     operation applied = (operation)call->option;
     const data_type *first = call->args[0]->type;
     const data_type *last = call->args[call->count - 1]->type;
+    /* The operator and the function share a definition, but not the name of their column. */
+    if (applied == NEGATE && in->script && (in->script[in->offset] | 0x20) == 'n')
+        call->spelling.pattern = "negative($1)";
     if (sql_type_is_temporal(first) || sql_type_is_temporal(last)) {
         if (applied == REMAINDER || applied == POSITIVE_REMAINDER)
             return sql_fail_operands(in, call, error);

@@ -75,10 +75,24 @@ static serac_status find_extreme(const sql_row *row, const value *args, value *r
     return SERAC_OK;
 }
 
-/* Strings do not convert here, at any depth. */
+/* Whether a value of `from` has a string where one of `to`, which it converts to, has something else. */
+static bool converts_string(const data_type *from, const data_type *to)
+{
+    for (size_t i = 0; i < from->field_count; i++) {
+        if (converts_string(from->fields[i].type, to->fields[i].type))
+            return true;
+    }
+    return from->kind == TYPE_STRING && to->kind != TYPE_STRING;
+}
+
 static serac_status resolve_extreme(sql_builder *in, sql_expr *call, serac_error *error)
 {
     TRY(resolve_alike(in, call, error));
+    for (size_t i = 0; i < call->count; i++) {
+        if (converts_string(call->spelling.args[i]->type, call->type))
+            return fail(error, SERAC_INVALID, "%s() cannot compare a string with %s", in->called,
+                        sql_type_text(call->type).text);
+    }
     if (!sql_type_is_orderable(call->type))
         return fail(error, SERAC_INVALID, "values of the type %s cannot be compared", sql_type_text(call->type).text);
     if (type_is_nested(call->type))
