@@ -7,7 +7,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 source "$here/common.sh"
 
 mapfile -t packages < <(library_packages Debian)
-packages+=(libcmocka-dev libstdc++-12-dev)
+packages+=(libcmocka-dev)
 root=aarch64-$(digest "${packages[@]}")
 
 install_root() {

@@ -60,8 +60,7 @@ def steps(page):
 PAGES = [page for page in sorted([*CHECKOUT.glob("README.md"), *CHECKOUT.glob("docs/**/*.md")]) if examples(page)]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run(serac, page):
+def run_steps(serac, page_steps):
     serac.parquet("orders.parquet", ORDERS)
     pyarrow.csv.write_csv(ORDERS, serac.folder / "orders.csv")
     (serac.folder / "build").symlink_to(PROGRAM.parent)
@@ -69,11 +68,16 @@ def test_examples_run(serac, page):
         "PATH": os.pathsep.join([str(PROGRAM.parent), os.path.dirname(sys.executable), os.environ["PATH"]]),
         "PYTHONPATH": str(PROGRAM.parent / "python"),
     }
-    for command, stdin in steps(page):
+    for command, stdin in page_steps:
         result = subprocess.run(
             command, input=stdin, cwd=serac.folder, env=environment, capture_output=True, errors="replace", timeout=120
         )
         assert result.returncode == 0, f"{stdin or command[-1]}\n{result.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(serac, page):
+    run_steps(serac, steps(page))
 
 
 @pytest.mark.parametrize("page", sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")]), ids=lambda p: p.name)

@@ -45,17 +45,17 @@ def s3(serac, tmp_path_factory):
             "AWS_SECRET_ACCESS_KEY": minio.SECRET_KEY,
             "AWS_REGION": "us-east-1",
         }
-        yield running.client()
+        yield running
 
 
 def test_no_other_page_sets_an_example_apart():
     pages = {page.stem for page in CHECKOUT.glob("docs/**/*.md") if set_apart(page)}
-    assert pages == {"migration", "server", "storage", "streaming"}
+    assert pages == {"migration", "recipes", "server", "storage", "streaming"}
 
 
 def test_storage(serac, s3):
-    s3.create_bucket(Bucket="incoming")
-    s3.upload_file(serac.parquet("orders.parquet", ORDERS), "incoming", "2024/orders.parquet")
+    s3.client().create_bucket(Bucket="incoming")
+    s3.client().upload_file(serac.parquet("orders.parquet", ORDERS), "incoming", "2024/orders.parquet")
     serac.run(*arguments(example("storage.md", {})))
     assert_same_rows(
         serac.scan("db.orders", "--catalog", "sqlite:///catalog.db", "--warehouse", "s3://lake/warehouse"), ORDERS
@@ -98,3 +98,20 @@ def test_migration(serac, s3, tmp_path_factory):
         serac.sql(example("migration.md", {}))
         for table in ("lake.sales.orders", "hive.sales.orders"):
             assert_same_rows(serac.sql(f"FROM {table}"), [(1,)])
+
+
+def test_recipes(serac, s3, spark_catalog):
+    serac.parquet("orders.parquet", ORDERS)
+    start, load = example("recipes.md", {" &": ""}).splitlines()
+    [settings] = (
+        code for _, _, code in BLOCK.findall((CHECKOUT / "docs/recipes.md").read_text()) if code.startswith("spark.")
+    )
+    with serve(serac, *arguments(start)[1:]) as server:
+        serac.run(*arguments(load.replace("http://127.0.0.1:8181", server.url)))
+        prefix = "spark.sql.catalog.lake."
+        pairs = map(shlex.split, settings.replace("http://127.0.0.1:8181", server.url).splitlines())
+        catalog = {key.removeprefix(prefix): value for key, value in pairs if key.startswith(prefix)}
+        spark = spark_catalog(catalog | s3.properties)
+        spark.sql("DELETE FROM shop.orders WHERE id > 10")
+        assert len(serac.scan("shop.orders", "--catalog", server.url)) == 10
+    assert s3.client().list_objects_v2(Bucket="lake", Prefix="warehouse/shop/orders/data/")["KeyCount"] == 2
