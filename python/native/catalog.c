@@ -25,10 +25,7 @@ static handle *open_context(Py_ssize_t threads, long long memory)
     call call = {0};
     if (!RUN(&call, NULL, serac_context_new(&options, &context, &call.error)))
         return NULL;
-    handle *held = handle_new(&context_kind, context, NULL);
-    if (held)
-        held->context = context;
-    return held;
+    return handle_new(&context_kind, context, NULL);
 }
 
 static PyObject *open_catalog(PyObject *Py_UNUSED(module), PyObject *arguments)

@@ -1,10 +1,12 @@
 /* The module, its handles, and what surrounds each call: arguments, the GIL, Ctrl-C and exceptions. */
 #include "native.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/system.h"
+#include "serac/cancel.h"
 
 handle *handle_new(const handle_kind *kind, void *object, handle *parent)
 {
@@ -14,7 +16,7 @@ handle *handle_new(const handle_kind *kind, void *object, handle *parent)
         PyErr_NoMemory();
         return NULL;
     }
-    *held = (handle){1, kind, object, parent, parent ? parent->context : NULL};
+    *held = (handle){1, kind, object, parent};
     if (parent)
         parent->references++;
     return held;
@@ -93,36 +95,50 @@ const char *const *read_strings(call *call, PyObject *tuple, size_t *count)
 
 /* Python's own handler only sets a flag, which it reads when the call is over. While the main thread is in the library,
  * this one runs before it. A signal handler takes no argument, hence the globals. */
-static serac_context *_Atomic interruptible_context;
+static serac_cancel_token *_Atomic interruptible_call;
 static struct sigaction python_action;
+static atomic_int running_handlers; /* the signal may come to any thread */
 
 static void interrupt(int number)
 {
-    serac_context *context = interruptible_context;
-    if (context)
-        serac_context_cancel(context);
+    running_handlers++;
+    serac_cancel_token *token = interruptible_call;
+    if (token)
+        serac_cancel_token_cancel(token);
+    running_handlers--;
     python_action.sa_handler(number);
 }
 
-static bool catch_interrupts(serac_context *context)
+/* Only the main thread's call is cancelled, as only the main thread gets KeyboardInterrupt. */
+static bool catch_interrupts(void)
 {
-    if (!system_is_main_thread() || interruptible_context || sigaction(SIGINT, NULL, &python_action) != 0 ||
+    serac_cancel_token *token;
+    if (gettid() != getpid() || interruptible_call || sigaction(SIGINT, NULL, &python_action) != 0 ||
         python_action.sa_flags & SA_SIGINFO || python_action.sa_handler == SIG_IGN ||
-        python_action.sa_handler == SIG_DFL)
+        python_action.sa_handler == SIG_DFL || serac_cancel_token_new(&token, NULL) != SERAC_OK)
         return false;
-    interruptible_context = context;
+    interruptible_call = token;
+    serac_cancel_token_attach(token);
     struct sigaction action = python_action;
     action.sa_handler = interrupt;
     sigaction(SIGINT, &action, NULL);
     return true;
 }
 
+static void release_interrupts(void)
+{
+    sigaction(SIGINT, &python_action, NULL);
+    interruptible_call = NULL;
+    while (running_handlers > 0)
+        sched_yield();
+    serac_cancel_token_free(serac_cancel_token_attach(NULL));
+}
+
 bool call_begin(call *call, handle *owner)
 {
     if (PyErr_Occurred())
         return false;
-    call->owner = owner;
-    call->catches_interrupts = owner && owner->context && catch_interrupts(owner->context);
+    call->catches_interrupts = owner && catch_interrupts();
     call->thread = PyEval_SaveThread();
     return true;
 }
@@ -142,11 +158,8 @@ bool call_end(call *call, serac_status status)
     arena_free(&call->arena);
     if (!call->thread)
         return false;
-    if (call->catches_interrupts) {
-        sigaction(SIGINT, &python_action, NULL);
-        interruptible_context = NULL;
-        serac_context_resume(call->owner->context);
-    }
+    if (call->catches_interrupts)
+        release_interrupts();
     PyEval_RestoreThread(call->thread);
     if (status != SERAC_OK && PyErr_CheckSignals() == 0)
         raise_error(&call->error, status);

@@ -26,7 +26,6 @@ typedef struct handle {
     const handle_kind *kind;
     void *object;
     struct handle *parent; /* or NULL */
-    serac_context *context;
 } handle;
 
 extern const handle_kind catalog_kind;
@@ -44,7 +43,6 @@ PyObject *handle_capsule(const handle_kind *kind, void *object, handle *parent);
 typedef struct call {
     arena arena;
     serac_error error;
-    handle *owner;
     PyThreadState *thread;
     bool catches_interrupts;
 } call;

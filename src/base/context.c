@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/calendar.h"
+#include "base/cancel.h"
 #include "base/list.h"
 #include "base/memory.h"
 #include "base/system.h"
@@ -87,7 +88,7 @@ void context_resume(serac_context *context)
 
 serac_status context_check(serac_context *context, serac_error *error)
 {
-    if (atomic_load_explicit(&context->cancelled, memory_order_relaxed))
+    if (atomic_load_explicit(&context->cancelled, memory_order_relaxed) || cancel_token_attached_is_cancelled())
         return fail(error, SERAC_CANCELLED, "cancelled");
     return SERAC_OK;
 }

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
+#include "base/cancel.h"
 #include "base/memory.h"
 
 /* Deep enough for recursion over LIMIT_NESTING levels, whatever the system's default. */
@@ -45,7 +46,9 @@ static void run_queued(thread_pool *pool, pool_task *task)
     unlink_task(task);
     task->state = TASK_RUNNING;
     pthread_mutex_unlock(&pool->lock);
+    serac_cancel_token *own = cancel_token_attach(task->token);
     task->run(task->argument);
+    cancel_token_free(cancel_token_attach(own));
     pthread_mutex_lock(&pool->lock);
     task->state = TASK_IDLE;
     pthread_cond_broadcast(&pool->finished);
@@ -152,6 +155,7 @@ static void submit(serac_context *context, const context_service *service, pool_
     thread_pool *pool = task->pool;
     if (!pool)
         return;
+    task->token = cancel_token_retain_attached();
     pthread_mutex_lock(&pool->lock);
     task->next = &pool->queue;
     task->previous = pool->queue.previous;
@@ -201,6 +205,7 @@ void pool_withdraw(pool_task *task)
     pthread_mutex_lock(&pool->lock);
     if (task->state == TASK_QUEUED) {
         unlink_task(task);
+        cancel_token_free(task->token);
         task->state = TASK_IDLE;
     }
     while (task->state == TASK_RUNNING)

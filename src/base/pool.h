@@ -27,6 +27,7 @@ typedef struct pool_task {
     void *argument;
     /* The pool's own. */
     struct thread_pool *pool;
+    struct serac_cancel_token *token; /* of the call that submitted it */
     struct pool_task *previous;
     struct pool_task *next;
     int state;

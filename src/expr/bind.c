@@ -7,6 +7,7 @@
 
 typedef struct binder {
     arena *arena;
+    const time_zone *zone;
     arena scratch;
     const schema *schema;
 } binder;
@@ -55,9 +56,23 @@ static const expression_kind inexact_comparisons[][EXPRESSION_NOT_EQ - EXPRESSIO
                      EXPRESSION_NOT_NAN},
 };
 
+static const expression *bind_range(arena *arena, const expression *model, expression_kind kind, placed_literal range)
+{
+    if (kind == EXPRESSION_EQ)
+        return expression_and(arena, bind_range(arena, model, EXPRESSION_GT_EQ, range),
+                              bind_range(arena, model, EXPRESSION_LT_EQ, range));
+    if (kind == EXPRESSION_NOT_EQ)
+        return expression_or(arena, bind_range(arena, model, EXPRESSION_LT, range),
+                             bind_range(arena, model, EXPRESSION_GT, range));
+    bool at_start = kind == EXPRESSION_LT || kind == EXPRESSION_GT_EQ;
+    return expression_like(arena, model, kind, at_start ? &range.floor : &range.last, 1);
+}
+
 static const expression *bind_comparison(arena *arena, const expression *model, expression_kind kind,
                                          placed_literal placed)
 {
+    if (placed.place == LITERAL_RANGE)
+        return bind_range(arena, model, kind, placed);
     if (placed.place == LITERAL_NULL)
         kind = EXPRESSION_FALSE;
     else if (placed.place != LITERAL_EXACT)
@@ -76,25 +91,31 @@ static serac_status bind_list(binder *state, const expression *predicate, const 
                               const expression **bound, serac_error *error)
 {
     value *values;
+    const expression **tests; /* of the set of values, and then of each literal that is no one value */
     TRY_ALLOC(values = arena_new(&state->scratch, value, predicate->value_count), error);
-    size_t count = 0;
-    bool has_null = false;
-    bool has_nan = false;
-    for (size_t i = 0; i < predicate->value_count; i++) {
-        placed_literal placed;
-        TRY(literal_convert(state->arena, literal_at(predicate, i), model->type, &placed, error));
-        has_null |= placed.place == LITERAL_NULL;
-        has_nan |= placed.place == LITERAL_NAN;
-        if (placed.place == LITERAL_EXACT)
-            values[count++] = placed.floor;
-    }
-    arena *arena = state->arena;
+    TRY_ALLOC(tests = arena_new(&state->scratch, const expression *, predicate->value_count + 1), error);
+    size_t value_count = 0;
+    size_t test_count = 1;
     bool negated = kind == EXPRESSION_NOT_IN;
-    *bound = negated && has_null ? expression_constant(false) : expression_like(arena, model, kind, values, count);
-    if (has_nan && negated)
-        *bound = expression_and(arena, *bound, expression_like(arena, model, EXPRESSION_NOT_NAN, NULL, 0));
-    else if (has_nan)
-        *bound = expression_or(arena, *bound, expression_like(arena, model, EXPRESSION_IS_NAN, NULL, 0));
+    /* A list has one type in SQL, so one double makes doubles of all its numbers. */
+    bool as_doubles = false;
+    for (size_t i = 0; i < predicate->value_count; i++)
+        as_doubles |= type_is_real(literal_at(predicate, i).type);
+    as_doubles &= type_is_number(model->type) && !type_is_real(model->type);
+    for (size_t i = 0; i < predicate->value_count; i++) {
+        literal given = literal_at(predicate, i);
+        placed_literal placed;
+        if (as_doubles)
+            TRY(literal_to_double(state->arena, &given, error));
+        TRY(literal_convert(state->arena, given, model->type, state->zone, &placed, error));
+        if (placed.place == LITERAL_EXACT)
+            values[value_count++] = placed.floor;
+        else if (placed.place == LITERAL_NULL || placed.place == LITERAL_NAN || placed.place == LITERAL_RANGE)
+            tests[test_count++] =
+                bind_comparison(state->arena, model, negated ? EXPRESSION_NOT_EQ : EXPRESSION_EQ, placed);
+    }
+    tests[0] = expression_like(state->arena, model, kind, values, value_count);
+    *bound = expression_join(state->arena, negated ? EXPRESSION_AND : EXPRESSION_OR, tests, test_count);
     return SERAC_OK;
 }
 
@@ -112,7 +133,7 @@ static serac_status bind_predicate(binder *state, const expression *predicate, e
         return bind_list(state, predicate, &model, kind, bound, error);
     placed_literal placed = {LITERAL_EXACT};
     if (predicate->value_count)
-        TRY(literal_convert(state->arena, literal_at(predicate, 0), model.type, &placed, error));
+        TRY(literal_convert(state->arena, literal_at(predicate, 0), model.type, state->zone, &placed, error));
     *bound = bind_comparison(state->arena, &model, kind, placed);
     return SERAC_OK;
 }
@@ -146,11 +167,17 @@ static serac_status bind_node(binder *state, const expression *node, bool negate
 serac_status expression_bind(arena *arena, const expression *filter, const data_type *row_type,
                              const expression **bound, serac_error *error)
 {
+    return expression_bind_in_zone(arena, filter, row_type, NULL, bound, error);
+}
+
+serac_status expression_bind_in_zone(arena *arena, const expression *filter, const data_type *row_type,
+                                     const time_zone *zone, const expression **bound, serac_error *error)
+{
     if (expression_is_true(filter)) {
         *bound = expression_constant(true);
         return SERAC_OK;
     }
-    binder state = {arena};
+    binder state = {arena, zone};
     serac_status status = schema_new(&state.scratch, 0, row_type, NULL, 0, &state.schema, error);
     if (status == SERAC_OK)
         status = bind_node(&state, filter, false, 0, bound, error);

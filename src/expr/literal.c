@@ -1,6 +1,7 @@
 #include "expr/literal.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "arrow/value_text.h"
 #include "base/calendar.h"
@@ -22,20 +23,30 @@ static int128 unscaled_of(literal given)
     return given.type->kind == TYPE_DECIMAL ? given.item.decimal : given.item.integer;
 }
 
+static int128 highest_of(const data_type *type)
+{
+    if (type->kind == TYPE_DECIMAL)
+        return decimal_power_of_ten(type->precision) - 1;
+    return type_kind_layout(type->kind) == LAYOUT_INT32 ? INT32_MAX : INT64_MAX;
+}
+
+static int128 lowest_of(const data_type *type)
+{
+    return -highest_of(type) - (type->kind != TYPE_DECIMAL);
+}
+
+static value value_of(int128 unscaled, const data_type *type)
+{
+    return type->kind == TYPE_DECIMAL ? VALUE_DECIMAL(unscaled) : VALUE_INTEGER((int64_t)unscaled);
+}
+
 static placed_literal place_floor(int128 floor, bool exact, const data_type *type)
 {
-    int128 highest = type_kind_layout(type->kind) == LAYOUT_INT32 ? INT32_MAX : INT64_MAX;
-    int128 lowest = -highest - 1;
-    if (type->kind == TYPE_DECIMAL) {
-        highest = decimal_power_of_ten(type->precision) - 1;
-        lowest = -highest;
-    }
-    if (floor < lowest)
+    if (floor < lowest_of(type))
         return (placed_literal){LITERAL_BELOW_ALL};
-    if (floor > highest)
+    if (floor > highest_of(type))
         return (placed_literal){LITERAL_ABOVE_ALL};
-    value item = type->kind == TYPE_DECIMAL ? VALUE_DECIMAL(floor) : VALUE_INTEGER((int64_t)floor);
-    return (placed_literal){exact ? LITERAL_EXACT : LITERAL_BETWEEN, item};
+    return (placed_literal){exact ? LITERAL_EXACT : LITERAL_BETWEEN, value_of(floor, type)};
 }
 
 static placed_literal place_fraction(int128 numerator, int128 denominator, const data_type *type)
@@ -55,15 +66,43 @@ static placed_literal place_exact_number(literal given, const data_type *type)
     return place_floor(unscaled * decimal_power_of_ten(shift), true, type);
 }
 
-/* As in SQL, a double equals the decimal that converts to it. */
+/* The float or double nearest to an int, a long or a decimal. By way of its digits, it is rounded once. */
+static double nearest_real(literal given, type_kind kind)
+{
+    char digits[2 * DECIMAL_MAX_PRECISION];
+    int128 unscaled = unscaled_of(given);
+    uint128 size = unscaled < 0 ? -(uint128)unscaled : (uint128)unscaled;
+    const uint64_t half = UINT64_C(10000000000000000000);
+    snprintf(digits, sizeof digits, "%s%" PRIu64 "%019" PRIu64 "e-%" PRId32, unscaled < 0 ? "-" : "",
+             (uint64_t)(size / half), (uint64_t)(size % half), scale_of(given.type));
+    double number = 0;
+    (kind == TYPE_FLOAT ? text_to_float : text_to_real)(slice_from_string(digits), &number);
+    return number;
+}
+
+/* The greatest value of `type` whose double is less than `number`, or with `or_equal` not greater. When there is none,
+ * one less than the lowest. */
+static int128 last_below(double number, bool or_equal, const data_type *type)
+{
+    int128 below = lowest_of(type) - 1;
+    for (uint128 unknown = (uint128)highest_of(type) - (uint128)below; unknown > 0;) {
+        uint128 step = unknown - unknown / 2;
+        double probe = nearest_real((literal){type, value_of(below + (int128)step, type)}, TYPE_DOUBLE);
+        bool is_below = probe < number || (or_equal && probe == number);
+        below += is_below ? (int128)step : 0;
+        unknown = is_below ? unknown - step : step - 1;
+    }
+    return below;
+}
+
+/* SQL converts the field to a double, so the number equals every value that converts to it. */
 static placed_literal place_real_among_exact(double number, const data_type *type)
 {
-    long double factor = (long double)decimal_power_of_ten(scale_of(type));
-    long double scaled = number * factor;
-    if (!(fabsl(scaled) < 1e38L))
-        return (placed_literal){number < 0 ? LITERAL_BELOW_ALL : LITERAL_ABOVE_ALL};
-    bool exact = (double)(roundl(scaled) / factor) == number;
-    return place_floor((int128)(exact ? roundl(scaled) : floorl(scaled)), exact, type);
+    int128 first = last_below(number, false, type) + 1;
+    int128 last = last_below(number, true, type);
+    if (first < last)
+        return (placed_literal){LITERAL_RANGE, value_of(first, type), value_of(last, type)};
+    return place_floor(last + (first > highest_of(type)), first == last, type);
 }
 
 static placed_literal place_real(double number, const data_type *type)
@@ -78,29 +117,116 @@ static placed_literal place_real(double number, const data_type *type)
     return (placed_literal){LITERAL_BETWEEN, VALUE_REAL(nearest < number ? nearest : nextafterf(nearest, -INFINITY))};
 }
 
-/* Digits stand for the nearest float or double, so that f = 0.1 finds the 0.1 that was stored. */
-static placed_literal place_digits_among_reals(literal given, const data_type *type)
+static serac_status place_time(literal given, const data_type *type, const time_zone *zone, placed_literal *placed,
+                               serac_error *error)
 {
-    double number = 0;
-    short_text digits = value_text(given.type, &given.item);
-    (type->kind == TYPE_FLOAT ? text_to_float : text_to_real)(slice_from_string(digits.text), &number);
-    return (placed_literal){LITERAL_EXACT, VALUE_REAL(number)};
-}
-
-/* A date or a timestamp may be spelled more finely than its field holds it. */
-static serac_status parse_string(arena *arena, slice text, const data_type *type, literal *parsed, serac_error *error)
-{
-    const data_type *attempts[] = {type, type_of(TYPE_TIMESTAMPTZ), type_of(TYPE_TIMESTAMPTZ_NS)};
-    serac_status status = SERAC_INVALID;
-    for (size_t i = 0; status == SERAC_INVALID && i < (type_is_dated(type) ? COUNT_OF(attempts) : 1); i++) {
-        parsed->type = attempts[i];
-        status = value_parse(arena, attempts[i], text, &parsed->item, i == 0 ? error : NULL);
+    int128 nanoseconds = (int128)given.item.integer * type_nanos_per_tick(given.type);
+    if (zone && type_has_zone(given.type) && !type_has_zone(type))
+        return fail(error, SERAC_UNSUPPORTED, "outside UTC, a %s must be compared with a time that has no offset",
+                    type_text(type).text);
+    if (zone && !type_has_zone(given.type) && type_has_zone(type)) {
+        placed_literal local = place_fraction(nanoseconds, 1000, type_of(TYPE_TIMESTAMP));
+        int64_t instant = local.floor.integer;
+        TRY(zone->to_instant(zone->argument, local.floor.integer, &instant, error));
+        nanoseconds += ((int128)instant - local.floor.integer) * 1000;
     }
-    return status == SERAC_NO_MEMORY ? fail_no_memory(error) : status;
+    *placed = place_fraction(nanoseconds, type_nanos_per_tick(type), type);
+    return SERAC_OK;
 }
 
-serac_status literal_convert(arena *arena, literal given, const data_type *type, placed_literal *placed,
-                             serac_error *error)
+/* ---- Strings. */
+
+serac_status literal_read_number(arena *arena, slice text, literal *number, serac_error *error)
+{
+    *number = (literal){type_of(TYPE_LONG)};
+    if (text_to_integer(text, &number->item.integer))
+        return SERAC_OK;
+    for (int32_t scale = 0; scale <= DECIMAL_MAX_PRECISION; scale++) {
+        data_type widest = {TYPE_DECIMAL, .precision = DECIMAL_MAX_PRECISION, .scale = scale};
+        if (value_parse(arena, &widest, text, &number->item, NULL) != SERAC_OK)
+            continue;
+        int32_t precision = MAX(scale, 1);
+        while (!decimal_fits(number->item.decimal, precision))
+            precision++;
+        TRY_ALLOC(number->type = type_decimal(arena, precision, scale), error);
+        return SERAC_OK;
+    }
+    number->type = type_of(TYPE_DOUBLE);
+    return value_parse(arena, number->type, text, &number->item, error);
+}
+
+serac_status literal_to_double(arena *arena, literal *given, serac_error *error)
+{
+    if (given->item.is_null)
+        return SERAC_OK;
+    if (given->type->kind == TYPE_STRING)
+        TRY(literal_read_number(arena, given->item.bytes, given, error));
+    if (type_is_number(given->type) && !type_is_real(given->type))
+        *given = (literal){type_of(TYPE_DOUBLE), VALUE_REAL(nearest_real(*given, TYPE_DOUBLE))};
+    return SERAC_OK;
+}
+
+/* The length of a timestamp's text before its offset, if it has one. */
+static size_t local_length(slice text)
+{
+    const uint8_t *colon = text.size ? memchr(text.data, ':', text.size) : NULL;
+    size_t length = colon ? (size_t)(colon - text.data) : text.size;
+    while (length < text.size &&
+           (text_is_digit(text.data[length]) || text.data[length] == ':' || text.data[length] == '.'))
+        length++;
+    return length;
+}
+
+serac_status literal_read_time(arena *arena, slice text, const data_type *type, literal *time, serac_error *error)
+{
+    /* Nanoseconds reach only the years 1678 to 2261, and microseconds hold fewer digits. */
+    const data_type *read_as = type_of(TYPE_TIMESTAMPTZ);
+    if (type_is_nano_timestamp(type) || value_parse(arena, read_as, text, &time->item, NULL) != SERAC_OK)
+        read_as = type_of(TYPE_TIMESTAMPTZ_NS);
+    if (value_parse(arena, read_as, text, &time->item, NULL) != SERAC_OK) {
+        read_as = type_of(TYPE_TIMESTAMPTZ);
+        if (value_parse(arena, read_as, text, &time->item, NULL) != SERAC_OK) {
+            time->type = type;
+            return value_parse(arena, type, text, &time->item, error);
+        }
+    }
+    slice local = slice_of(text.data, local_length(text));
+    bool is_instant = type_has_zone(type) && local.size < text.size;
+    if (!is_instant)
+        TRY(value_parse(arena, read_as, local, &time->item, error));
+    bool keeps_nanos = type_is_nano_timestamp(type) && type_is_nano_timestamp(read_as);
+    if (type->kind == TYPE_DATE)
+        time->type = type;
+    else if (is_instant)
+        time->type = type_of(keeps_nanos ? TYPE_TIMESTAMPTZ_NS : TYPE_TIMESTAMPTZ);
+    else
+        time->type = type_of(keeps_nanos ? TYPE_TIMESTAMP_NS : TYPE_TIMESTAMP);
+    time->item.integer =
+        floor_divide(time->item.integer, (int64_t)(type_nanos_per_tick(time->type) / type_nanos_per_tick(read_as)));
+    return SERAC_OK;
+}
+
+static serac_status read_string(arena *arena, slice text, const data_type *type, literal *parsed, serac_error *error)
+{
+    if (type_is_dated(type))
+        return literal_read_time(arena, text, type, parsed, error);
+    bool is_exact_number = type_is_number(type) && !type_is_real(type);
+    serac_status status = is_exact_number ? literal_read_number(arena, text, parsed, error) : SERAC_INVALID;
+    if (status != SERAC_INVALID)
+        return status;
+    parsed->type = type;
+    return value_parse(arena, type, text, &parsed->item, error);
+}
+
+/* A UUID's bytes are not its text. */
+static bool compare_as_bytes(const data_type *a, const data_type *b)
+{
+    bool has_uuid = a->kind == TYPE_UUID || b->kind == TYPE_UUID;
+    return is_byte_string(a) && is_byte_string(b) && !(has_uuid && (a->kind == TYPE_STRING || b->kind == TYPE_STRING));
+}
+
+serac_status literal_convert(arena *arena, literal given, const data_type *type, const time_zone *zone,
+                             placed_literal *placed, serac_error *error)
 {
     if (given.item.is_null || type->kind == TYPE_UNKNOWN) {
         *placed = (placed_literal){LITERAL_NULL};
@@ -112,16 +238,18 @@ serac_status literal_convert(arena *arena, literal given, const data_type *type,
     }
     bool comparable = type->kind < TYPE_GEOMETRY;
     if (comparable && given.type->kind == TYPE_STRING && (type->kind == TYPE_UUID || !is_byte_string(type)))
-        TRY(parse_string(arena, given.item.bytes, type, &given, error));
+        TRY(read_string(arena, given.item.bytes, type, &given, error));
 
     if (type_is_number(type) && type_is_real(given.type)) {
         *placed = place_real(given.item.real, type);
+    } else if (type_is_real(type) && type_is_number(given.type)) {
+        /* Digits stand for the nearest float or double, so that f = 0.1 finds the 0.1 that was stored. */
+        *placed = (placed_literal){LITERAL_EXACT, VALUE_REAL(nearest_real(given, type->kind))};
     } else if (type_is_number(type) && type_is_number(given.type)) {
-        *placed = type_is_real(type) ? place_digits_among_reals(given, type) : place_exact_number(given, type);
+        *placed = place_exact_number(given, type);
     } else if (type_is_dated(type) && type_is_dated(given.type)) {
-        int128 nanoseconds = (int128)given.item.integer * type_nanos_per_tick(given.type);
-        *placed = place_fraction(nanoseconds, type_nanos_per_tick(type), type);
-    } else if (comparable && (type->kind == given.type->kind || (is_byte_string(type) && is_byte_string(given.type)))) {
+        TRY(place_time(given, type, zone, placed, error));
+    } else if (comparable && (type->kind == given.type->kind || compare_as_bytes(type, given.type))) {
         *placed = (placed_literal){LITERAL_EXACT};
         TRY_ALLOC(value_copy(arena, given.type, &given.item, &placed->floor), error);
     } else {

@@ -3,6 +3,7 @@
 #include "arrow/value_text.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "expr/literal.h"
 #include "expr/scanner.h"
 
 typedef struct parser {
@@ -20,7 +21,7 @@ static const struct {
     {"timestamp", TYPE_TIMESTAMPTZ},
     {"timestamptz", TYPE_TIMESTAMPTZ},
     {"timestamp_ntz", TYPE_TIMESTAMP},
-    {"timestamp_ns", TYPE_TIMESTAMPTZ_NS},
+    {"timestamp_ns", TYPE_TIMESTAMP_NS},
     {"uuid", TYPE_UUID},
     {"x", TYPE_BINARY},
 };
@@ -112,6 +113,8 @@ static serac_status parse_string(parser *state, literal *parsed, serac_error *er
     slice content = scanner_content(&state->in, state->arena);
     TRY_ALLOC(content.data, error);
     *parsed = (literal){type ? type : type_of(TYPE_STRING), VALUE_BYTES(content)};
+    if (type && type_is_timestamp(type))
+        return literal_read_time(state->arena, content, type, parsed, error);
     return type ? value_parse(state->arena, type, content, &parsed->item, error) : SERAC_OK;
 }
 
@@ -230,7 +233,9 @@ static serac_status parse_like(parser *state, const string_list *path, const exp
     size_t size = 0;
     size_t at = 0;
     for (; at < pattern.size && pattern.data[at] != '%' && pattern.data[at] != '_'; at++) {
-        at += pattern.data[at] == '\\' && at + 1 < pattern.size;
+        at += pattern.data[at] == '\\';
+        if (at == pattern.size)
+            return scanner_fail(&state->in, "a character after the pattern's last backslash", error);
         plain[size++] = pattern.data[at];
     }
     if (at + strspn((const char *)pattern.data + at, "%") != pattern.size)

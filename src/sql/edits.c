@@ -20,6 +20,20 @@ serac_status sql_edit_range(sql_edits *edits, const sql_token *first, const sql_
     return SERAC_OK;
 }
 
+serac_status sql_edit_after(sql_edits *edits, const sql_token *token, const char *text, serac_error *error)
+{
+    const char **ending = &edits->endings[token - edits->span.first];
+    TRY_ALLOC(*ending = *ending ? arena_printf(edits->arena, "%s%s", *ending, text) : text, error);
+    return SERAC_OK;
+}
+
+const sql_token *sql_name_end(const sql_token *first)
+{
+    while (sql_token_is(first + 1, ".") && sql_token_is_name(first + 2))
+        first += 2;
+    return first + 1;
+}
+
 /* A parameter, X'0A', or a number with one of Spark's suffixes. */
 static serac_status append_literal(buffer *out, const sql_edits *edits, const sql_token *token, serac_error *error)
 {
@@ -57,8 +71,8 @@ static serac_status append_token(buffer *out, const sql_edits *edits, const sql_
 serac_status sql_append_edited(buffer *out, const sql_edits *edits, const sql_token *token, serac_error *error)
 {
     TRY(append_token(out, edits, token, error));
-    if (edits->closes[token - edits->span.first])
-        buffer_append_string(out, ", NULL)");
+    if (edits->endings[token - edits->span.first])
+        buffer_append_string(out, edits->endings[token - edits->span.first]);
     return SERAC_OK;
 }
 
@@ -76,11 +90,10 @@ static bool has_other_bound(const sql_edits *edits, const sql_token *column)
 
 serac_status sql_keep_range_apart(sql_edits *edits, const sql_token *keyword, serac_error *error)
 {
-    const sql_token *column = keyword + 1;
-    while (sql_token_is_name(column) && sql_token_is(column + 1, "."))
-        column += 2;
-    if (!sql_token_is_any(keyword, "WHERE ON AND") || !sql_token_is_name(column) ||
-        !sql_token_is_any(column + 1, "< >") || !has_other_bound(edits, column))
+    if (!sql_token_is_any(keyword, "WHERE ON AND") || !sql_token_is_name(keyword + 1))
+        return SERAC_OK;
+    const sql_token *column = sql_name_end(keyword + 1) - 1;
+    if (!sql_token_is_any(column + 1, "< >") || !has_other_bound(edits, column))
         return SERAC_OK;
     sql_parser in = {edits->arena, edits->span.script, column + 2};
     sql_literal bound;
@@ -89,6 +102,6 @@ serac_status sql_keep_range_apart(sql_edits *edits, const sql_token *keyword, se
     if (!found || !bound.type ||
         (in.at->kind != SQL_END && !sql_token_is_any(in.at, ") AND OR GROUP ORDER LIMIT UNION HAVING QUALIFY WHERE")))
         return SERAC_OK;
-    edits->closes[in.at - 1 - edits->span.first] = true;
+    TRY(sql_edit_after(edits, in.at - 1, ", NULL)", error));
     return sql_edit(edits, keyword, arena_printf(edits->arena, "%s COALESCE(", keyword->text), error);
 }

@@ -30,6 +30,9 @@ typedef LIST(sql_resource) sql_resources;
 /* It belongs to its statement. */
 typedef struct sql_query {
     buffer text;
+    /* Set these when the expressions that are appended can see a table that they do not name, as a DELETE's can. */
+    const char *target_alias;
+    const data_type *target_type;
 
     /* The rest belongs to the bridge. */
     sql_statement *statement;
@@ -42,7 +45,8 @@ typedef struct sql_query {
     sql_resources resources;
     bool ignores_zone; /* nothing in the text has DuckDB's own meaning, so DuckDB stays in UTC */
     LIST(struct text_origin) origins;
-    const serac_error *unresolved; /* the first name that is no table of serac's, in case it is none of DuckDB's */
+    const serac_error *unresolved;    /* the first name that is no table of serac's, in case it is none of DuckDB's */
+    struct serac_cancel_token *token; /* of the statement's call, for scans on DuckDB's threads */
     pthread_mutex_t lock;
     serac_error failure;      /* of a scan, on one of DuckDB's threads */
     serac_error call_failure; /* likewise, of a kernel */

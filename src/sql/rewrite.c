@@ -11,18 +11,23 @@ typedef struct table_use {
     const sql_token *end;
     const char *alias;
     bool has_own_alias;
+    bool renames_columns; /* as in FROM t x(a, b) */
 } table_use;
 
 /* One SELECT. A star in it must not take in the metadata columns of its tables. */
 typedef struct select_block {
     LIST(const sql_token *) stars;
+    LIST(const sql_token *) compared; /* names that may be compared with a literal */
     LIST(size_t) tables;
+    string_list aliases;
+    bool aliases_win; /* over the columns of the same names, as they can in HAVING */
 } select_block;
 
 /* The tokens between two brackets. */
 typedef struct group {
     select_block *block;
-    bool in_call; /* of a function that has FROM among its arguments */
+    select_block *compared_in; /* whose tables its names see: `block`, or in an expression's brackets, that around it */
+    bool in_call;              /* of a function that has FROM among its arguments */
     bool in_cast;
     bool in_from;   /* a comma brings another table */
     bool in_values; /* a comma brings another row */
@@ -38,6 +43,7 @@ typedef struct rewriter {
     sql_parser in;
     sql_edits edits;
     LIST(table_use) tables;
+    const select_block *outermost;
     string_list common_tables;    /* those in sight */
     string_list metadata_columns; /* a table has those that the text mentions */
 } rewriter;
@@ -91,13 +97,27 @@ static bool is_counted(const rewriter *text, const sql_token *table)
     return false;
 }
 
+/* Whether the rest of a SELECT, from `token` on, can see a table's columns other than by their names: by position, or
+ * all at once. It would then meet the extra column of a table that is only counted. */
+static bool sees_whole_row(const sql_token *token, const char *alias)
+{
+    if (sql_token_is(token, "("))
+        return true;
+    for (ptrdiff_t depth = 0; token->kind != SQL_END && depth >= 0; token++) {
+        depth += sql_token_is(token, "(") - sql_token_is(token, ")");
+        bool is_alias = sql_token_is_name(token) && text_is_word(slice_from_string(token->text), alias);
+        if (sql_token_is_any(token, "# COLUMNS NATURAL PIVOT UNPIVOT") ||
+            (is_alias && (!sql_token_is(token + 1, ".") || sql_token_is(token + 2, "*"))))
+            return true;
+    }
+    return false;
+}
+
 static serac_status read_table(rewriter *text, group *around, serac_error *error)
 {
     sql_parser *in = &text->in;
     const sql_token *first = in->at;
-    const sql_token *last = first;
-    while (sql_token_is(last + 1, ".") && sql_token_is_name(last + 2))
-        last += 2;
+    const sql_token *last = sql_name_end(first) - 1;
     if (sql_token_is(last + 1, "(") || (last == first && contains_name(&text->common_tables, first->text))) {
         in->at = last + 1;
         return SERAC_OK;
@@ -106,7 +126,6 @@ static serac_status read_table(rewriter *text, group *around, serac_error *error
     TRY(sql_parse_reference(text->query->statement, text->body, in, &use.reference, error));
     if (!use.reference.found)
         return note_unresolved(text, &use.reference, error);
-    use.reference.counts_rows = is_counted(text, first);
     use.end = in->at;
     const sql_token *alias = in->at + sql_token_is(in->at, "AS");
     if (first > text->edits.span.first + 1 && sql_token_is(first - 1, ":"))
@@ -114,6 +133,9 @@ static serac_status read_table(rewriter *text, group *around, serac_error *error
     use.has_own_alias = sql_token_is_name(alias) && !sql_token_is_any(alias, SQL_AFTER_TABLE);
     if (use.has_own_alias)
         use.alias = alias->text;
+    const sql_token *rest = use.has_own_alias && alias >= in->at ? alias + 1 : in->at;
+    use.renames_columns = sql_token_is(rest, "(");
+    use.reference.counts_rows = is_counted(text, first) && !sees_whole_row(rest, use.alias);
     TRY_ALLOC(list_push(in->arena, &around->block->tables, text->tables.count), error);
     TRY_ALLOC(list_push(in->arena, &text->tables, use), error);
     return SERAC_OK;
@@ -153,10 +175,26 @@ static serac_status edit_star(rewriter *text, const select_block *block, const s
                    : SERAC_OK;
 }
 
+static serac_status edit_comparison(rewriter *text, const select_block *block, const sql_token *name,
+                                    serac_error *error)
+{
+    const sql_query *query = text->query;
+    if (block == text->outermost && query->target_type)
+        TRY(sql_edit_comparison(&text->edits, name, query->target_alias, query->target_type, error));
+    for (size_t i = 0; i < block->tables.count; i++) {
+        const table_use *use = &text->tables.items[block->tables.items[i]];
+        if (use->reference.entry.table && !use->reference.metadata_table && !use->renames_columns)
+            TRY(sql_edit_comparison(&text->edits, name, use->alias, use->reference.version.schema->type, error));
+    }
+    return SERAC_OK;
+}
+
 static serac_status finish_block(rewriter *text, select_block *block, serac_error *error)
 {
     for (size_t i = 0; i < block->stars.count; i++)
         TRY(edit_star(text, block, block->stars.items[i], error));
+    for (size_t i = 0; i < block->compared.count; i++)
+        TRY(edit_comparison(text, block, block->compared.items[i], error));
     *block = (select_block){0};
     return SERAC_OK;
 }
@@ -173,6 +211,8 @@ static serac_status read_brackets(rewriter *text, group *around, serac_error *er
     /* Tables that are joined in parentheses belong to the SELECT around them. */
     if (around->wants_table && !sql_token_is_any(in->at, "SELECT FROM WITH VALUES TABLE PIVOT UNPIVOT"))
         inner = (group){around->block, .in_from = true, .wants_table = true};
+    else if (!sql_token_is_any(in->at, "SELECT FROM WITH VALUES TABLE PIVOT UNPIVOT"))
+        inner.compared_in = around->compared_in;
     around->wants_table = false;
     TRY(read_group(text, inner, error));
     in->at += in->at->kind != SQL_END;
@@ -219,6 +259,7 @@ static serac_status read_clause(rewriter *text, group *around, bool starts_query
         around->in_with = around->wants_table = false;
     } else if (sql_token_is_any(token, "SELECT WHERE GROUP HAVING ORDER LIMIT QUALIFY WINDOW")) {
         around->in_from = around->in_with = around->in_values = around->wants_table = false;
+        around->block->aliases_win = sql_token_is(token, "HAVING");
     } else if (sql_token_is_any(token, "UNION INTERSECT EXCEPT") && !sql_token_is(token - 1, "*")) {
         around->in_from = around->in_values = false;
         return finish_block(text, around->block, error);
@@ -226,6 +267,16 @@ static serac_status read_clause(rewriter *text, group *around, bool starts_query
         *found = false;
         text->in.at--;
     }
+    return SERAC_OK;
+}
+
+static serac_status note_name(rewriter *text, select_block *block, const sql_token *name, serac_error *error)
+{
+    if (name > text->edits.span.first && sql_token_is_any(name - 1, "AS )"))
+        TRY_ALLOC(list_push(text->in.arena, &block->aliases, name->text), error);
+    else if (sql_may_be_compared(&text->edits, name) &&
+             !(block->aliases_win && contains_name(&block->aliases, name->text)))
+        TRY_ALLOC(list_push(text->in.arena, &block->compared, name), error);
     return SERAC_OK;
 }
 
@@ -241,6 +292,7 @@ static serac_status read_token(rewriter *text, group *around, const sql_token *f
                             sql_token_is_any(token - 1, "UNION ALL INTERSECT EXCEPT SUMMARIZE DESCRIBE");
         bool found;
         TRY(sql_keep_range_apart(&text->edits, token, error));
+        TRY(sql_edit_like(&text->edits, token, error));
         TRY(read_clause(text, around, starts_query, &found, error));
         if (found)
             return SERAC_OK;
@@ -263,6 +315,8 @@ static serac_status read_token(rewriter *text, group *around, const sql_token *f
     around->in_values &= !sql_token_is_name(token);
     if (sql_token_is(token, "*") && token > first && sql_token_is_any(token - 1, "SELECT DISTINCT ALL , ."))
         TRY_ALLOC(list_push(in->arena, &around->block->stars, token), error);
+    if (sql_token_is_name(token))
+        TRY(note_name(text, around->compared_in, token, error));
     return sql_edit_spark_syntax(&text->edits, in, around->in_cast, error);
 }
 
@@ -271,6 +325,10 @@ static serac_status read_group(rewriter *text, group around, serac_error *error)
     select_block own = {0};
     if (!around.block)
         around.block = &own;
+    if (!around.compared_in)
+        around.compared_in = around.block;
+    if (!text->outermost)
+        text->outermost = around.block;
     size_t common_tables = text->common_tables.count;
     const sql_token *first = text->in.at;
     while (text->in.at->kind != SQL_END && !sql_token_is_any(text->in.at, ") ] }"))
@@ -347,7 +405,7 @@ static serac_status rewrite(sql_query *query, const sql_view_body *body, sql_spa
     TRY(sql_span_isolate(arena, &span, &tokens, error));
     rewriter text = {query, body, {arena, span.script, tokens}, {arena, span}};
     TRY_ALLOC(text.edits.texts = arena_new(arena, const char *, (size_t)(span.end - span.first) + 1), error);
-    TRY_ALLOC(text.edits.closes = arena_new(arena, bool, (size_t)(span.end - span.first) + 1), error);
+    TRY_ALLOC(text.edits.endings = arena_new(arena, const char *, (size_t)(span.end - span.first) + 1), error);
     TRY(note_metadata_columns(&text, error));
     TRY(read_group(&text, outermost, error));
     TRY(sql_expect_end(&text.in, error));

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/pool.h"
+#include "serac/cancel.h"
 
 typedef struct tally {
     serac_context *context;
@@ -60,6 +61,40 @@ static void a_cancelled_context_starts_nothing_until_it_resumes(void **state)
     assert_int_equal(counted.sum, 45);
 }
 
+typedef struct sleeper {
+    serac_context *context;
+    atomic_bool started;
+    serac_status status;
+} sleeper;
+
+static void sleep_until_cancelled(void *argument)
+{
+    sleeper *self = argument;
+    self->started = true;
+    self->status = context_sleep(self->context, 60000, NULL);
+}
+
+static void a_token_cancels_its_call_on_every_thread_and_no_other_call(void **state)
+{
+    serac_cancel_token *token;
+    sleeper slow = {*state};
+    pool_task task = {sleep_until_cancelled, &slow};
+    tally counted = {.context = *state};
+    assert_ok(serac_cancel_token_new(&token, error));
+    assert_null(serac_cancel_token_attach(token));
+    pool_submit(*state, &task);
+    while (!slow.started)
+        assert_ok(context_sleep(*state, 1, error));
+    serac_cancel_token_cancel(token);
+    assert_fails(pool_for(*state, 10, add_index, &counted, error), SERAC_CANCELLED, "cancelled");
+    serac_cancel_token_free(serac_cancel_token_attach(NULL));
+
+    assert_ok(pool_for(*state, 300, loop_again, &counted, error));
+    pool_wait(&task);
+    assert_int_equal(slow.status, SERAC_CANCELLED);
+    assert_int_equal(counted.sum, 300 * 4950);
+}
+
 static void reservations_stop_at_half_of_the_budget(void **state)
 {
     assert_true(context_reserve(*state, 500));
@@ -90,6 +125,7 @@ int main(void)
         cmocka_unit_test(nested_loops_visit_each_index_once),
         cmocka_unit_test(the_failure_of_the_lowest_index_is_reported),
         cmocka_unit_test(a_cancelled_context_starts_nothing_until_it_resumes),
+        cmocka_unit_test(a_token_cancels_its_call_on_every_thread_and_no_other_call),
         cmocka_unit_test(reservations_stop_at_half_of_the_budget),
         cmocka_unit_test(options_of_an_older_and_a_newer_release_are_read),
     };

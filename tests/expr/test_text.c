@@ -91,7 +91,16 @@ static void filters_bind_to_their_exact_meaning(void **state)
         {"NOT starts_with(s, 'a') AND isnan(d)", "s NOT STARTS WITH 'a' AND d IS NAN"},
         {"ts = '2024-06-15'", "ts = '2024-06-15T00:00:00'"},
         {"ts > TIMESTAMP '2024-06-15 02:00:00+02:00'", "ts > '2024-06-15T00:00:00'"},
-        {"day < '1969-12-31 10:00:00'", "day <= '1969-12-31'"},
+        {"day < TIMESTAMP '1969-12-31 10:00:00'", "day <= '1969-12-31'"},
+        {"day < '1969-12-31 23:00:00-05:00'", "day < '1969-12-31'"},
+        {"ts = '1969-12-31 02:00:00.0000019+02:00'", "ts = '1969-12-31T02:00:00.000001'"},
+        {"m = '2.754'", "false"},
+        {"m >= '2.754'", "m > 2.75"},
+        {"i < '3000000000'", "i IS NOT NULL"},
+        {"i = '1e2'", "i = 100"},
+        {"l = 9007199254740992e0", "l >= 9007199254740992 AND l <= 9007199254740993"},
+        {"l > 9007199254740992e0", "l > 9007199254740993"},
+        {"l NOT IN (1, 9007199254740992e0)", "l != 1 AND (l < 9007199254740992 OR l > 9007199254740993)"},
         {"x = X'0A' OR x = 'a'", "x = X'0a' OR x = X'61'"},
         {"`a b` = 1 AND \"point\".y = '2'", "a b = 1 AND point.y = 2"},
     };
@@ -109,10 +118,20 @@ static void double_quotes_can_enclose_strings(void **state)
 static void bad_filters_name_the_cause(void **state)
 {
     static const char *const cases[][2] = {
-        {"i = ", "at the end"},        {"i = 1 i", "position 7"}, {"s = 'open", "position 5"},
-        {"i = l", "a literal"},        {"dey = 1", "day"},        {"s = 1", "cannot be compared"},
-        {"i = 'one'", "filter on i"},  {"s LIKE '%a'", "prefix"}, {"i IS NAN", "NaN"},
-        {"lower(s) = 'a'", "isnan()"}, {"point = 1", "compared"}, {"i = 1x", "a number"},
+        {"i = ", "at the end"},
+        {"i = 1 i", "position 7"},
+        {"s = 'open", "position 5"},
+        {"i = l", "a literal"},
+        {"dey = 1", "day"},
+        {"s = 1", "cannot be compared"},
+        {"i = 'one'", "filter on i"},
+        {"s LIKE '%a'", "prefix"},
+        {"i IS NAN", "NaN"},
+        {"lower(s) = 'a'", "isnan()"},
+        {"point = 1", "compared"},
+        {"i = 1x", "a number"},
+        {"s LIKE 'a\\'", "backslash"},
+        {"s = UUID '00000000-0000-0000-0000-000000000000'", "compared"},
     };
     const expression *bound;
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -88,6 +88,39 @@ def test_a_failing_generator_commits_nothing(catalog):
     assert_same_rows(table.refresh().scan().to_arrow(), ROWS)
 
 
+def test_ctrl_c_leaves_the_calls_of_other_threads_alone(runner):
+    """The other thread's append is under way from before the signal until after it, on the same catalog."""
+    script = """
+import signal, threading, time, pyarrow as pa, serac
+catalog = serac.load_catalog()
+catalog.sql("CREATE TABLE db.t (id BIGINT); CREATE TABLE db.u (id BIGINT)")
+batch = pa.record_batch({"id": [1]})
+signalled, appended = threading.Event(), threading.Event()
+def rows(before):
+    yield batch
+    before()
+    yield batch
+def append():
+    try:
+        catalog.load_table("db.t").append(pa.RecordBatchReader.from_batches(batch.schema, rows(signalled.wait)))
+    finally:
+        appended.set()
+def interrupt():
+    signal.raise_signal(signal.SIGINT)
+    signalled.set()
+    appended.wait()
+signal.signal(signal.SIGINT, lambda *_: None)
+threading.Thread(target=append).start()
+try:
+    catalog.load_table("db.u").append(pa.RecordBatchReader.from_batches(batch.schema, rows(interrupt)))
+except serac.exceptions.SeracError as error:
+    print(error)
+print(list(catalog.sql("SELECT (SELECT count(*) FROM db.t), (SELECT count(*) FROM db.u)")))
+"""
+    with start_python(runner, script) as process:
+        assert process.communicate(timeout=60)[0] == "cancelled\n[(2, 0)]\n"
+
+
 def test_ctrl_c_stops_a_statement_while_other_threads_run(runner):
     """The thread can report only if the GIL is released, and it waits until the statement is using the processor."""
     script = """

@@ -2,6 +2,7 @@
 #include "io/location.h"
 #include "metadata/table_properties.h"
 #include "sql/ddl/clauses.h"
+#include "sql/duckdb/logical_type.h"
 #include "sql/names.h"
 #include "sql/query.h"
 #include "sql/statement_table.h"
@@ -120,6 +121,7 @@ static serac_status stage_table(sql_statement *statement, creation *create, sql_
         if (create->columns.count == 0)
             TRY(sql_query_describe(query, &type, error));
     }
+    TRY(duckdb_check_storable(type, error));
     TRY(table_definition_bind(statement->arena, type, &create->partition_by, NULL, &create->definition, error));
     TRY(sql_prepare_namespace(statement, place, error));
     if (query || create->may_replace || statement->session->in_transaction)

@@ -1,6 +1,7 @@
 /* From what the clauses say to the columns that they set. */
 #include "base/text.h"
 #include "sql/dml/row_statement.h"
+#include "sql/duckdb/logical_type.h"
 
 /* Frees `text`, and gives its tokens. */
 static serac_status tokenize(arena *arena, buffer *text, sql_span *span, serac_error *error)
@@ -46,6 +47,7 @@ serac_status merge_evolve_schema(row_statement *change, serac_error *error)
             TRY_ALLOC(list_push(change->arena, &taken, change->source_type->fields[i]), error);
     }
     data_type row_type = {.kind = TYPE_STRUCT, .fields = taken.items, .field_count = taken.count};
+    TRY(duckdb_check_storable(&row_type, error));
     return table_widen_schema(change->target.table, &row_type, error);
 }
 

@@ -1,7 +1,6 @@
 /* INSERT INTO, INSERT OVERWRITE and TRUNCATE. */
 #include "arrow/select.h"
-#include "expr/text.h"
-#include "sql/dml/target.h"
+#include "sql/dml/row_statement.h"
 #include "sql/dml/values.h"
 #include "sql/names.h"
 #include "sql/query.h"
@@ -204,12 +203,6 @@ static serac_status widen_type(arena *arena, insertion *insert, widened_rows *wi
 static serac_status replaced_rows(arena *arena, const insertion *insert, const expression **filter, serac_error *error)
 {
     *filter = expression_constant(true);
-    if (insert->replace_where.first) {
-        const char *text;
-        TRY_ALLOC(text = sql_span_text(arena, insert->replace_where), error);
-        return error_prefix(error, expression_parse(arena, slice_from_string(text), QUOTES_ARE_NAMES, filter, error),
-                            "REPLACE WHERE");
-    }
     for (size_t i = 0; i < insert->constants.count; i++) {
         const field *column = &insert->fields.items[i];
         literal constant = {column->type, insert->constants.items[i]};
@@ -243,7 +236,9 @@ static serac_status write_rows(sql_statement *statement, insertion *insert, batc
     write_result result;
     if (is_dynamic(statement->session, insert)) {
         TRY(table_overwrite_partitions(table, rows, &insert->target.write, &result, error));
-    } else if (insert->overwrite || insert->replace_where.first) {
+    } else if (insert->replace_where.first) {
+        TRY(sql_replace_where(statement, &insert->target, insert->replace_where, rows, &result, error));
+    } else if (insert->overwrite) {
         const expression *filter;
         TRY(replaced_rows(statement->arena, insert, &filter, error));
         TRY(table_overwrite(table, rows, filter, &insert->target.write, &result, error));

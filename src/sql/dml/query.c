@@ -6,13 +6,20 @@
 #include "sql/literal.h"
 #include "types/metadata_columns.h"
 
+/* What a column of the query holds, after the first. With neither member it is null. */
+typedef struct output_source {
+    const char *present;      /* a column of the target */
+    const row_clause *clause; /* or the new value that this clause gives */
+} output_source;
+
 typedef struct query_builder {
     row_statement *change;
     sql_query *query;
     buffer *text;
     LIST(field) outputs;
-    size_t *kept;    /* for each column of the table: the output with its present value, or 0 */
-    size_t *starred; /* likewise, with the source's value for every clause that has a star */
+    LIST(output_source) sources; /* of each */
+    size_t *kept;                /* for each column of the table: the output with its present value, or 0 */
+    size_t *starred;             /* likewise, with the source's value for every clause that has a star */
 } query_builder;
 
 static void append_target_column(const query_builder *state, const char *name)
@@ -40,6 +47,19 @@ static void append_match(const query_builder *state, clause_match match)
     buffer_printf(state->text, " AND " SOURCE_MARKER " IS %sNULL", match == WHEN_MATCHED ? "NOT " : "");
 }
 
+static serac_status append_when(const query_builder *state, const row_clause *clause, serac_error *error)
+{
+    buffer_append_string(state->text, clause->condition.first ? " WHEN CASE WHEN " : " WHEN ");
+    append_match(state, clause->match);
+    if (clause->condition.first) {
+        buffer_append_string(state->text, " THEN ");
+        TRY(append_enclosed(state, clause->condition, error));
+        buffer_append_string(state->text, " END");
+    }
+    buffer_append_string(state->text, " THEN ");
+    return SERAC_OK;
+}
+
 /* The position of the first clause that applies to the row. */
 static serac_status append_choice(const query_builder *state, serac_error *error)
 {
@@ -50,18 +70,25 @@ static serac_status append_choice(const query_builder *state, serac_error *error
     }
     buffer_append_string(state->text, "CASE");
     for (size_t i = 0; i < change->clauses.count; i++) {
-        const row_clause *clause = &change->clauses.items[i];
-        buffer_append_string(state->text, clause->condition.first ? " WHEN CASE WHEN " : " WHEN ");
-        append_match(state, clause->match);
-        if (clause->condition.first) {
-            buffer_append_string(state->text, " THEN ");
-            TRY(append_enclosed(state, clause->condition, error));
-            buffer_append_string(state->text, " END");
-        }
-        buffer_printf(state->text, " THEN %zu", i);
+        TRY(append_when(state, &change->clauses.items[i], error));
+        buffer_printf(state->text, "%zu", i);
     }
     buffer_append_string(state->text, " END");
     return SERAC_OK;
+}
+
+/* Whether a clause's condition calls a function or holds a query, and so may give another answer each time. */
+static bool has_unrepeatable_condition(const row_statement *change)
+{
+    for (size_t i = 0; i < change->clauses.count; i++) {
+        sql_span condition = change->clauses.items[i].condition;
+        for (const sql_token *token = condition.first; token && token < condition.end; token++) {
+            if (sql_token_is_any(token, "SELECT FROM TABLE") ||
+                (sql_token_is_name(token) && sql_token_is(token + 1, "(") && !sql_token_is_any(token, "AND OR NOT IN")))
+                return true;
+        }
+    }
+    return false;
 }
 
 /* ---- New values. */
@@ -124,44 +151,24 @@ static serac_status append_new_value(const query_builder *state, const row_claus
     return SERAC_OK;
 }
 
-/* Starts the next column of the query, whose expression the caller appends. */
-static serac_status add_output(query_builder *state, field column, size_t *output, serac_error *error)
+/* ---- The columns of the query. */
+
+static serac_status add_output(query_builder *state, field column, output_source source, size_t *output,
+                               serac_error *error)
 {
     *output = state->outputs.count;
-    buffer_append_string(state->text, *output ? ", " : "SELECT ");
     column.required = false;
     TRY_ALLOC(list_push(state->change->arena, &state->outputs, column), error);
+    TRY_ALLOC(list_push(state->change->arena, &state->sources, source), error);
     return SERAC_OK;
 }
 
 static serac_status output_present_value(query_builder *state, const field *column, size_t *output, serac_error *error)
 {
     size_t *kept = &state->kept[column - state->change->target.table->metadata->schema->type->fields];
-    if (!*kept) {
-        TRY(add_output(state, *column, kept, error));
-        append_target_column(state, column->name);
-    }
+    if (!*kept)
+        TRY(add_output(state, *column, (output_source){.present = column->name}, kept, error));
     *output = *kept;
-    return SERAC_OK;
-}
-
-static serac_status output_new_value(query_builder *state, const row_clause *clause, const field *column,
-                                     size_t *output, serac_error *error)
-{
-    const row_statement *change = state->change;
-    TRY(add_output(state, *column, output, error));
-    if (change->command != COMMAND_MERGE)
-        return append_new_value(state, clause, column, error);
-    buffer_append_string(state->text, "CASE WHEN ");
-    TRY(append_choice(state, error));
-    buffer_printf(state->text, " IN (%td", clause - change->clauses.items);
-    for (size_t i = 0; clause->star && i < change->clauses.count; i++) {
-        if (change->clauses.items[i].star)
-            buffer_printf(state->text, ", %zu", i);
-    }
-    buffer_append_string(state->text, ") THEN ");
-    TRY(append_new_value(state, clause, column, error));
-    buffer_append_string(state->text, " END");
     return SERAC_OK;
 }
 
@@ -180,7 +187,7 @@ static serac_status output_clause(query_builder *state, row_clause *clause, sera
         if (!given && !has_inner)
             TRY(output_present_value(state, column, &output, error));
         else if (!output)
-            TRY(output_new_value(state, clause, column, &output, error));
+            TRY(add_output(state, *column, (output_source){.clause = clause}, &output, error));
         if (clause->star)
             state->starred[i] = output;
         TRY_ALLOC(list_push(arena, &clause->outputs, output), error);
@@ -192,8 +199,7 @@ static serac_status output_all(query_builder *state, bool has_lineage, serac_err
 {
     row_statement *change = state->change;
     size_t output;
-    TRY(add_output(state, (field){FIELD_NO_ID, "clause", type_of(TYPE_INT)}, &output, error));
-    TRY(append_choice(state, error));
+    TRY(add_output(state, (field){FIELD_NO_ID, "clause", type_of(TYPE_INT)}, (output_source){0}, &output, error));
     static const int32_t place_ids[] = {FIELD_ID_FILE, FIELD_ID_POS, FIELD_ID_ROW_ID};
     for (size_t i = 0; i < COUNT_OF(place_ids); i++) {
         field column;
@@ -201,17 +207,99 @@ static serac_status output_all(query_builder *state, bool has_lineage, serac_err
         if (type_find_name(change->target.table->metadata->schema->type, column.name) >= 0)
             return fail(error, SERAC_UNSUPPORTED, "rows cannot be changed while the table has a column named %s",
                         column.name);
-        TRY(add_output(state, column, &output, error));
-        if (place_ids[i] != FIELD_ID_ROW_ID || has_lineage)
-            append_target_column(state, column.name);
-        else
-            buffer_append_string(state->text, "NULL");
+        bool exists = place_ids[i] != FIELD_ID_ROW_ID || has_lineage;
+        TRY(add_output(state, column, (output_source){exists ? column.name : NULL}, &output, error));
     }
     for (size_t i = 0; i < change->keys.count; i++)
         TRY(output_present_value(state, change->keys.items[i].in_target, &change->keys.items[i].output, error));
     for (size_t i = 0; i < change->clauses.count; i++) {
         if (change->clauses.items[i].action != THEN_DELETE)
             TRY(output_clause(state, &change->clauses.items[i], error));
+    }
+    return SERAC_OK;
+}
+
+/* The clauses with a star share their outputs. */
+static bool gives_output(const row_clause *clause, output_source source)
+{
+    return clause == source.clause || (clause->star && source.clause->star);
+}
+
+static serac_status append_output(const query_builder *state, size_t output, serac_error *error)
+{
+    const row_statement *change = state->change;
+    output_source source = state->sources.items[output];
+    if (source.present) {
+        append_target_column(state, source.present);
+    } else if (!source.clause) {
+        buffer_append_string(state->text, "NULL");
+    } else if (change->command != COMMAND_MERGE) {
+        TRY(append_new_value(state, source.clause, &state->outputs.items[output], error));
+    } else {
+        buffer_append_string(state->text, "CASE WHEN ");
+        TRY(append_choice(state, error));
+        const char *separator = " IN (";
+        for (size_t i = 0; i < change->clauses.count; i++) {
+            if (gives_output(&change->clauses.items[i], source)) {
+                buffer_printf(state->text, "%s%zu", separator, i);
+                separator = ", ";
+            }
+        }
+        buffer_append_string(state->text, ") THEN ");
+        TRY(append_new_value(state, source.clause, &state->outputs.items[output], error));
+        buffer_append_string(state->text, " END");
+    }
+    return SERAC_OK;
+}
+
+/* Each new value chooses the clause again, which is quicker than append_outputs_choosing_once(). */
+static serac_status append_outputs(const query_builder *state, serac_error *error)
+{
+    buffer_append_string(state->text, "SELECT ");
+    TRY(append_choice(state, error));
+    for (size_t i = 1; i < state->outputs.count; i++) {
+        buffer_append_string(state->text, ", ");
+        TRY(append_output(state, i, error));
+    }
+    return SERAC_OK;
+}
+
+/* A struct of the clause's position and of all new values, which are null but for its own. */
+static serac_status append_clause_values(const query_builder *state, size_t index, serac_error *error)
+{
+    const row_clause *clause = &state->change->clauses.items[index];
+    buffer_printf(state->text, "struct_pack(clause := %zu", index);
+    for (size_t i = 1; i < state->outputs.count; i++) {
+        if (!state->sources.items[i].clause)
+            continue;
+        buffer_printf(state->text, ", value%zu := ", i);
+        if (gives_output(clause, state->sources.items[i]))
+            TRY(append_new_value(state, clause, &state->outputs.items[i], error));
+        else
+            buffer_append_string(state->text, "NULL");
+    }
+    buffer_append_byte(state->text, ')');
+    return SERAC_OK;
+}
+
+/* One CASE in a subquery gives the clause together with its values. The caller ends the subquery. */
+static serac_status append_outputs_choosing_once(const query_builder *state, serac_error *error)
+{
+    buffer_append_string(state->text, "SELECT __serac_chosen.clause");
+    for (size_t i = 1; i < state->outputs.count; i++)
+        buffer_printf(state->text, ", __serac_%s%zu", state->sources.items[i].clause ? "chosen.value" : "kept", i);
+    buffer_append_string(state->text, " FROM (SELECT CASE");
+    for (size_t i = 0; i < state->change->clauses.count; i++) {
+        TRY(append_when(state, &state->change->clauses.items[i], error));
+        TRY(append_clause_values(state, i, error));
+    }
+    buffer_append_string(state->text, " END AS __serac_chosen");
+    for (size_t i = 1; i < state->outputs.count; i++) {
+        if (state->sources.items[i].clause)
+            continue;
+        buffer_append_string(state->text, ", ");
+        TRY(append_output(state, i, error));
+        buffer_printf(state->text, " AS __serac_kept%zu", i);
     }
     return SERAC_OK;
 }
@@ -231,7 +319,6 @@ static serac_status append_target(const query_builder *state, const row_change *
     return SERAC_OK;
 }
 
-/* Every matched pair is given, even when no clause applies, so that a second match is always found. */
 static serac_status append_join(const query_builder *state, serac_error *error)
 {
     static const char *const joins[2][2] = {{"INNER", "RIGHT"}, {"LEFT", "FULL"}};
@@ -241,7 +328,13 @@ static serac_status append_join(const query_builder *state, serac_error *error)
                   change->staged_source);
     sql_append_identifier(state->text, change->source_alias, '"');
     buffer_append_string(state->text, " ON ");
-    TRY(append_enclosed(state, change->condition, error));
+    return append_enclosed(state, change->condition, error);
+}
+
+/* Every matched pair is given, even when no clause applies, so that a second match is always found. */
+static serac_status append_join_filter(const query_builder *state, serac_error *error)
+{
+    const row_statement *change = state->change;
     buffer_append_string(state->text, " WHERE ");
     TRY(append_choice(state, error));
     buffer_append_string(state->text, " IS NOT NULL");
@@ -273,10 +366,18 @@ serac_status row_statement_query(row_statement *change, const row_change *rows, 
     TRY_ALLOC(state.starred = arena_new(change->arena, size_t, column_count), error);
     TRY(sql_query_new(change->statement, &state.query, error));
     state.text = &state.query->text;
+    state.query->target_alias = change->alias;
+    state.query->target_type = rows->metadata->schema->type;
+    bool chooses_once = has_unrepeatable_condition(change);
     TRY(output_all(&state, rows->has_lineage, error));
+    TRY(chooses_once ? append_outputs_choosing_once(&state, error) : append_outputs(&state, error));
     TRY(append_target(&state, rows, filter, read, error));
     if (change->command == COMMAND_MERGE) {
         TRY(append_join(&state, error));
+        if (chooses_once)
+            buffer_append_byte(state.text, ')');
+        else
+            TRY(append_join_filter(&state, error));
     } else if (change->condition.first) {
         buffer_append_string(state.text, " WHERE ");
         TRY(append_enclosed(&state, change->condition, error));

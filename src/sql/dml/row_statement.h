@@ -90,6 +90,10 @@ static inline bool has_clause(const row_statement *change, clause_match match)
 /* parse.c: reads the rest of the statement whose `command` is set. */
 serac_status row_statement_parse(row_statement *change, serac_error *error);
 
+/* run.c: INSERT ... REPLACE WHERE, which is a DELETE that adds `rows` in the same snapshot. */
+serac_status sql_replace_where(sql_statement *statement, const sql_target *target, sql_span condition,
+                               batch_stream *rows, write_result *result, serac_error *error);
+
 /* source.c: evaluates a MERGE's source once, and drops the copy. */
 serac_status merge_stage_source(row_statement *change, serac_error *error);
 void merge_drop_source(row_statement *change);

@@ -3,14 +3,14 @@
 #include "arrow/select.h"
 #include "arrow/value_text.h"
 #include "base/memory.h"
-#include "base/text.h"
-#include "expr/text.h"
+#include "sql/condition.h"
 #include "sql/dml/row_statement.h"
 #include "sql/statement_table.h"
 
 typedef struct runner {
     row_statement change;
     row_change rows;
+    batch_stream *replacement; /* the rows that REPLACE WHERE adds */
     position_set matched;
     int64_t counts[THEN_INSERT + 1];
 } runner;
@@ -123,46 +123,17 @@ static serac_status run_query(runner *state, serac_error *error)
     return row_change_plan(&state->rows, sql_source_filter(read), error);
 }
 
-/* ---- A DELETE that needs no DuckDB. */
+/* ---- The statements. */
 
-/* The condition without comments and without the target's alias. False when only DuckDB can tell what it means. */
-static bool spell_condition(const row_statement *change, buffer *text)
-{
-    sql_span span = change->condition;
-    for (const sql_token *token = span.first; token < span.end; token++) {
-        bool starts_name = token == span.first || !sql_token_is(token - 1, ".");
-        if (starts_name && token > span.first && token->start > token[-1].end)
-            buffer_append_byte(text, ' ');
-        if (starts_name && sql_token_is_name(token) && sql_token_is(token + 1, ".") &&
-            text_is_word(slice_from_string(token->text), change->alias))
-            token += 2;
-        if (token >= span.end || memchr(span.script + token->start, '\\', token->end - token->start))
-            return false;
-        buffer_append(text, span.script + token->start, token->end - token->start);
-    }
-    return !change->statement->time_zone;
-}
-
-/* Gives NULL unless the statement is a DELETE whose condition is a filter. */
+/* Gives NULL unless the statement is a DELETE that needs no DuckDB. */
 static serac_status read_filter(const row_statement *change, const expression **filter, serac_error *error)
 {
     *filter = change->command == COMMAND_DELETE && !change->condition.first ? expression_constant(true) : NULL;
     if (change->command != COMMAND_DELETE || *filter)
         return SERAC_OK;
-    buffer text = {0};
-    const expression *unbound;
-    serac_status status = spell_condition(change, &text) ? buffer_check(&text, NULL) : SERAC_INVALID;
-    if (status == SERAC_OK)
-        status = expression_parse(change->arena, buffer_slice(&text), QUOTES_ARE_NAMES, &unbound, NULL);
-    if (status == SERAC_OK)
-        status = expression_bind(change->arena, unbound, change->target.table->metadata->schema->type, filter, NULL);
-    buffer_free(&text);
-    if (status != SERAC_OK)
-        *filter = NULL;
-    return status == SERAC_NO_MEMORY ? fail_no_memory(error) : SERAC_OK;
+    return sql_condition_as_filter(change->statement, change->condition, change->target.table, change->alias, filter,
+                                   error);
 }
-
-/* ---- The statements. */
 
 static serac_status change_rows(runner *state, serac_error *error)
 {
@@ -175,11 +146,25 @@ static serac_status change_rows(runner *state, serac_error *error)
         row_change_start(change->target.table, change->command, &change->target.write, &state->rows, error);
     if (status == SERAC_OK)
         status = filter ? row_change_delete_matching(&state->rows, filter, error) : run_query(state, error);
+    if (status == SERAC_OK && state->replacement)
+        status = row_change_write_all(&state->rows, state->replacement, error);
     if (status == SERAC_OK)
         status = row_change_finish(&state->rows, error);
     state->counts[THEN_DELETE] = state->rows.result.rows_deleted - state->counts[THEN_UPDATE];
     row_change_free(&state->rows);
     return status;
+}
+
+serac_status sql_replace_where(sql_statement *statement, const sql_target *target, sql_span condition,
+                               batch_stream *rows, write_result *result, serac_error *error)
+{
+    runner state = {{statement, statement->arena, COMMAND_DELETE, .alias = target->table->name.name,
+                     .condition = condition, .target = *target},
+                    .replacement = rows};
+    TRY_ALLOC(list_push(statement->arena, &state.change.clauses, (row_clause){WHEN_MATCHED, THEN_DELETE}), error);
+    TRY(change_rows(&state, error));
+    *result = state.rows.result;
+    return SERAC_OK;
 }
 
 static serac_status change_table(runner *state, serac_error *error)

@@ -31,6 +31,8 @@ static serac_status create_instance(serac_context *context, duckdb_engine *engin
     uint64_t memory = MAX(context_memory(context) / 2, MIN_MEMORY_BYTES);
     const char *const options[][2] = {
         {"threads", arena_printf(scratch, "%zu", context_threads(context))},
+        /* When a write of COPY fails, a background writer goes on to use its freed queue, and may hang. */
+        {"async_threads", "0"},
         {"memory_limit", arena_printf(scratch, "%" PRIu64 "B", memory)},
         {"temp_directory", arena_printf(scratch, "%s/serac-%s", context_temp_directory(context), unique)},
         {"autoinstall_known_extensions", "false"},

@@ -118,6 +118,34 @@ static serac_status read_nested(type_reader reader, duckdb_v2_logical_type_handl
     return SERAC_OK;
 }
 
+/* Types that a result shows as text, and that text in a table would not stand for. Each has a string type of its own,
+ * by whose address it is known later. */
+static const struct {
+    DUCKDB_V2_LOGICAL_TYPE_ID id;
+    const char *name;
+    data_type text;
+} shown_as_text[] = {
+    {DUCKDB_V2_LOGICAL_TYPE_ID_INTERVAL, "INTERVAL", {TYPE_STRING}},
+    {DUCKDB_V2_LOGICAL_TYPE_ID_TIME_TZ, "TIMETZ", {TYPE_STRING}},
+    {DUCKDB_V2_LOGICAL_TYPE_ID_TIME_NS, "TIME_NS", {TYPE_STRING}},
+    {DUCKDB_V2_LOGICAL_TYPE_ID_BIT, "BIT", {TYPE_STRING}},
+    {DUCKDB_V2_LOGICAL_TYPE_ID_BIGNUM, "BIGNUM", {TYPE_STRING}},
+    {DUCKDB_V2_LOGICAL_TYPE_ID_GEOMETRY, "GEOMETRY", {TYPE_STRING}},
+    {DUCKDB_V2_LOGICAL_TYPE_ID_UNION, "UNION", {TYPE_STRING}},
+};
+
+serac_status duckdb_check_storable(const data_type *type, serac_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(shown_as_text); i++) {
+        if (type == &shown_as_text[i].text)
+            return fail(error, SERAC_UNSUPPORTED, "a table cannot store the type %s; cast it to another",
+                        shown_as_text[i].name);
+    }
+    for (size_t i = 0; i < type->field_count; i++)
+        TRY(error_prefix(error, duckdb_check_storable(type->fields[i].type, error), "column %s", type->fields[i].name));
+    return SERAC_OK;
+}
+
 static const data_type *primitive_of(type_reader reader, DUCKDB_V2_LOGICAL_TYPE_ID id)
 {
     if (reader.foreign == FOREIGN_FOR_TABLE && id == DUCKDB_V2_LOGICAL_TYPE_ID_HUGEINT)
@@ -128,6 +156,10 @@ static const data_type *primitive_of(type_reader reader, DUCKDB_V2_LOGICAL_TYPE_
         if (primitives[i].id == id)
             return primitives[i].precision ? type_decimal(reader.arena, primitives[i].precision, 0)
                                            : type_of(primitives[i].kind);
+    }
+    for (size_t i = 0; i < COUNT_OF(shown_as_text); i++) {
+        if (shown_as_text[i].id == id)
+            return &shown_as_text[i].text;
     }
     return type_of(TYPE_STRING);
 }

@@ -1,5 +1,6 @@
 /* The table function through which DuckDB reads a source. DuckDB's threads take the scan's splits in turn, and each
  * decodes its own. */
+#include "base/cancel.h"
 #include "base/memory.h"
 #include "sql/duckdb/engine.h"
 #include "sql/duckdb/filter.h"
@@ -202,8 +203,11 @@ static void on_start(duckdb_v2_table_function_init_global_info_handle info, duck
     serac_error error;
     bound_scan *bound = NULL;
     serac_status status = DUCKDB(&error, table_function_init_global_get_bind_data, info, (void **)&bound);
-    if (status == SERAC_OK)
+    if (status == SERAC_OK) {
+        serac_cancel_token *own = cancel_token_attach(bound->source->query->token);
         status = start_scan(bound, info, &error);
+        cancel_token_attach(own);
+    }
     report(bound ? bound->source : NULL, status, &error, failure);
 }
 
@@ -303,8 +307,11 @@ static void on_rows(duckdb_v2_table_function_exec_info_handle info, duckdb_v2_co
     serac_error error;
     shared_scan *shared = NULL;
     serac_status status = DUCKDB(&error, table_function_exec_get_global_state, info, (void **)&shared);
-    if (status == SERAC_OK)
+    if (status == SERAC_OK) {
+        serac_cancel_token *own = cancel_token_attach(shared->source->query->token);
         status = give_rows(shared, info, &error);
+        cancel_token_attach(own);
+    }
     report(shared ? shared->source : NULL, status, &error, failure);
 }
 

@@ -46,6 +46,8 @@ serac_status row_change_plan(row_change *change, const expression *filter, serac
 
 /* Adds a batch of the table's row type. `row_ids` is NULL, or holds the _row_id of the row that each replaces. */
 serac_status row_change_write(row_change *change, vector *rows, vector *row_ids, serac_error *error);
+/* Adds all of `rows`, whose columns are matched by name. */
+serac_status row_change_write_all(row_change *change, batch_stream *rows, serac_error *error);
 
 /* Plans `filter` and deletes every row that matches it. Files that match whole are not read. */
 serac_status row_change_delete_matching(row_change *change, const expression *filter, serac_error *error);

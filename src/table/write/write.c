@@ -149,6 +149,11 @@ static serac_status add_batch(void *change, vector *batch, serac_error *error)
     return row_change_write(change, batch, NULL, error);
 }
 
+serac_status row_change_write_all(row_change *change, batch_stream *rows, serac_error *error)
+{
+    return stream_for_each_conformed(rows, change->metadata, add_batch, change, error);
+}
+
 serac_status table_overwrite(serac_table *table, batch_stream *rows, const expression *filter,
                              const write_target *target, write_result *result, serac_error *error)
 {
@@ -161,7 +166,7 @@ serac_status table_overwrite(serac_table *table, batch_stream *rows, const expre
     if (status == SERAC_OK)
         status = row_change_delete_matching(&change, filter, error);
     if (status == SERAC_OK && rows)
-        status = stream_for_each_conformed(rows, change.metadata, add_batch, &change, error);
+        status = row_change_write_all(&change, rows, error);
     if (status == SERAC_OK)
         status = row_change_finish(&change, error);
     if (result)
