@@ -5,7 +5,7 @@
 #include "arrow/vector.h"
 #include "orc/file.h"
 #include "orc/runs.h"
-#include "orc/time_zone.h"
+#include "io/time_zone.h"
 
 typedef struct orc_column_state {
     bool wanted;

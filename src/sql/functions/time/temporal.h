@@ -20,6 +20,9 @@ const char *sql_temporal_cast_template(const sql_environment *environment, const
 /* Converts a value that is not null. A malformed value or an overflow is SERAC_INVALID. */
 serac_status sql_temporal_cast_value(const sql_environment *environment, arena *arena, const data_type *from,
                                      const data_type *to, value item, value *result, serac_error *error);
+/* Reads 'epoch', 'now', 'today', 'yesterday' or 'tomorrow' as a date or a timestamp. Only a constant may be one. */
+bool sql_temporal_special_value(const sql_environment *environment, arena *arena, const data_type *type, slice text,
+                                value *result);
 
 /* ---- Text of a temporal value that is not null. */
 
@@ -46,7 +49,7 @@ serac_status date_pattern_compile(arena *arena, slice text, bool for_parsing, co
 /* `type` is a date, a time or a timestamp. Fails when the pattern has a field that the type lacks. */
 serac_status date_pattern_format(buffer *out, const date_pattern *pattern, const sql_environment *environment,
                                  const data_type *type, int64_t stored, serac_error *error);
-/* Text that does not match is SERAC_INVALID. What Spark raises even in try_to_timestamp() is SERAC_UNSUPPORTED. */
+/* Text that does not match is SERAC_INVALID. */
 serac_status date_pattern_parse(const date_pattern *pattern, const sql_environment *environment, arena *arena,
                                 slice text, const data_type *type, int64_t *stored, serac_error *error);
 

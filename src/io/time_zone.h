@@ -1,7 +1,7 @@
-/* Offsets from UTC, from the system's time zone files (RFC 8536). ORC stores a timestamp without a zone as an instant
- * in its writer's zone. The C library knows one zone for the whole process, so it cannot serve here. */
-#ifndef SERAC_ORC_TIME_ZONE_H
-#define SERAC_ORC_TIME_ZONE_H
+/* Offsets from UTC, from the system's time zone files (RFC 8536). The C library knows one zone for the whole process,
+ * so it cannot serve here. Instants and local times are in seconds since 1970. */
+#ifndef SERAC_IO_TIME_ZONE_H
+#define SERAC_IO_TIME_ZONE_H
 
 #include "io/io.h"
 
@@ -18,7 +18,10 @@ typedef struct time_zone {
     size_t count;
     int64_t *transitions;
     int32_t *offsets; /* before each transition */
+    uint32_t *index; /* for each stretch of half a year from 1833 to 2106, the transitions before it */
     /* After the last transition. */
+    char standard_name[8]; /* "PST" */
+    char daylight_name[8];
     int32_t standard_offset;
     int32_t daylight_offset;
     zone_change daylight_start; /* month 0 when the zone has no daylight time */
@@ -29,7 +32,13 @@ typedef struct time_zone {
 serac_status time_zone_load(arena *arena, serac_context *context, const char *name, time_zone *zone,
                             serac_error *error);
 
-/* Seconds ahead of UTC at an instant, in seconds since 1970. */
+/* Seconds ahead of UTC at an instant. */
 int32_t time_zone_offset(const time_zone *zone, int64_t instant);
+
+#define TIME_ZONE_ANY_OFFSET INT32_MIN
+
+/* The offset by which a local time becomes an instant, as Java chooses it. A time that the clocks skipped has the offset
+ * before the change. So does one that they repeated, unless `preferred` is the offset after it. */
+int32_t time_zone_local_offset(const time_zone *zone, int64_t local, int32_t preferred);
 
 #endif
