@@ -190,8 +190,7 @@ serac_status time_zone_load(arena *arena, serac_context *context, const char *na
     }
     if (name[strspn(name, NAME_CHARACTERS)] != '\0')
         return fail(error, SERAC_CORRUPT, "no zone can have such a name");
-    return error_prefix(error, load_file(arena, context, name, zone, error),
-                        "%s needs the package tzdata", name);
+    return error_prefix(error, load_file(arena, context, name, zone, error), "%s needs the package tzdata", name);
 }
 
 int32_t time_zone_offset(const time_zone *zone, int64_t instant)

@@ -18,7 +18,7 @@ typedef struct time_zone {
     size_t count;
     int64_t *transitions;
     int32_t *offsets; /* before each transition */
-    uint32_t *index; /* for each stretch of half a year from 1833 to 2106, the transitions before it */
+    uint32_t *index;  /* for each stretch of half a year from 1833 to 2106, the transitions before it */
     /* After the last transition. */
     char standard_name[8]; /* "PST" */
     char daylight_name[8];
@@ -37,8 +37,8 @@ int32_t time_zone_offset(const time_zone *zone, int64_t instant);
 
 #define TIME_ZONE_ANY_OFFSET INT32_MIN
 
-/* The offset by which a local time becomes an instant, as Java chooses it. A time that the clocks skipped has the offset
- * before the change. So does one that they repeated, unless `preferred` is the offset after it. */
+/* The offset by which a local time becomes an instant, as Java chooses it. A time that the clocks skipped has the
+ * offset before the change. So does one that they repeated, unless `preferred` is the offset after it. */
 int32_t time_zone_local_offset(const time_zone *zone, int64_t local, int32_t preferred);
 
 #endif

@@ -129,7 +129,9 @@ serac_status orc_stripe_open(orc_stripe_reader *reader, const orc_file *file, si
         needs_zone |= wanted[i] && file->columns.items[i].kind == ORC_TIMESTAMP;
     }
     if (needs_zone)
-        TRY(error_prefix(error, time_zone_load(&reader->arena, io_context(file->io), reader->zone_name, &reader->zone, error), "the writer's time zone"));
+        TRY(error_prefix(error,
+                         time_zone_load(&reader->arena, io_context(file->io), reader->zone_name, &reader->zone, error),
+                         "the writer's time zone"));
     return fetch_streams(reader, &plan, error);
 }
 

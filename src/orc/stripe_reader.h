@@ -3,9 +3,9 @@
 #define SERAC_ORC_STRIPE_READER_H
 
 #include "arrow/vector.h"
+#include "io/time_zone.h"
 #include "orc/file.h"
 #include "orc/runs.h"
-#include "io/time_zone.h"
 
 typedef struct orc_column_state {
     bool wanted;

@@ -6,7 +6,8 @@ static serac_status read_transform(const sql_expr *call, const value *first, tra
 {
     *function = (transform){(transform_kind)call->option, call->count == 2 ? (int32_t)first->integer : 1};
     if (function->parameter < 1)
-        return fail(error, SERAC_INVALID, "the first argument of %s() must be above 0", transform_kind_name(function->kind));
+        return fail(error, SERAC_INVALID, "the first argument of %s() must be above 0",
+                    transform_kind_name(function->kind));
     return SERAC_OK;
 }
 
@@ -27,6 +28,7 @@ static serac_status transform_row(const sql_row *row, const value *args, value *
 static serac_status transform_batch(const sql_row *row, vector *const *args, size_t count, vector **result,
                                     serac_error *error)
 {
+    (void)count;
     const sql_expr *call = row->call;
     transform function;
     TRY(read_transform(call, &call->args[0]->constant, &function, error));
@@ -35,14 +37,18 @@ static serac_status transform_batch(const sql_row *row, vector *const *args, siz
 
 static serac_status resolve_transform(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in;
     transform function = {(transform_kind)call->option, 1};
     const char *name = transform_kind_name(function.kind);
     const sql_expr *first = call->args[0];
     const sql_expr *source = call->args[call->count - 1];
     if (call->count == 2 && (first->type->kind != TYPE_INT || sql_type_is_interval(first->type)))
-        return fail(error, SERAC_INVALID, "the first argument of %s() must be an INT, not %s", name, sql_type_text(first->type).text);
-    if (sql_type_is_interval(source->type) || source->type->kind == TYPE_UNKNOWN || !transform_accepts(function, source->type))
-        return fail(error, SERAC_INVALID, "the transform %s does not take a %s", name, sql_type_text(source->type).text);
+        return fail(error, SERAC_INVALID, "the first argument of %s() must be an INT, not %s", name,
+                    sql_type_text(first->type).text);
+    if (sql_type_is_interval(source->type) || source->type->kind == TYPE_UNKNOWN ||
+        !transform_accepts(function, source->type))
+        return fail(error, SERAC_INVALID, "the transform %s does not take a %s", name,
+                    sql_type_text(source->type).text);
     call->type = transform_result_type(function, source->type);
     bool is_fixed = call->count == 1 || (first->kind == EXPR_CONSTANT && !first->constant.is_null);
     if (is_fixed && source->holds && call->type->refinement == REFINED_NONE)
@@ -52,11 +58,16 @@ static serac_status resolve_transform(sql_builder *in, sql_expr *call, serac_err
 
 static serac_status version(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row, (void)args, (void)error;
     *result = value_from_string(serac_version());
     return SERAC_OK;
 }
 
-#define TRANSFORM(name, signature, kind) {"iceberg_" name, signature, .kernel = transform_row, .resolve = resolve_transform, .flags = SQL_INTERNAL, .option = (kind), .spelling = name "($*)"}
+#define TRANSFORM(name, signature, kind)                                                                               \
+    {                                                                                                                  \
+        "iceberg_" name, signature, .kernel = transform_row, .resolve = resolve_transform, .flags = SQL_INTERNAL,      \
+                                    .option = (kind), .spelling = name "($*)"                                          \
+    }
 
 const sql_function sql_transform_functions[] = {
     TRANSFORM("bucket", "any, any", TRANSFORM_BUCKET),

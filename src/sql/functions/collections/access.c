@@ -5,6 +5,7 @@
 
 static serac_status gather(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     *result = VALUE_NESTED(args, row->call->count);
     return SERAC_OK;
 }
@@ -93,19 +94,22 @@ static serac_status array_element(const sql_row *row, const value *args, value *
     int64_t index = (int32_t)args[1].integer; /* Spark drops the high bits of a bigint */
     if (row->call->option & COUNTS_FROM_1) {
         if (index == 0)
-            return fail(error, SERAC_INVALID, "%s() counts from 1, or backwards from -1, so 0 is no index", row->call->name);
+            return fail(error, SERAC_INVALID, "%s() counts from 1, or backwards from -1, so 0 is no index",
+                        row->call->name);
         index += index < 0 ? count : -1;
     }
     if (index >= 0 && index < count)
         *result = args[0].nested.items[index];
     else if (!(row->call->option & FORGIVES))
-        return fail(error, SERAC_INVALID, "the index %" PRId64 " is outside an array of %" PRId64 " elements: %s gives NULL instead",
+        return fail(error, SERAC_INVALID,
+                    "the index %" PRId64 " is outside an array of %" PRId64 " elements: %s gives NULL instead",
                     args[1].integer, count, row->call->option ? "try_element_at()" : "get()");
     return SERAC_OK;
 }
 
 static serac_status map_element(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     ptrdiff_t found = find_item(row->call->args[1]->type, &args[0], 2, &args[1]);
     if (found >= 0)
         *result = args[0].nested.items[found + 1];
@@ -116,9 +120,12 @@ static serac_status finish_array_element(sql_expr *call)
 {
     /* A kernel would read the whole array for each element. */
     static const char *const templates[] = {
-        [0] = "CASE WHEN $2 < 0 OR $2 >= len($1) THEN error('the index ' || $2 || ' is outside an array of ' || len($1) || ' elements: get() gives NULL instead') ELSE $1[CAST($2 AS BIGINT) + 1] END",
+        [0] = "CASE WHEN $2 < 0 OR $2 >= len($1) THEN error('the index ' || $2 || ' is outside an array of ' || "
+              "len($1) || ' elements: get() gives NULL instead') ELSE $1[CAST($2 AS BIGINT) + 1] END",
         [FORGIVES] = "CASE WHEN $2 >= 0 THEN $1[CAST($2 AS BIGINT) + 1] END",
-        [COUNTS_FROM_1] = "CASE WHEN ($2 = 0 AND len($1) >= 0) OR abs(CAST($2 AS BIGINT)) > len($1) THEN error('the index ' || $2 || ' is outside an array of ' || len($1) || ' elements, which count from 1') ELSE $1[$2] END",
+        [COUNTS_FROM_1] =
+            "CASE WHEN ($2 = 0 AND len($1) >= 0) OR abs(CAST($2 AS BIGINT)) > len($1) THEN error('the index ' || $2 || "
+            "' is outside an array of ' || len($1) || ' elements, which count from 1') ELSE $1[$2] END",
         [COUNTS_FROM_1 | FORGIVES] = NULL,
     };
     const sql_expr *index = call->args[1];
@@ -147,17 +154,20 @@ static serac_status resolve_subscript(sql_builder *in, sql_expr *call, serac_err
         return finish_map_element(call, error);
     }
     if (type->kind != TYPE_LIST)
-        return fail(error, SERAC_INVALID, "[] takes an array and an index, a map and a key, or a struct and a constant name, not %s and %s",
+        return fail(error, SERAC_INVALID,
+                    "[] takes an array and an index, a map and a key, or a struct and a constant name, not %s and %s",
                     sql_type_text(type).text, sql_type_text(call->args[1]->type).text);
     if (call->args[1]->type->kind == TYPE_UNKNOWN)
         TRY(sql_coerce(in, &call->args[1], type_of(TYPE_INT), error));
     if (!sql_type_is_integral(call->args[1]->type))
-        return fail(error, SERAC_INVALID, "an array's index must be an integer, not %s", sql_type_text(call->args[1]->type).text);
+        return fail(error, SERAC_INVALID, "an array's index must be an integer, not %s",
+                    sql_type_text(call->args[1]->type).text);
     return finish_array_element(call);
 }
 
 static serac_status resolve_get(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in, (void)error;
     return finish_array_element(call);
 }
 
@@ -177,13 +187,16 @@ static serac_status resolve_element_at(sql_builder *in, sql_expr *call, serac_er
 
 static serac_status count_elements(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     *result = VALUE_INTEGER((int64_t)args[0].nested.count >> (row->call->args[0]->type->kind == TYPE_MAP));
     return SERAC_OK;
 }
 
 static serac_status resolve_size(sql_builder *in, sql_expr *call, serac_error *error)
 {
-    call->duckdb = call->args[0]->type->kind == TYPE_MAP ? "CAST(cardinality($1) AS INTEGER)" : "CAST(len($1) AS INTEGER)";
+    (void)in, (void)error;
+    call->duckdb =
+        call->args[0]->type->kind == TYPE_MAP ? "CAST(cardinality($1) AS INTEGER)" : "CAST(len($1) AS INTEGER)";
     return SERAC_OK;
 }
 

@@ -1,6 +1,4 @@
 /* Functions that compare the elements of arrays: searching, sets and sorting. */
-#include <math.h>
-
 #include "sql/functions/collections/elements.h"
 
 static const data_type *compared_type(const sql_row *row)
@@ -20,6 +18,7 @@ static bool has_null(const value *array)
 /* The result has the type of the array, unless the signature gives another. */
 static serac_status resolve_comparing(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in;
     if (!call->type)
         call->type = call->args[0]->type;
     return expect_orderable(call, element_type(call->args[0]), error);
@@ -29,6 +28,7 @@ static serac_status resolve_comparing(sql_builder *in, sql_expr *call, serac_err
 
 static serac_status contains(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     bool found = find_item(compared_type(row), &args[0], 1, &args[1]) >= 0;
     if (found || !has_null(&args[0]))
         *result = VALUE_INTEGER(found);
@@ -37,6 +37,7 @@ static serac_status contains(const sql_row *row, const value *args, value *resul
 
 static serac_status position_of(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     *result = VALUE_INTEGER(find_item(compared_type(row), &args[0], 1, &args[1]) + 1);
     return SERAC_OK;
 }
@@ -68,9 +69,11 @@ static serac_status resolve_search(sql_builder *in, sql_expr *call, serac_error 
 /* The option is 1 for the greatest and -1 for the least. */
 static serac_status extreme(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     for (size_t i = 0; i < args[0].nested.count; i++) {
         const value *item = &args[0].nested.items[i];
-        if (!item->is_null && (result->is_null || sql_value_compare(row->call->type, item, result) * row->call->option > 0))
+        if (!item->is_null &&
+            (result->is_null || sql_value_compare(row->call->type, item, result) * row->call->option > 0))
             *result = *item;
     }
     return SERAC_OK;
@@ -84,7 +87,11 @@ static serac_status resolve_extreme(sql_builder *in, sql_expr *call, serac_error
 
 /* ---- Sets. Each result has an element once, where it first stood. */
 
-enum { UNION, INTERSECT, EXCEPT };
+enum {
+    UNION,
+    INTERSECT,
+    EXCEPT
+};
 
 static serac_status set_of(const sql_row *row, const value *array, value_set *set, serac_error *error)
 {
@@ -101,7 +108,8 @@ static serac_status combine(const sql_row *row, const value *args, value *result
     value_set others;
     value_set seen;
     value *items;
-    TRY(operation == UNION ? concatenate_items(row, args, row->call->count, &candidates, error) : set_of(row, &args[1], &others, error));
+    TRY(operation == UNION ? concatenate_items(row, args, row->call->count, &candidates, error)
+                           : set_of(row, &args[1], &others, error));
     TRY(value_set_init(&seen, row->arena, compared_type(row), candidates.nested.count, error));
     TRY(new_items(row, candidates.nested.count, &items, result, error));
     result->nested.count = 0;
@@ -172,52 +180,6 @@ static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *e
     return resolve_comparing(in, call, error);
 }
 
-static void append_big_endian(buffer *out, uint64_t bits)
-{
-    bits = __builtin_bswap64(bits);
-    buffer_append(out, &bits, sizeof bits);
-}
-
-/* A value starts with 1 if it is null and else with 2, so the 0 that ends an array sorts before any element. */
-static void append_sort_key(buffer *out, const data_type *type, const value *item)
-{
-    const uint64_t sign = UINT64_C(1) << 63;
-    buffer_append_byte(out, item->is_null ? 1 : 2);
-    if (item->is_null)
-        return;
-    if (type_is_nested(type)) {
-        for (size_t i = 0; i < item->nested.count; i++)
-            append_sort_key(out, value_item_type(type, i), &item->nested.items[i]);
-        buffer_append_byte(out, 0);
-    } else if (type->kind >= TYPE_STRING) {
-        for (size_t i = 0; i < item->bytes.size; i++)
-            buffer_append(out, (uint8_t[]){item->bytes.data[i], 1}, item->bytes.data[i] ? 1 : 2);
-        buffer_append(out, "\0", 2);
-    } else if (type->kind == TYPE_DECIMAL) {
-        append_big_endian(out, (uint64_t)((uint128)item->decimal >> 64) ^ sign);
-        append_big_endian(out, (uint64_t)item->decimal);
-    } else if (type_is_real(type)) {
-        uint64_t bits;
-        memcpy(&bits, &(double){item->real + 0.0}, sizeof bits);
-        append_big_endian(out, isnan(item->real) ? UINT64_MAX : bits & sign ? ~bits : bits | sign);
-    } else {
-        append_big_endian(out, (uint64_t)item->integer ^ sign);
-    }
-}
-
-static serac_status sort_key(const sql_row *row, const value *args, value *result, serac_error *error)
-{
-    append_sort_key(row->text, row->call->args[0]->type, &args[0]);
-    return sql_return_text(row, result);
-}
-
-static serac_status resolve_sort_key(sql_builder *in, sql_expr *call, serac_error *error)
-{
-    if (sql_type_is_orderable(call->args[0]->type))
-        return SERAC_OK;
-    return fail(error, SERAC_INVALID, "values of the type %s cannot be sorted", sql_type_text(call->args[0]->type).text);
-}
-
 const sql_function sql_array_search_functions[] = {
     {"array_contains", "any, any -> boolean", .kernel = contains, .resolve = resolve_search},
     {"array_position", "any, any -> bigint", .kernel = position_of, .resolve = resolve_search},
@@ -232,6 +194,5 @@ const sql_function sql_array_search_functions[] = {
     {"arrays_overlap", "any, any -> boolean", .kernel = overlap, .resolve = resolve_two_arrays},
     {"sort_array", "array, any = true", .kernel = sort_array, .resolve = resolve_sort},
     {"sort_nulls_last", "array", .kernel = sort_array, .resolve = resolve_comparing, .flags = SQL_INTERNAL},
-    {"sort_key", "any -> binary", .kernel = sort_key, .resolve = resolve_sort_key, .flags = SQL_INTERNAL},
     {0},
 };

@@ -27,9 +27,11 @@ static serac_status flatten(const sql_row *row, const value *args, value *result
 
 static serac_status resolve_flatten(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in;
     call->type = element_type(call->args[0]);
     if (call->type->kind != TYPE_LIST)
-        return fail(error, SERAC_INVALID, "flatten() takes an array of arrays, not %s", sql_type_text(call->args[0]->type).text);
+        return fail(error, SERAC_INVALID, "flatten() takes an array of arrays, not %s",
+                    sql_type_text(call->args[0]->type).text);
     return SERAC_OK;
 }
 
@@ -69,6 +71,7 @@ static serac_status resolve_insert(sql_builder *in, sql_expr *call, serac_error 
 
 static serac_status slice_array(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     int64_t count = (int64_t)args[0].nested.count;
     if (args[1].integer == 0)
         return fail(error, SERAC_INVALID, "slice() counts from 1, or backwards from -1, so it cannot start at 0");
@@ -127,12 +130,14 @@ static serac_status shuffle_array(const sql_row *row, const value *args, value *
 
 static serac_status resolve_shuffle(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in;
     call->free_local = memory_free;
     return call->count == 1 ? SERAC_OK : fail(error, SERAC_UNSUPPORTED, "shuffle() with a seed is not supported");
 }
 
 static serac_status join_elements(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     bool has_first = false;
     for (size_t i = 0; i < args[0].nested.count; i++) {
         const value *item = &args[0].nested.items[i];
@@ -195,13 +200,16 @@ static serac_status resolve_zip(sql_builder *in, sql_expr *call, serac_error *er
 const sql_function sql_array_functions[] = {
     {"array_concat", "any, any...", .kernel = concatenate, .resolve = resolve_concatenate, .flags = SQL_INTERNAL},
     {"flatten", "array", .kernel = flatten, .resolve = resolve_flatten},
-    {"array_append", "any, any", .kernel = insert_element, .resolve = resolve_insert, .flags = SQL_SEES_NULLS, .option = -1},
-    {"array_prepend", "any, any", .kernel = insert_element, .resolve = resolve_insert, .flags = SQL_SEES_NULLS, .option = 1},
+    {"array_append", "any, any", .kernel = insert_element, .resolve = resolve_insert, .flags = SQL_SEES_NULLS,
+     .option = -1},
+    {"array_prepend", "any, any", .kernel = insert_element, .resolve = resolve_insert, .flags = SQL_SEES_NULLS,
+     .option = 1},
     {"array_insert", "any, any, any", .kernel = insert_element, .resolve = resolve_insert, .flags = SQL_SEES_NULLS},
     {"slice", "array, int, int -> $1", .kernel = slice_array},
     {"array_repeat", "any, any", .kernel = repeat_element, .resolve = resolve_repeat, .flags = SQL_SEES_NULLS},
     {"array_reverse", "array -> $1", .kernel = reverse_array, .flags = SQL_INTERNAL},
-    {"shuffle", "array, const integral? -> $1", .kernel = shuffle_array, .resolve = resolve_shuffle, .flags = SQL_VOLATILE},
+    {"shuffle", "array, const integral? -> $1", .kernel = shuffle_array, .resolve = resolve_shuffle,
+     .flags = SQL_VOLATILE},
     {"array_join", "array<string>, string, string? -> string", .kernel = join_elements},
     {"arrays_zip", "array...", .kernel = zip_arrays, .resolve = resolve_zip},
     {0},

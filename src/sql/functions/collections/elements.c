@@ -20,7 +20,9 @@ const data_type *struct_type_of(arena *arena, const char *const *names, const da
 serac_status coerce_elements(sql_builder *in, const sql_expr **collection, const data_type *to, serac_error *error)
 {
     const data_type *type = (*collection)->type;
-    TRY_ALLOC(type = type->kind == TYPE_MAP ? sql_type_map(in->arena, to, type->fields[1].type) : sql_type_array(in->arena, to), error);
+    TRY_ALLOC(type = type->kind == TYPE_MAP ? sql_type_map(in->arena, to, type->fields[1].type)
+                                            : sql_type_array(in->arena, to),
+              error);
     return sql_coerce(in, collection, type, error);
 }
 
@@ -38,7 +40,8 @@ serac_status expect_orderable(const sql_expr *call, const data_type *type, serac
 {
     if (sql_type_is_orderable(type))
         return SERAC_OK;
-    return fail(error, SERAC_INVALID, "%s() cannot compare values of the type %s", call->name, sql_type_text(type).text);
+    return fail(error, SERAC_INVALID, "%s() cannot compare values of the type %s", call->name,
+                sql_type_text(type).text);
 }
 
 serac_status expect_map_key(const data_type *type, serac_error *error)
@@ -54,7 +57,8 @@ serac_status match_element(sql_builder *in, sql_expr *call, size_t position, boo
     const data_type *given = call->args[position]->type;
     const data_type *common;
     TRY((widens ? sql_common_type : sql_tightest_type)(in->arena, element, given, &common, error));
-    bool reads_text = (sql_type_in_spark(element)->kind == TYPE_STRING) != (sql_type_in_spark(given)->kind == TYPE_STRING);
+    bool reads_text =
+        (sql_type_in_spark(element)->kind == TYPE_STRING) != (sql_type_in_spark(given)->kind == TYPE_STRING);
     if (!common || (reads_text && element->kind != TYPE_UNKNOWN && given->kind != TYPE_UNKNOWN))
         return fail(error, SERAC_INVALID, "the types %s and %s do not go together in %s(): cast one of them",
                     sql_type_text(call->args[0]->type).text, sql_type_text(given).text, call->name);
@@ -136,7 +140,8 @@ serac_status normalize_zeros(arena *arena, const data_type *type, value *item, s
     if (!type_is_nested(type) || !(sql_type_holds(type, TYPE_DOUBLE) || sql_type_holds(type, TYPE_FLOAT)))
         return SERAC_OK;
     value *items;
-    TRY_ALLOC(item->nested.items = items = arena_copy(arena, item->nested.items, item->nested.count * sizeof *items), error);
+    TRY_ALLOC(item->nested.items = items = arena_copy(arena, item->nested.items, item->nested.count * sizeof *items),
+              error);
     for (size_t i = 0; i < item->nested.count; i++)
         TRY(normalize_zeros(arena, value_item_type(type, i), &items[i], error));
     return SERAC_OK;

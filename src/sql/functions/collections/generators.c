@@ -8,7 +8,8 @@ static serac_status resolve_explode(sql_builder *in, sql_expr *call, serac_error
         {"list_transform($1, lambda e: struct_pack(f1 := e))",
          "list_transform($1, lambda e, i: struct_pack(f1 := CAST(i - 1 AS INTEGER), f2 := e))"},
         {"list_transform(map_entries($1), lambda e: struct_pack(f1 := e.key, f2 := e.value))",
-         "list_transform(map_entries($1), lambda e, i: struct_pack(f1 := CAST(i - 1 AS INTEGER), f2 := e.key, f3 := e.value))"},
+         "list_transform(map_entries($1), lambda e, i: struct_pack(f1 := CAST(i - 1 AS INTEGER), f2 := e.key, f3 := "
+         "e.value))"},
     };
     const data_type *from = call->args[0]->type;
     bool is_map = from->kind == TYPE_MAP;
@@ -18,15 +19,19 @@ static serac_status resolve_explode(sql_builder *in, sql_expr *call, serac_error
     const data_type *types[] = {type_of(TYPE_INT), from->fields[0].type, from->fields[is_map].type};
     size_t first = !call->option;
     call->duckdb = templates[is_map][call->option];
-    TRY_ALLOC(call->type = sql_type_array(in->arena, struct_type_of(in->arena, names + first, types + first, 2 + is_map - first)), error);
+    TRY_ALLOC(call->type = sql_type_array(in->arena,
+                                          struct_type_of(in->arena, names + first, types + first, 2 + is_map - first)),
+              error);
     return SERAC_OK;
 }
 
 static serac_status resolve_inline(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in;
     call->type = call->args[0]->type;
     if (call->type->kind != TYPE_LIST || element_type(call)->kind != TYPE_STRUCT)
-        return fail(error, SERAC_INVALID, "%s() takes an array of structs, not %s", call->name, sql_type_text(call->type).text);
+        return fail(error, SERAC_INVALID, "%s() takes an array of structs, not %s", call->name,
+                    sql_type_text(call->type).text);
     return SERAC_OK;
 }
 
@@ -64,8 +69,8 @@ static serac_status resolve_stack(sql_builder *in, sql_expr *call, serac_error *
         if (column->type->kind == TYPE_UNKNOWN)
             column->type = type;
         if (type->kind != TYPE_UNKNOWN && !sql_type_same(column->type, type))
-            return fail(error, SERAC_INVALID, "the column %s of stack() has values of the types %s and %s", column->name,
-                        sql_type_text(column->type).text, sql_type_text(type).text);
+            return fail(error, SERAC_INVALID, "the column %s of stack() has values of the types %s and %s",
+                        column->name, sql_type_text(column->type).text, sql_type_text(type).text);
     }
     TRY_ALLOC(call->type = sql_type_array(in->arena, type_nested(in->arena, TYPE_STRUCT, fields, width)), error);
     return SERAC_OK;
@@ -80,6 +85,7 @@ const sql_function sql_generator_functions[] = {
     {"posexplode_outer", "collection: any", .resolve = resolve_explode, .flags = OUTER, .option = true},
     {"inline", "input: any", "$1", .resolve = resolve_inline, .flags = SQL_GENERATOR},
     {"inline_outer", "input: any", "$1", .resolve = resolve_inline, .flags = OUTER},
-    {"stack", "const any, any, any...", .kernel = stack, .resolve = resolve_stack, .flags = SQL_GENERATOR | SQL_SEES_NULLS},
+    {"stack", "const any, any, any...", .kernel = stack, .resolve = resolve_stack,
+     .flags = SQL_GENERATOR | SQL_SEES_NULLS},
     {0},
 };

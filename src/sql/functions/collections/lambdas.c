@@ -50,8 +50,8 @@ static serac_status expect_result(sql_builder *in, const sql_expr *call, applica
 {
     const data_type *given = applied->body->type;
     if (given->kind != TYPE_UNKNOWN && !has_shape(given, type))
-        return fail(error, SERAC_INVALID, "the lambda of %s() must give %s, not %s", call->name, sql_type_text(type).text,
-                    sql_type_text(given).text);
+        return fail(error, SERAC_INVALID, "the lambda of %s() must give %s, not %s", call->name,
+                    sql_type_text(type).text, sql_type_text(given).text);
     return sql_coerce(in, &applied->body, type, error);
 }
 
@@ -68,7 +68,8 @@ static serac_status build(sql_builder *in, const char *duckdb, const data_type *
 
 static serac_status transform(sql_builder *in, const application *applied, const sql_expr **array, serac_error *error)
 {
-    return build(in, "list_transform($1, $2)", sql_type_array(in->arena, applied->body->type), applied, NULL, array, error);
+    return build(in, "list_transform($1, $2)", sql_type_array(in->arena, applied->body->type), applied, NULL, array,
+                 error);
 }
 
 static serac_status filter(sql_builder *in, const sql_expr *call, application *applied, const sql_expr **array,
@@ -80,7 +81,10 @@ static serac_status filter(sql_builder *in, const sql_expr *call, application *a
 
 /* ---- Arrays. */
 
-enum { TRANSFORM, FILTER };
+enum {
+    TRANSFORM,
+    FILTER
+};
 
 static serac_status resolve_each(sql_builder *in, sql_expr *call, serac_error *error)
 {
@@ -90,7 +94,10 @@ static serac_status resolve_each(sql_builder *in, sql_expr *call, serac_error *e
     TRY(add_variable(in, &applied, element_type(array), error));
     if (call->args[1]->kind == EXPR_LAMBDA && call->args[1]->option == 2) {
         TRY(add_variable(in, &applied, type_of(TYPE_LONG), error));
-        sql_expr index = {.name = "index", .type = type_of(TYPE_INT), .args = &applied.variables[1], .count = 1,
+        sql_expr index = {.name = "index",
+                          .type = type_of(TYPE_INT),
+                          .args = &applied.variables[1],
+                          .count = 1,
                           .duckdb = "CAST($1 - 1 AS INTEGER)"};
         TRY(sql_build_call(in, &index, &applied.parameters[1], error));
     }
@@ -113,8 +120,12 @@ static serac_status resolve_quantifier(sql_builder *in, sql_expr *call, serac_er
     applied.parameters[0] = applied.variables[1];
     TRY(apply(in, call, 1, 1, &applied, error));
     TRY(expect_result(in, call, &applied, boolean, error));
-    sql_expr step = {.name = "decide", .type = boolean, .args = (const sql_expr *[]){applied.variables[0], applied.body}, .count = 2,
-                     .duckdb = call->option ? "CASE WHEN $1 THEN true ELSE $1 OR $2 END" : "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END"};
+    sql_expr step = {.name = "decide",
+                     .type = boolean,
+                     .args = (const sql_expr *[]){applied.variables[0], applied.body},
+                     .count = 2,
+                     .duckdb = call->option ? "CASE WHEN $1 THEN true ELSE $1 OR $2 END"
+                                            : "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END"};
     TRY(sql_build_call(in, &step, &applied.body, error));
     TRY(sql_constant(in, boolean, VALUE_INTEGER(!call->option), &start, error));
     TRY(build(in, "list_reduce($1, $2, $3)", boolean, &applied, start, &array, error));
@@ -133,12 +144,15 @@ static serac_status resolve_aggregate(sql_builder *in, sql_expr *call, serac_err
     TRY(apply(in, call, 2, 2, &merge, error));
     TRY(expect_result(in, call, &merge, state, error));
     if (call->count == 3) {
-        TRY_ALLOC(call->spelling.pattern = arena_printf(in->arena, "%s($*, lambdafunction(namedlambdavariable(), namedlambdavariable()))", in->called), error);
+        TRY_ALLOC(call->spelling.pattern = arena_printf(
+                      in->arena, "%s($*, lambdafunction(namedlambdavariable(), namedlambdavariable()))", in->called),
+                  error);
         TRY(build(in, "list_reduce($1, $2, CAST($3 AS $T))", state, &merge, call->args[1], &result, error));
         return sql_become(call, result);
     }
     /* The last lambda is applied to an array of the one state, which is null when the input is. */
-    TRY(build(in, "CASE WHEN $1 IS NOT NULL THEN [list_reduce($1, $2, CAST($3 AS $T3))] END", sql_type_array(in->arena, state), &merge, call->args[1], &result, error));
+    TRY(build(in, "CASE WHEN $1 IS NOT NULL THEN [list_reduce($1, $2, CAST($3 AS $T3))] END",
+              sql_type_array(in->arena, state), &merge, call->args[1], &result, error));
     TRY(add_variable(in, &finish, state, error));
     TRY(apply(in, call, 3, 1, &finish, error));
     TRY(build(in, "list_transform($1, $2)[1]", finish.body->type, &finish, NULL, &result, error));
@@ -165,14 +179,20 @@ static serac_status sort_by_table(const sql_row *row, const value *args, value *
 {
     comparison_table table = {args[0].nested.items, args[1].nested.items};
     TRY(sort_items(row, &args[0], look_up_comparison, &table, result, error));
-    return table.met_null ? fail(error, SERAC_INVALID, "the lambda of array_sort() gave NULL: it must give a number below, at or above 0") : SERAC_OK;
+    return table.met_null ? fail(error, SERAC_INVALID,
+                                 "the lambda of array_sort() gave NULL: it must give a number below, at or above 0")
+                          : SERAC_OK;
 }
 
 static serac_status check_comparable_size(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     *result = args[0];
     if (args[0].nested.count > MOST_COMPARED)
-        return fail(error, SERAC_LIMIT, "array_sort() with a lambda sorts at most %d elements: sort structs that start with the key instead", MOST_COMPARED);
+        return fail(
+            error, SERAC_LIMIT,
+            "array_sort() with a lambda sorts at most %d elements: sort structs that start with the key instead",
+            MOST_COMPARED);
     return SERAC_OK;
 }
 
@@ -183,7 +203,11 @@ static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *e
     if (call->count == 1) {
         TRY(expect_orderable(call, element_type(array), error));
         TRY(SQL_CALL(in, "sort_nulls_last", &array, error, array));
-        call->spelling.pattern = "array_sort($1, lambdafunction((IF(((namedlambdavariable() IS NULL) AND (namedlambdavariable() IS NULL)), 0, (IF((namedlambdavariable() IS NULL), 1, (IF((namedlambdavariable() IS NULL), -1, (IF((namedlambdavariable() < namedlambdavariable()), -1, (IF((namedlambdavariable() > namedlambdavariable()), 1, 0)))))))))), namedlambdavariable(), namedlambdavariable()))";
+        call->spelling.pattern =
+            "array_sort($1, lambdafunction((IF(((namedlambdavariable() IS NULL) AND (namedlambdavariable() IS NULL)), "
+            "0, (IF((namedlambdavariable() IS NULL), 1, (IF((namedlambdavariable() IS NULL), -1, "
+            "(IF((namedlambdavariable() < namedlambdavariable()), -1, (IF((namedlambdavariable() > "
+            "namedlambdavariable()), 1, 0)))))))))), namedlambdavariable(), namedlambdavariable()))";
         return sql_become(call, array);
     }
     application whole = {0};
@@ -202,7 +226,8 @@ static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *e
     TRY(transform(in, &left, &args[1], error));
     sql_expr sort = {.name = "sort_by_table", .type = array->type, .args = args, .count = 2, .kernel = sort_by_table};
     TRY(sql_build_call(in, &sort, &whole.body, error));
-    sql_expr check = {.name = "check_size", .type = array->type, .args = call->args, .count = 1, .kernel = check_comparable_size};
+    sql_expr check = {
+        .name = "check_size", .type = array->type, .args = call->args, .count = 1, .kernel = check_comparable_size};
     TRY(sql_build_call(in, &check, &array, error));
     TRY(build(in, "list_transform([$1], $2)[1]", array->type, &whole, NULL, &array, error));
     return sql_become(call, array);
@@ -234,7 +259,11 @@ static serac_status resolve_zip_with(sql_builder *in, sql_expr *call, serac_erro
     return sql_become(call, array);
 }
 
-enum { NEW_KEYS, NEW_VALUES, FEWER_ENTRIES };
+enum {
+    NEW_KEYS,
+    NEW_VALUES,
+    FEWER_ENTRIES
+};
 
 static serac_status resolve_map_lambda(sql_builder *in, sql_expr *call, serac_error *error)
 {
@@ -252,7 +281,10 @@ static serac_status resolve_map_lambda(sql_builder *in, sql_expr *call, serac_er
     return sql_become(call, entries);
 }
 
-#define HIGHER_ORDER(names, signatures, resolver, choice) {names, signatures, .resolve = (resolver), .flags = SQL_HIGHER_ORDER, .option = (choice)}
+#define HIGHER_ORDER(names, signatures, resolver, choice)                                                              \
+    {                                                                                                                  \
+        names, signatures, .resolve = (resolver), .flags = SQL_HIGHER_ORDER, .option = (choice)                        \
+    }
 
 const sql_function sql_lambda_functions[] = {
     HIGHER_ORDER("transform", "any, lambda/any", resolve_each, TRANSFORM),

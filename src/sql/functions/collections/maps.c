@@ -29,12 +29,14 @@ static serac_status entries(const sql_row *row, const value *args, value *result
 static serac_status resolve_entries(sql_builder *in, sql_expr *call, serac_error *error)
 {
     const field *sides = call->args[0]->type->fields;
-    const data_type *entry = struct_type_of(in->arena, (const char *[]){"key", "value"}, (const data_type *[]){sides[0].type, sides[1].type}, 2);
+    const data_type *entry = struct_type_of(in->arena, (const char *[]){"key", "value"},
+                                            (const data_type *[]){sides[0].type, sides[1].type}, 2);
     TRY_ALLOC(call->type = sql_type_array(in->arena, entry), error);
     return SERAC_OK;
 }
 
-static serac_status set_map_type(sql_builder *in, sql_expr *call, const data_type *key, const data_type *item, serac_error *error)
+static serac_status set_map_type(sql_builder *in, sql_expr *call, const data_type *key, const data_type *item,
+                                 serac_error *error)
 {
     TRY_ALLOC(call->type = sql_type_map(in->arena, key, item), error);
     return expect_map_key(key, error);
@@ -95,6 +97,7 @@ static serac_status resolve_concatenate(sql_builder *in, sql_expr *call, serac_e
 
 static serac_status contains_key(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     *result = VALUE_INTEGER(find_item(row->call->args[1]->type, &args[0], 2, &args[1]) >= 0);
     return SERAC_OK;
 }
@@ -150,14 +153,17 @@ static serac_status resolve_zip(sql_builder *in, sql_expr *call, serac_error *er
         TRY(coerce_elements(in, &call->args[i], types[0], error));
         types[i + 1] = call->args[i]->type->fields[1].type;
     }
-    TRY_ALLOC(call->type = sql_type_array(in->arena, struct_type_of(in->arena, (const char *[]){"key", "left", "right"}, types, 3)), error);
+    TRY_ALLOC(call->type = sql_type_array(
+                  in->arena, struct_type_of(in->arena, (const char *[]){"key", "left", "right"}, types, 3)),
+              error);
     return expect_orderable(call, types[0], error);
 }
 
 const sql_function sql_map_functions[] = {
     {"map_keys", "map", "map_keys($1)", take_side, resolve_side, .option = 0},
     {"map_values", "map", "map_values($1)", take_side, resolve_side, .option = 1},
-    {"map_entries", "map", "list_transform(map_entries($1), lambda e: struct_pack(f1 := e.key, f2 := e.value))", entries, resolve_entries},
+    {"map_entries", "map", "list_transform(map_entries($1), lambda e: struct_pack(f1 := e.key, f2 := e.value))",
+     entries, resolve_entries},
     {"map_from_arrays", "array, array", .kernel = from_arrays, .resolve = resolve_from_arrays},
     {"map_from_entries", "array", .kernel = from_entries, .resolve = resolve_from_entries},
     {"map_concat", "any...", .kernel = concatenate, .resolve = resolve_concatenate},

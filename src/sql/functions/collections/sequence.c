@@ -56,7 +56,8 @@ static serac_status sequence(const sql_row *row, const value *args, value *resul
     int32_t direction = args[0].integer <= args[1].integer ? 1 : -1;
     if (!type_is_dated(type))
         return step_evenly(row, args, has_step ? args[2].integer : direction, result, error);
-    calendar_interval step = has_step ? interval_parts(row->call->args[2]->type, &args[2]) : (calendar_interval){.days = direction};
+    calendar_interval step =
+        has_step ? interval_parts(row->call->args[2]->type, &args[2]) : (calendar_interval){.days = direction};
     if (type->kind == TYPE_DATE && step.months == 0 && step.days == 0)
         return fail(error, SERAC_INVALID, "the step of a sequence of dates must be a day or more");
     if (step.months == 0 && (type->kind == TYPE_DATE ? step.micros : step.days) == 0)

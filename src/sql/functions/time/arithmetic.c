@@ -75,6 +75,7 @@ static serac_status fail_zero_divisor(serac_error *error)
 
 static serac_status count_intervals(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     if (args[1].integer == 0)
         return fail_zero_divisor(error);
     if (args[0].integer == INT64_MIN && args[1].integer == -1)

@@ -49,6 +49,7 @@ static const calendar_unit *find_unit(slice word, unsigned use)
 /* The option of a function with a unit is the use that it makes of it, and the state is the unit if it is constant. */
 static serac_status remember_unit(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    (void)in, (void)error;
     const sql_expr *word = call->args[call->args[0]->type->kind != TYPE_STRING];
     if (word->kind == EXPR_CONSTANT && !word->constant.is_null)
         call->state = find_unit(word->constant.bytes, (unsigned)call->option);
@@ -117,7 +118,8 @@ static serac_status measure_time(const sql_row *row, const value *args, value *r
     if (!unit || unit->months > 0 || unit->micros > MICROS_PER_HOUR)
         return fail_unit(args[0].bytes, "HOUR", error);
     int64_t time = args[1].integer;
-    *result = VALUE_INTEGER(row->call->count == 2 ? time - time % unit->micros : (args[2].integer - time) / unit->micros);
+    *result =
+        VALUE_INTEGER(row->call->count == 2 ? time - time % unit->micros : (args[2].integer - time) / unit->micros);
     return SERAC_OK;
 }
 
@@ -126,6 +128,7 @@ static serac_status measure_time(const sql_row *row, const value *args, value *r
 /* Spark's sum wraps around at the ends of the range, where DuckDB's fails. */
 static serac_status add_days(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     *result = VALUE_INTEGER((int32_t)(args[0].integer + row->call->option * args[1].integer));
     return SERAC_OK;
 }
@@ -133,18 +136,21 @@ static serac_status add_days(const sql_row *row, const value *args, value *resul
 static serac_status resolve_add_days(sql_builder *in, sql_expr *call, serac_error *error)
 {
     const data_type *days = call->args[1]->type;
-    if (days->kind != TYPE_STRING && days->kind != TYPE_UNKNOWN && (days->kind != TYPE_INT || sql_type_is_interval(days)))
+    if (days->kind != TYPE_STRING && days->kind != TYPE_UNKNOWN &&
+        (days->kind != TYPE_INT || sql_type_is_interval(days)))
         return fail(error, SERAC_INVALID, "the number of days must be an INT, not %s", sql_type_text(days).text);
     return sql_coerce(in, &call->args[1], type_of(TYPE_INT), error);
 }
 
 static serac_status add_months(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     return return_date(day_add_months(args[0].integer, args[1].integer), result, error);
 }
 
 static serac_status last_day(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     civil_date date = calendar_date(args[0].integer);
     return return_date(args[0].integer + month_length(date.year, date.month) - date.day, result, error);
 }
@@ -152,6 +158,7 @@ static serac_status last_day(const sql_row *row, const value *args, value *resul
 /* A day of the week goes by its name, or by the first two or three letters. */
 static serac_status next_day(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     slice word = args[1].bytes;
     for (int64_t weekday = 0; weekday < 7; weekday++) {
         char name[4] = {0};
@@ -179,6 +186,7 @@ static serac_status add_units(const sql_row *row, const value *args, value *resu
 
 static serac_status count_days(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row, (void)error;
     *result = VALUE_INTEGER((int32_t)(args[0].integer - args[1].integer));
     return SERAC_OK;
 }
@@ -198,7 +206,8 @@ static serac_status count_units(const sql_row *row, const value *args, value *re
         return return_timestamp(span / unit->micros, result, error);
     civil_date first = calendar_date(start.day);
     civil_date last = calendar_date(start.day + (int64_t)(span / MICROS_PER_DAY));
-    *result = VALUE_INTEGER(((month_number(last) - month_number(first)) * 32 + last.day - first.day) / 32 / unit->months);
+    *result =
+        VALUE_INTEGER(((month_number(last) - month_number(first)) * 32 + last.day - first.day) / 32 / unit->months);
     return SERAC_OK;
 }
 
@@ -227,16 +236,20 @@ static serac_status months_between(const sql_row *row, const value *args, value 
 
 const sql_function sql_calendar_step_functions[] = {
     {"trunc", "date, string -> date", .kernel = truncate_date, .resolve = remember_unit, .option = TRUNCATES},
-    {"date_trunc", "string, timestamp -> timestamp", .kernel = truncate_timestamp, .resolve = remember_unit, .option = TRUNCATES},
+    {"date_trunc", "string, timestamp -> timestamp", .kernel = truncate_timestamp, .resolve = remember_unit,
+     .option = TRUNCATES},
     {"time_trunc", "string, time -> time", .kernel = measure_time, .resolve = remember_unit, .option = COUNTS},
-    {"date_add dateadd", "date, any -> date", "$1 + $2", add_days, resolve_add_days, .option = 1, .spelling = "date_add($*)"},
+    {"date_add dateadd", "date, any -> date", "$1 + $2", add_days, resolve_add_days, .option = 1,
+     .spelling = "date_add($*)"},
     {"date_sub", "date, any -> date", "$1 - $2", add_days, resolve_add_days, .option = -1},
     {"add_months", "date, int -> date", .kernel = add_months},
     {"last_day", "date -> date", .kernel = last_day},
     {"next_day", "date, string -> date", .kernel = next_day},
-    {"timestampadd", "const string, bigint, anytimestamp -> $3", .kernel = add_units, .resolve = require_unit, .option = ADDS},
+    {"timestampadd", "const string, bigint, anytimestamp -> $3", .kernel = add_units, .resolve = require_unit,
+     .option = ADDS},
     {"datediff date_diff", "date, date -> int", "CAST($1 - $2 AS INTEGER)", count_days},
-    {"timestampdiff", "const string, timestamp, timestamp -> bigint", .kernel = count_units, .resolve = require_unit, .option = COUNTS},
+    {"timestampdiff", "const string, timestamp, timestamp -> bigint", .kernel = count_units, .resolve = require_unit,
+     .option = COUNTS},
     {"time_diff", "string, time, time -> bigint", .kernel = measure_time, .resolve = remember_unit, .option = COUNTS},
     {"months_between", "timestamp, timestamp, boolean = true -> double", .kernel = months_between},
     {0},

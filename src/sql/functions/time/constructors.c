@@ -15,8 +15,9 @@ static serac_status remember_zones(sql_builder *in, sql_expr *call, serac_error 
     TRY_ALLOC(call->state = zones = arena_new(in->arena, known_zone, call->count), error);
     for (size_t i = 0; i < call->count; i++) {
         const sql_expr *id = call->args[i];
-        zones[i].is_known = id->kind == EXPR_CONSTANT && id->type->kind == TYPE_STRING && !id->constant.is_null &&
-                            zone_find(in->arena, in->environment->context, id->constant.bytes, &zones[i].zone, NULL) == SERAC_OK;
+        zones[i].is_known =
+            id->kind == EXPR_CONSTANT && id->type->kind == TYPE_STRING && !id->constant.is_null &&
+            zone_find(in->arena, in->environment->context, id->constant.bytes, &zones[i].zone, NULL) == SERAC_OK;
     }
     return SERAC_OK;
 }
@@ -86,12 +87,14 @@ static serac_status read_time(const value *args, int64_t micros, int64_t *time, 
 
 static serac_status make_date(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     *result = VALUE_INTEGER(0);
     return read_date(args, &result->integer, error);
 }
 
 static serac_status make_time(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)row;
     *result = VALUE_INTEGER(0);
     return read_time(args, (int64_t)args[2].decimal, &result->integer, error);
 }
@@ -127,7 +130,8 @@ static serac_status make_interval(const sql_row *row, const value *args, value *
 
 static serac_status make_day_time(const sql_row *row, const value *args, value *result, serac_error *error)
 {
-    return return_interval(row->call->type, (int128)args[0].integer * MICROS_PER_DAY + clock_micros(args + 1), result, error);
+    return return_interval(row->call->type, (int128)args[0].integer * MICROS_PER_DAY + clock_micros(args + 1), result,
+                           error);
 }
 
 static serac_status make_year_month(const sql_row *row, const value *args, value *result, serac_error *error)
@@ -165,6 +169,7 @@ static serac_status read_clock(const sql_row *row, const value *args, value *res
 
 static serac_status read_zone(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)args, (void)error;
     zone_append_id(row->text, row->environment->zone_name);
     return sql_return_text(row, result);
 }
@@ -177,19 +182,27 @@ static serac_status read_zone(const sql_row *row, const value *args, value *resu
 
 const sql_function sql_moment_constructor_functions[] = {
     {"from_utc_timestamp", "timestamp, string -> timestamp", .kernel = convert_utc, .resolve = remember_zones},
-    {"to_utc_timestamp", "timestamp, string -> timestamp", .kernel = convert_utc, .resolve = remember_zones, .option = true},
-    {"convert_timezone", "string, string, timestamp_ntz -> timestamp_ntz | string, timestamp_ntz -> timestamp_ntz", .kernel = convert_timezone, .resolve = resolve_convert_timezone},
+    {"to_utc_timestamp", "timestamp, string -> timestamp", .kernel = convert_utc, .resolve = remember_zones,
+     .option = true},
+    {"convert_timezone", "string, string, timestamp_ntz -> timestamp_ntz | string, timestamp_ntz -> timestamp_ntz",
+     .kernel = convert_timezone, .resolve = resolve_convert_timezone},
     {"make_date", "int, int, int -> date", .kernel = make_date},
     {"make_time", "int, int, numeric/string -> time", .kernel = make_time, .resolve = resolve_parts, .option = 2},
     {"make_timestamp", ANY_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .option = 5},
     {"make_timestamp_ltz", LOCAL_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .option = 5},
     {"make_timestamp_ntz", ZONELESS_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .option = 5},
-    {"try_make_timestamp", ANY_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .flags = SQL_TRIES, .option = 5},
-    {"try_make_timestamp_ltz", LOCAL_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .flags = SQL_TRIES, .option = 5},
-    {"try_make_timestamp_ntz", ZONELESS_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .flags = SQL_TRIES, .option = 5},
-    {"make_interval", "int = 0, int = 0, int = 0, int = 0, " CLOCK_PARTS " -> calendar", .kernel = make_interval, .resolve = resolve_parts, .option = 6},
-    {"try_make_interval", "int, int = 0, int = 0, int = 0, " CLOCK_PARTS " -> calendar", .kernel = make_interval, .resolve = resolve_parts, .flags = SQL_TRIES, .option = 6},
-    {"make_dt_interval", "int = 0, " CLOCK_PARTS " -> daytime", .kernel = make_day_time, .resolve = resolve_parts, .option = 3},
+    {"try_make_timestamp", ANY_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .flags = SQL_TRIES,
+     .option = 5},
+    {"try_make_timestamp_ltz", LOCAL_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts, .flags = SQL_TRIES,
+     .option = 5},
+    {"try_make_timestamp_ntz", ZONELESS_TIMESTAMP, .kernel = make_timestamp, .resolve = resolve_parts,
+     .flags = SQL_TRIES, .option = 5},
+    {"make_interval", "int = 0, int = 0, int = 0, int = 0, " CLOCK_PARTS " -> calendar", .kernel = make_interval,
+     .resolve = resolve_parts, .option = 6},
+    {"try_make_interval", "int, int = 0, int = 0, int = 0, " CLOCK_PARTS " -> calendar", .kernel = make_interval,
+     .resolve = resolve_parts, .flags = SQL_TRIES, .option = 6},
+    {"make_dt_interval", "int = 0, " CLOCK_PARTS " -> daytime", .kernel = make_day_time, .resolve = resolve_parts,
+     .option = 3},
     {"make_ym_interval", "int = 0, int = 0 -> yearmonth", .kernel = make_year_month},
     {"current_date curdate", "-> date", .kernel = read_clock, .spelling = "current_date()"},
     {"current_time", "const int = 6 -> time", .kernel = read_clock},

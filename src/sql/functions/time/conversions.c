@@ -30,7 +30,8 @@ static serac_status pattern_argument(const sql_row *row, const value *args, cons
         status = date_pattern_compile(row->arena, args[1].bytes, parses(row->call), pattern, error);
     /* try_to_timestamp() forgives bad text, but not a bad pattern. */
     if (status == SERAC_INVALID && (row->call->flags & SQL_TRIES))
-        return fail(error, SERAC_UNSUPPORTED, "'%.*s' is not a date pattern", SLICE_ARGS(utf8_prefix(args[1].bytes, 80)));
+        return fail(error, SERAC_UNSUPPORTED, "'%.*s' is not a date pattern",
+                    SLICE_ARGS(utf8_prefix(args[1].bytes, 80)));
     return status;
 }
 
@@ -96,6 +97,7 @@ static serac_status resolve_unix_timestamp(sql_builder *in, sql_expr *call, sera
 
 static serac_status count_since_1970(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     *result = VALUE_INTEGER(floor_divide(args[0].integer, row->call->option));
     return SERAC_OK;
 }
@@ -150,21 +152,27 @@ const sql_function sql_moment_conversion_functions[] = {
     {"date_format", "timestamp/time, string -> string", .kernel = format_moment, .resolve = remember_pattern},
     {"from_unixtime", "bigint, " DEFAULT_PATTERN " -> string", .kernel = format_moment, .resolve = remember_pattern},
     {"to_date", READABLE ", string? -> date", .kernel = read_moment, .resolve = resolve_reading},
-    {"try_to_date", READABLE ", string? -> date", .kernel = read_moment, .resolve = resolve_reading, .flags = SQL_TRIES},
+    {"try_to_date", READABLE ", string? -> date", .kernel = read_moment, .resolve = resolve_reading,
+     .flags = SQL_TRIES},
     {"to_time", "string, string? -> time", .kernel = read_moment, .resolve = resolve_reading},
     {"try_to_time", "string, string? -> time", .kernel = read_moment, .resolve = resolve_reading, .flags = SQL_TRIES},
     {"to_timestamp", TO_TIMESTAMP, .kernel = read_moment, .resolve = resolve_reading},
     {"try_to_timestamp", TO_TIMESTAMP, .kernel = read_moment, .resolve = resolve_reading, .flags = SQL_TRIES},
-    {"to_timestamp_ltz", READABLE "/numeric -> timestamp | " READABLE ", string -> timestamp", .kernel = read_moment, .resolve = resolve_reading},
+    {"to_timestamp_ltz", READABLE "/numeric -> timestamp | " READABLE ", string -> timestamp", .kernel = read_moment,
+     .resolve = resolve_reading},
     {"to_timestamp_ntz", READABLE ", string? -> timestamp_ntz", .kernel = read_moment, .resolve = resolve_reading},
-    {"to_unix_timestamp", READABLE ", " DEFAULT_PATTERN " -> bigint", .kernel = read_moment, .resolve = resolve_reading},
-    {"unix_timestamp", READABLE ", " DEFAULT_PATTERN " -> bigint | -> bigint", .kernel = read_moment, .resolve = resolve_unix_timestamp},
+    {"to_unix_timestamp", READABLE ", " DEFAULT_PATTERN " -> bigint", .kernel = read_moment,
+     .resolve = resolve_reading},
+    {"unix_timestamp", READABLE ", " DEFAULT_PATTERN " -> bigint | -> bigint", .kernel = read_moment,
+     .resolve = resolve_unix_timestamp},
     {"unix_date", "any -> int", .kernel = count_since_1970, .resolve = expect_date, .option = 1},
     {"date_from_unix_date", "int -> date", .kernel = count_since_1970, .option = 1},
-    {"unix_seconds", "any -> bigint", .kernel = count_since_1970, .resolve = expect_instant, .option = MICROS_PER_SECOND},
+    {"unix_seconds", "any -> bigint", .kernel = count_since_1970, .resolve = expect_instant,
+     .option = MICROS_PER_SECOND},
     {"unix_millis", "any -> bigint", .kernel = count_since_1970, .resolve = expect_instant, .option = 1000},
     {"unix_micros", "any -> bigint", "epoch_us($1)", count_since_1970, expect_instant, .option = 1},
-    {"timestamp_seconds", "any -> timestamp", .kernel = timestamp_of_count, .resolve = expect_number, .option = MICROS_PER_SECOND},
+    {"timestamp_seconds", "any -> timestamp", .kernel = timestamp_of_count, .resolve = expect_number,
+     .option = MICROS_PER_SECOND},
     {"timestamp_millis", "integral -> timestamp", .kernel = timestamp_of_count, .option = 1000},
     {"timestamp_micros", "integral -> timestamp", .kernel = timestamp_of_count, .option = 1},
     {0},

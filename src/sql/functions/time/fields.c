@@ -85,22 +85,27 @@ static serac_status return_part(const sql_row *row, int64_t number, value *resul
 
 static serac_status moment_part(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     wall_time wall = wall_time_of(row->environment, row->call->args[0]->type, args[0].integer);
     return return_part(row, part_of((date_part)row->call->option, wall), result);
 }
 
 static serac_status interval_part(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     calendar_interval whole = interval_parts(row->call->args[0]->type, &args[0]);
     int64_t amounts[] = {whole.months / 12, whole.months % 12, (int32_t)(whole.days + whole.micros / MICROS_PER_DAY)};
     date_part part = (date_part)row->call->option;
-    return return_part(row, part <= PART_DAY ? amounts[part] : part_of(part, (wall_time){0, whole.micros % MICROS_PER_DAY}), result);
+    return return_part(
+        row, part <= PART_DAY ? amounts[part] : part_of(part, (wall_time){0, whole.micros % MICROS_PER_DAY}), result);
 }
 
 static serac_status short_name(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)error;
     int64_t number = part_of((date_part)row->call->option, (wall_time){args[0].integer, 0});
-    *result = VALUE_BYTES(slice_of(row->call->option == PART_MONTH ? month_names[number - 1] : weekday_names[number], 3));
+    *result =
+        VALUE_BYTES(slice_of(row->call->option == PART_MONTH ? month_names[number - 1] : weekday_names[number], 3));
     return SERAC_OK;
 }
 
@@ -120,7 +125,8 @@ static serac_status resolve_part(sql_builder *in, sql_expr *call, serac_error *e
     /* DuckDB's functions of a timestamp with a zone go through ICU, which is slow. */
     const char *operand = type_has_zone(from) ? "make_timestamp(epoch_us($1))" : "$1";
     const char *added = parts[part].added > 0 ? " + 1" : parts[part].added < 0 ? " - 1" : "";
-    TRY_ALLOC(call->duckdb = arena_printf(in->arena, "CAST(%s(%s)%s AS INTEGER)", parts[part].duckdb, operand, added), error);
+    TRY_ALLOC(call->duckdb = arena_printf(in->arena, "CAST(%s(%s)%s AS INTEGER)", parts[part].duckdb, operand, added),
+              error);
     return SERAC_OK;
 }
 

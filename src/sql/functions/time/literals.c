@@ -12,8 +12,9 @@ static serac_status interval_of_units(sql_builder *in, slice text, const sql_exp
     unsigned units;
     TRY(interval_parse_units(text, &parts, &units, error));
     if ((units & YEAR_MONTH_UNITS) && (units & ~YEAR_MONTH_UNITS))
-        return fail(error, SERAC_INVALID,
-                    "an interval cannot mix years or months with smaller units: add two intervals, or use make_interval");
+        return fail(
+            error, SERAC_INVALID,
+            "an interval cannot mix years or months with smaller units: add two intervals, or use make_interval");
     const data_type *type = sql_type_interval(__builtin_ctz(units), 31 - __builtin_clz(units));
     value item;
     TRY(return_interval(type, parts.months + wall_time_total((wall_time){parts.days, parts.micros}), &item, error));
@@ -119,7 +120,7 @@ serac_status sql_typed_literal(sql_builder *in, const char *word, slice text, co
             TRY(moment_parse(in->environment, in->arena, type, text, &item.integer, error));
         return sql_constant(in, type, item, constant, error);
     }
-    return fail(error, SERAC_INVALID,
-                "there are no literals of the type %s: use CAST, or DATE, TIME, TIMESTAMP, TIMESTAMP_NTZ, INTERVAL or X",
-                word);
+    return fail(
+        error, SERAC_INVALID,
+        "there are no literals of the type %s: use CAST, or DATE, TIME, TIMESTAMP, TIMESTAMP_NTZ, INTERVAL or X", word);
 }

@@ -114,7 +114,14 @@ bool moment_names_zone(slice text)
 bool sql_temporal_special_value(const sql_environment *environment, arena *arena, const data_type *type, slice text,
                                 value *result)
 {
-    enum { YESTERDAY, TODAY, TOMORROW, EPOCH, NOW, WORDS };
+    enum {
+        YESTERDAY,
+        TODAY,
+        TOMORROW,
+        EPOCH,
+        NOW,
+        WORDS
+    };
     static const char *const words[WORDS] = {"yesterday", "today", "tomorrow", "epoch", "now"};
     text = scan_trimmed(text);
     int word = 0;

@@ -4,7 +4,8 @@
 
 #define MAX_DATE_YEAR 6000000
 
-const char *const month_names[] = {"January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November", "December"};
+const char *const month_names[] = {"January", "February", "March",     "April",   "May",      "June",
+                                   "July",    "August",   "September", "October", "November", "December"};
 const char *const weekday_names[] = {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
 
 static serac_status narrow_instant(int128 micros, int64_t *instant, serac_error *error)

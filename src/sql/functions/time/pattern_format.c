@@ -136,7 +136,12 @@ serac_status date_pattern_format(buffer *out, const date_pattern *pattern, const
                                  const data_type *type, int64_t stored, serac_error *error)
 {
     wall_time wall = wall_time_of(environment, type, stored);
-    formatter in = {out, pattern, environment, type, wall.day, calendar_date(wall.day),
+    formatter in = {out,
+                    pattern,
+                    environment,
+                    type,
+                    wall.day,
+                    calendar_date(wall.day),
                     wall.micros * 1000 + moment_extra_nanos(type, stored),
                     zone_offset_at(zone_for_type(environment, type), moment_micros(type, stored))};
     return format_steps(&in, pattern->steps.items, pattern->steps.count, error);

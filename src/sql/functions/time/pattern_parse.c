@@ -108,7 +108,8 @@ static bool read_offset(reading *in, const pattern_step *step)
 static size_t region_size(slice text)
 {
     size_t size = 0;
-    while (size < text.size && (text_is_word_byte(text.data[size]) || text.data[size] == '/' || text.data[size] == '-' || text.data[size] == '+'))
+    while (size < text.size && (text_is_word_byte(text.data[size]) || text.data[size] == '/' ||
+                                text.data[size] == '-' || text.data[size] == '+'))
         size++;
     return size;
 }
@@ -217,7 +218,8 @@ static bool resolve_time(reading *in, int64_t *time)
         (knows(in, FIELD_HALF_DAY_HOUR_FROM_1) &&
          !learn(in, FIELD_HALF_DAY_HOUR, fields[FIELD_HALF_DAY_HOUR_FROM_1] % 12)))
         return false;
-    int64_t hour = field_or(in, FIELD_HOUR, field_or(in, FIELD_HALF_DAY, 0) * 12 + field_or(in, FIELD_HALF_DAY_HOUR, 0));
+    int64_t hour =
+        field_or(in, FIELD_HOUR, field_or(in, FIELD_HALF_DAY, 0) * 12 + field_or(in, FIELD_HALF_DAY_HOUR, 0));
     return learn(in, FIELD_HALF_DAY, hour / 12) && learn(in, FIELD_HALF_DAY_HOUR, hour % 12) &&
            time_from_parts(hour, field_or(in, FIELD_MINUTE, 0), field_or(in, FIELD_SECOND, 0),
                            field_or(in, FIELD_NANOS, 0) / 1000, time);
