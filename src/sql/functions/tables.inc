@@ -31,5 +31,17 @@ FUNCTION_TABLE(sql_likeness_functions)
 FUNCTION_TABLE(sql_url_functions)
 
 /* Times and collections. */
+FUNCTION_TABLE(sql_moment_conversion_functions)
+FUNCTION_TABLE(sql_date_part_functions)
+FUNCTION_TABLE(sql_calendar_step_functions)
+FUNCTION_TABLE(sql_moment_constructor_functions)
+FUNCTION_TABLE(sql_sequence_functions)
+FUNCTION_TABLE(sql_array_functions)
+FUNCTION_TABLE(sql_map_functions)
+FUNCTION_TABLE(sql_generator_functions)
+FUNCTION_TABLE(sql_collection_access_functions)
+FUNCTION_TABLE(sql_lambda_functions)
+FUNCTION_TABLE(sql_array_search_functions)
+FUNCTION_TABLE(sql_transform_functions)
 
 /* The session. */
