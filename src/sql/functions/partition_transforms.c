@@ -59,7 +59,7 @@ static serac_status resolve_transform(sql_builder *in, sql_expr *call, serac_err
 static serac_status version(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     (void)row, (void)args, (void)error;
-    *result = value_from_string(serac_version());
+    *result = value_from_string(SERAC_VERSION);
     return SERAC_OK;
 }
 
