@@ -1,4 +1,5 @@
 /* Iceberg's functions: system.bucket(16, id) and its like. The option of a call is its transform_kind. */
+#include "base/version.h"
 #include "sql/analyze/types.h"
 #include "types/transform.h"
 
@@ -59,7 +60,7 @@ static serac_status resolve_transform(sql_builder *in, sql_expr *call, serac_err
 static serac_status version(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     (void)row, (void)args, (void)error;
-    *result = value_from_string(SERAC_VERSION);
+    *result = value_from_string(library_version());
     return SERAC_OK;
 }
 

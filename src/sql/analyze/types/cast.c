@@ -202,6 +202,12 @@ serac_status sql_cast(sql_builder *in, const sql_expr *operand, const data_type 
     TRY(spell(in->arena, operand, to, mode, &model.spelling, error));
     if (has_type)
         return respell(in->arena, operand, model.spelling, result, error);
+    value special;
+    if (from->kind == TYPE_STRING && operand->kind == EXPR_CONSTANT && !operand->constant.is_null &&
+        sql_temporal_special_value(in->environment, in->arena, to, operand->constant.bytes, &special)) {
+        TRY(sql_constant(in, to, special, &operand, error));
+        return respell(in->arena, operand, model.spelling, result, error);
+    }
     model.duckdb = choose_template(in->environment, from, to, mode == CAST_TRY);
     return sql_build_call(in, &model, result, error);
 }
