@@ -1,7 +1,7 @@
 /* Puts what a reference stands for into a query: a scan, a metadata table, or the query of a view. */
 #include "base/memory.h"
 #include "base/text.h"
-#include "sql/reference.h"
+#include "sql/lower/lower.h"
 
 #define MAX_VIEW_DEPTH 64
 
@@ -31,8 +31,12 @@ static void free_metadata(sql_relation *relation)
     memory_free(table);
 }
 
-static serac_status append_metadata_table(sql_query *query, const sql_reference *reference, serac_error *error)
+serac_status sql_reference_relation(const sql_reference *reference, sql_relation **relation, serac_error *error)
 {
+    *relation =
+        reference->temporary && reference->temporary->rows ? sql_relation_retain(reference->temporary->rows) : NULL;
+    if (!reference->metadata_table)
+        return SERAC_OK;
     metadata_relation *table;
     TRY_ALLOC(table = memory_new(metadata_relation, 1), error);
     *table = (metadata_relation){{1, NULL, -1, open_metadata, free_metadata},
@@ -42,8 +46,9 @@ static serac_status append_metadata_table(sql_query *query, const sql_reference 
                                  reference->version.snapshot};
     serac_status status = metadata_table_type(&table->arena, table->kind, table->metadata, &table->base.type, error);
     if (status == SERAC_OK)
-        status = sql_query_append_relation(query, &table->base, error);
-    sql_relation_release(&table->base);
+        *relation = &table->base;
+    else
+        sql_relation_release(&table->base);
     return status;
 }
 
@@ -77,69 +82,103 @@ static serac_status check_not_recursive(const sql_view_body *body, serac_error *
     return SERAC_OK;
 }
 
-/* The view's columns are the query's first, under the view's names. Spark reads double quotes as strings. */
-static serac_status append_view(sql_query *query, const sql_view_body *body, const char *sql, bool is_spark,
-                                const string_list *columns, serac_error *error)
+static serac_status read_stored_view(sql_statement *statement, const sql_entry *entry, sql_view_text *view,
+                                     serac_error *error)
 {
-    arena *arena = query->statement->arena;
+    const view_version *version = entry->view->version;
+    const view_representation *text = sql_view_representation(version);
+    if (!text)
+        return fail(error, SERAC_UNSUPPORTED, "it has no SQL");
+    view->sql = text->sql;
+    view->is_spark = !text_is_word(slice_from_string(text->dialect), "duckdb");
+    view->body.stored = entry->place;
+    view->body.scope = (sql_scope){catalog_name(entry->place.catalog), entry->place.name.space};
+    if (version->default_catalog && sql_session_has_catalog(statement->session, version->default_catalog))
+        view->body.scope.catalog = version->default_catalog;
+    if (version->default_namespace.count > 0)
+        view->body.scope.space = (namespace_name){version->default_namespace.items, version->default_namespace.count};
+    view->row_type = entry->view->schema->type;
+    for (size_t i = 0; i < view->row_type->field_count; i++)
+        TRY_ALLOC(list_push(statement->arena, &view->columns, view->row_type->fields[i].name), error);
+    for (const char *at = properties_get(&entry->view->properties, "spark.query-column-names", ""); *at;
+         at += *at == ',') {
+        const char *name = arena_string(statement->arena, slice_of(at, strcspn(at, ",")));
+        TRY_ALLOC(name && list_push(statement->arena, &view->query_columns, name), error);
+        at += strlen(name);
+    }
+    return SERAC_OK;
+}
+
+serac_status sql_reference_view(sql_statement *statement, const sql_view_body *outer, const sql_reference *reference,
+                                sql_view_text *view, serac_error *error)
+{
+    const temporary_view *temporary = reference->temporary;
+    serac_status status = SERAC_OK;
+    if (temporary) {
+        *view = (sql_view_text){table_name_text((table_name){.name = temporary->name}),
+                                {temporary->scope, temporary->name, .outer = outer},
+                                temporary->sql,
+                                temporary->is_spark,
+                                temporary->columns};
+    } else {
+        *view = (sql_view_text){table_name_text(reference->entry.place.name), {.outer = outer}};
+        status = read_stored_view(statement, &reference->entry, view, error);
+    }
+    if (status == SERAC_OK)
+        status = check_not_recursive(&view->body, error);
+    return error_prefix(error, status, "view %s", view->name.text);
+}
+
+static serac_status append_spark_view(sql_query *query, const sql_view_text *view, serac_error *error)
+{
+    sql_analyzer *analyzer;
+    sql_rowset rowset;
+    TRY(sql_analyzer_new(query, &analyzer, error));
+    TRY(sql_analyze_view(analyzer, view, &rowset, error));
+    buffer_append_byte(&query->text, '(');
+    TRY(sql_lower_for_duckdb(analyzer, &rowset, error));
+    buffer_append_byte(&query->text, ')');
+    return SERAC_OK;
+}
+
+/* The view's columns are the query's first, under the view's names. */
+static serac_status append_duckdb_view(sql_query *query, const sql_view_text *view, serac_error *error)
+{
+    const string_list *columns = &view->columns;
     sql_parser in;
     sql_span span;
-    TRY(check_not_recursive(body, error));
-    TRY(sql_parser_start(arena, sql, false, &in, error));
+    TRY(sql_parser_start(query->statement->arena, view->sql, false, &in, error));
     TRY(sql_parse_span(&in, "", "a query", &span, error));
     TRY(sql_expect_end(&in, error));
-    if (is_spark)
-        TRY(sql_quotes_to_strings(arena, &span, error));
     buffer_append_string(&query->text, columns->count ? "(SELECT " : "(");
     for (size_t i = 0; i < columns->count; i++) {
         buffer_printf(&query->text, "#%zu AS ", i + 1);
         sql_append_identifier(&query->text, columns->items[i], '"');
         buffer_append_string(&query->text, i + 1 < columns->count ? ", " : " FROM (");
     }
-    TRY(sql_query_append_view_body(query, body, span, error));
+    TRY(sql_query_append_view_body(query, &view->body, span, error));
     buffer_append_string(&query->text, columns->count ? "))" : ")");
     return SERAC_OK;
-}
-
-static serac_status append_stored_view(sql_query *query, const sql_view_body *outer, const sql_entry *entry,
-                                       serac_error *error)
-{
-    sql_statement *statement = query->statement;
-    const view_version *version = entry->view->version;
-    const view_representation *text = sql_view_representation(version);
-    if (!text)
-        return fail(error, SERAC_UNSUPPORTED, "it has no SQL");
-    sql_view_body body = {{catalog_name(entry->place.catalog), entry->place.name.space}, NULL, entry->place, outer};
-    if (version->default_catalog && sql_session_has_catalog(statement->session, version->default_catalog))
-        body.scope.catalog = version->default_catalog;
-    if (version->default_namespace.count > 0)
-        body.scope.space = (namespace_name){version->default_namespace.items, version->default_namespace.count};
-    string_list columns = {0};
-    const data_type *row = entry->view->schema->type;
-    for (size_t i = 0; i < row->field_count; i++)
-        TRY_ALLOC(list_push(statement->arena, &columns, row->fields[i].name), error);
-    return append_view(query, &body, text->sql, text_is_word(slice_from_string(text->dialect), "spark"), &columns,
-                       error);
 }
 
 serac_status sql_query_append_reference(sql_query *query, const sql_view_body *body, const sql_reference *reference,
                                         const string_list *metadata_columns, serac_error *error)
 {
-    const temporary_view *temporary = reference->temporary;
-    const sql_entry *entry = &reference->entry;
-    if (temporary && temporary->rows)
-        return sql_query_append_relation(query, temporary->rows, error);
-    if (temporary) {
-        sql_view_body inner = {temporary->scope, temporary->name, .outer = body};
-        return error_prefix(error, append_view(query, &inner, temporary->sql, false, &temporary->columns, error),
-                            "view %s", temporary->name);
+    sql_relation *relation;
+    TRY(sql_reference_relation(reference, &relation, error));
+    if (relation) {
+        serac_status status = sql_query_append_relation(query, relation, error);
+        sql_relation_release(relation);
+        return status;
     }
-    if (entry->view)
-        return error_prefix(error, append_stored_view(query, body, entry, error), "view %s",
-                            table_name_text(entry->place.name).text);
-    if (reference->metadata_table)
-        return append_metadata_table(query, reference, error);
-    sql_table_read read = {entry->table, reference->version.snapshot, reference->version.schema, *metadata_columns};
+    if (reference->temporary || reference->entry.view) {
+        sql_view_text view;
+        TRY(sql_reference_view(query->statement, body, reference, &view, error));
+        return error_prefix(error, (view.is_spark ? append_spark_view : append_duckdb_view)(query, &view, error),
+                            "view %s", view.name.text);
+    }
+    sql_table_read read = {reference->entry.table, reference->version.snapshot, reference->version.schema,
+                           *metadata_columns};
     read.counts_rows = reference->counts_rows;
     return sql_query_append_table(query, &read, NULL, error);
 }

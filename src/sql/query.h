@@ -41,7 +41,7 @@ typedef struct sql_query {
      * one, so that no query can name another's. */
     LIST(const struct sql_expr *) calls;
     int64_t first_call_key;
-    const struct sql_environment *environment;
+    struct sql_analyzer *analyzer;
     sql_resources resources;
     bool ignores_zone; /* nothing in the text has DuckDB's own meaning, so DuckDB stays in UTC */
     LIST(struct text_origin) origins;

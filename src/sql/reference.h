@@ -39,6 +39,24 @@ serac_status sql_parse_reference(sql_statement *statement, const sql_view_body *
 serac_status sql_fail_unresolved(sql_statement *statement, const sql_view_body *body, const sql_reference *reference,
                                  serac_error *error);
 
+/* Gives NULL unless the reference is to a relation, such as a metadata table. The caller releases it. */
+serac_status sql_reference_relation(const sql_reference *reference, sql_relation **relation, serac_error *error);
+
+/* A temporary or stored view, as a query reads it. */
+typedef struct sql_view_text {
+    name_text name;
+    sql_view_body body;
+    const char *sql;
+    bool is_spark;
+    string_list columns;       /* the names that it gives its query's columns, if any */
+    string_list query_columns; /* the names that those had in the query, if they were stored */
+    const data_type *row_type; /* of a stored view */
+} sql_view_text;
+
+/* Refuses a view that reads itself, or that lies too deep in others. */
+serac_status sql_reference_view(sql_statement *statement, const sql_view_body *outer, const sql_reference *reference,
+                                sql_view_text *view, serac_error *error);
+
 /* Appends something to select from. A table gets those of `metadata_columns` that are not its own columns too. */
 serac_status sql_query_append_reference(sql_query *query, const sql_view_body *body, const sql_reference *reference,
                                         const string_list *metadata_columns, serac_error *error);

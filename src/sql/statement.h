@@ -13,7 +13,8 @@ typedef struct sql_statement {
     arena *arena; /* lasts until the result is closed */
     sql_parser in;
     const sql_token *first;
-    const char *time_zone; /* NULL for UTC */
+    const char *time_zone;                     /* NULL for UTC */
+    const struct sql_environment *environment; /* set by its first analyser */
 
     batch_stream *rows; /* the result, if the handler sets it */
     bool is_text;       /* as in sql_result */

@@ -34,6 +34,9 @@ serac_status sql_analyze_query(sql_analyzer *analyzer, const syntax_relation *qu
 /* The query of a view, in Spark's dialect, with the names that `body` can see. */
 serac_status sql_analyze_view_text(sql_analyzer *analyzer, const sql_view_body *body, const char *text,
                                    sql_rowset *rowset, serac_error *error);
+/* The same under the view's own column names and types. */
+serac_status sql_analyze_view(sql_analyzer *analyzer, const sql_view_text *view, sql_rowset *rowset,
+                              serac_error *error);
 /* The struct of a rowset's visible columns. */
 serac_status sql_rowset_type(arena *arena, const sql_rowset *rowset, const data_type **type, serac_error *error);
 

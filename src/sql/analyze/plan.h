@@ -55,6 +55,7 @@ typedef struct sql_plan {
     const data_type *row_type;
     sql_table_read table;
     sql_relation *relation; /* the statement holds it */
+    sql_source *source;     /* of a table, once the scan is lowered */
     const char *text;
 
     join_kind join;

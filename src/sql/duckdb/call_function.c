@@ -118,7 +118,7 @@ static serac_status start_thread(duckdb_v2_scalar_function_init_info_handle info
     thread_call *thread;
     TRY(DUCKDB(error, scalar_function_init_get_bind_data, info, (void **)&bound));
     TRY_ALLOC(thread = memory_zeroed(1, sizeof *thread + bound->call->count * sizeof(void *)), error);
-    thread->evaluator = (call_evaluator){bound->call, bound->query->environment};
+    thread->evaluator = (call_evaluator){bound->call, bound->query->statement->environment};
     return DUCKDB(error, scalar_function_init_set_init_data, info, &(duckdb_v2_opaque){thread, free_thread});
 }
 

@@ -13,6 +13,12 @@ serac_status sql_run_lowered(sql_query *query, const data_type *type, batch_stre
 /* ---- Pieces, for SQL that is written by hand. Analyse every expression before lowering the scans that it reads. */
 
 serac_status sql_lower_expression(sql_query *query, const sql_expr *expr, serac_error *error);
+/* Appends a call's template, without brackets around it. */
+serac_status sql_lower_template(sql_query *query, const sql_expr *call, serac_error *error);
+/* Appends " ORDER BY ...", unless there are no keys. */
+serac_status sql_lower_order(sql_query *query, const sql_sort_keys *keys, serac_error *error);
+/* Appends a query of all of the plan's columns. */
+serac_status sql_lower_plan(sql_query *query, const sql_plan *plan, serac_error *error);
 /* Appends what may follow FROM. */
 serac_status sql_lower_from(sql_query *query, const sql_plan *plan, serac_error *error);
 /* Appends a SELECT of the visible outputs. */
