@@ -7,6 +7,7 @@
 #include "sql/literal.h"
 #include "sql/names.h"
 #include "sql/settings.h"
+#include "sql/spark_query.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
 #include "table/maintenance/cleanup/moving_table.h"
@@ -153,7 +154,9 @@ static serac_status attempt(serac_session *session, sql_script *script, rerun *a
 
     const char *text = script->text + sql_skip_separators(script->text, script->offset);
     serac_status status = prepare(statement, script, error);
-    if (status == SERAC_OK)
+    if (status == SERAC_OK && statement->in.is_spark && sql_sees_query(&statement->in))
+        status = sql_spark_query_run(statement, statement->first, error);
+    else if (status == SERAC_OK)
         status = sql_dispatch(statement, error);
     for (size_t i = 0; i < statement->tables.count; i++)
         status = blame_expiry(statement->tables.items[i], status, error);
