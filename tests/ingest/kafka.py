@@ -2,6 +2,7 @@
 
 import contextlib
 import subprocess
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -22,6 +23,13 @@ class Broker:
         name = f"topic-{uuid.uuid4()}"
         admin = AdminClient(self._settings)
         admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
+        # The controller has answered, but the broker learns of the topic a moment later.
+        deadline = time.monotonic() + 60
+        while (
+            sum(each.leader >= 0 for each in admin.list_topics(name, 60).topics[name].partitions.values()) < partitions
+        ):
+            assert time.monotonic() < deadline, "the topic never got its leaders"
+            time.sleep(0.05)
         return name
 
     def send(self, topic: str, records: Iterable[tuple[bytes | None, bytes | None]], partition: int = -1) -> None:

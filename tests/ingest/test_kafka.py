@@ -13,6 +13,7 @@ import fastavro
 import pytest
 
 from ingest.kafka import MockCluster, broker
+from server.running import wait_for
 from support.rows import assert_same_rows, tuples
 from support.services import free_port
 
@@ -75,10 +76,10 @@ def test_ingests_that_come_and_go_never_commit_a_record_twice(serac, real_kafka,
             with running.pop(0) as oldest:
                 assert oldest.poll() is None, oldest.stderr.read()
                 (oldest.kill if step % 2 else oldest.terminate)()
+    wait_for(lambda: serac.run("scan", "db.t", "--limit", 1, "--format", "jsonl", status=None).output)
     for process in running:
         process.terminate()
         assert process.wait() == 0, process.stderr.read()
-    assert len(serac.scan("db.t")) > 0
     serac.run(*ingest(kafka, topic, "--stop-at-end"))
     assert sorted(serac.scan("db.t")["n"].to_pylist()) == list(range(36_000))
 

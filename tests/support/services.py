@@ -1,7 +1,9 @@
 """Servers that a test starts on loopback and stops again."""
 
 import contextlib
+import errno
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -10,11 +12,27 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+# Below the ports that the kernel hands out itself, one of which could be taken while a slow server starts.
+PORTS = range(15000, 32000)
+_reservations: list[socket.socket] = []
+
 
 def free_port() -> int:
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return int(listener.getsockname()[1])
+    """A port that nothing listens on, and that no test process is given again while this one lives."""
+    while True:
+        port = secrets.choice(PORTS)
+        reservation = socket.socket(socket.AF_UNIX)
+        try:
+            reservation.bind(f"\0serac-test-port-{port}")
+            with socket.socket() as listener:
+                listener.bind(("127.0.0.1", port))
+        except OSError as error:
+            reservation.close()
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            _reservations.append(reservation)
+            return port
 
 
 def _accepts(port: int) -> bool:
