@@ -8,6 +8,7 @@ serac_status add_sort_key(sql_builder *in, const syntax_order *written, const sq
     if (!sql_type_is_orderable(key->type) || key->type->refinement == REFINED_CALENDAR)
         return fail_at(in->analyzer, written->key->offset, error, SERAC_INVALID, "cannot sort by a value of type %s",
                        sql_type_text(key->type).text);
+    note_use(key);
     /* DuckDB puts the nulls inside an array or a struct last. */
     if (type_is_nested(key->type)) {
         const sql_expr *nested = key;

@@ -78,6 +78,13 @@ static inline bool is_same_name(const char *a, const char *b)
     return strcasecmp(a, b) == 0;
 }
 
+/* A scan reads only the columns that some expression or operator has used. */
+static inline void note_use(const sql_expr *expr)
+{
+    if (expr->kind == EXPR_COLUMN)
+        expr->column->is_used = true;
+}
+
 /* ---- analyzer.c */
 
 /* Counts a level of recursion, which the caller leaves with `analyzer->depth--`. */
@@ -189,8 +196,15 @@ serac_status analyze_subquery(sql_analyzer *analyzer, const name_scope *scope, c
 /* Simplifies the IN subqueries that a filter's outcome depends on directly, where null and false are the same. */
 serac_status relax_subqueries(arena *arena, const sql_expr **condition, serac_error *error);
 /* Refuses the references to the outer query that Spark cannot decorrelate. */
-serac_status check_correlation(sql_analyzer *analyzer, const correlation *level, const sql_plan *plan, bool is_lateral,
-                               size_t offset, serac_error *error);
+serac_status check_correlation(sql_analyzer *analyzer, const correlation *level, const sql_plan *plan,
+                               serac_error *error);
+/* Refuses a subquery in a join's condition that reads both sides. The right side's attributes start at `right_id`. */
+serac_status check_join_subqueries(const sql_expr *condition, size_t right_id, serac_error *error);
+/* Whether an IN or EXISTS subquery stands anywhere in the expression. */
+bool holds_subquery_test(const sql_expr *expr);
+/* Spark moves NOT down to an IN subquery, which then heeds nulls. Gives NULL when `tree` has none among its AND, OR and
+ * NOT. */
+serac_status push_negation(arena *arena, const syntax_expr *negation, const syntax_expr **pushed, serac_error *error);
 
 /* ---- duckdb_names.c: what Spark lacks and DuckDB has. */
 

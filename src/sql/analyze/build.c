@@ -8,6 +8,7 @@
 
 static void add_child(sql_expr *node, const sql_expr *child)
 {
+    note_use(child);
     node->holds |= child->holds;
     node->size += child->size;
     node->depth = MAX(node->depth, child->depth + 1);

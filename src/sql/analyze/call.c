@@ -318,8 +318,14 @@ serac_status analyze_call(sql_analyzer *analyzer, const name_scope *scope, const
     char name[LONGEST_FUNCTION_NAME + 1];
     if (registry_name(&tree->name, name))
         TRY_ALLOC(in.called = arena_strdup(in.arena, name), error);
-    if (strcmp(in.called, "not") == 0 && tree->args.count == 1 && tree->args.items[0]->kind == SYNTAX_IN_SUBQUERY)
-        return analyze_subquery(analyzer, scope, tree->args.items[0], true, expr, error);
+    if (strcmp(in.called, "not") == 0 && tree->args.count == 1) {
+        const syntax_expr *pushed;
+        if (tree->args.items[0]->kind == SYNTAX_IN_SUBQUERY)
+            return analyze_subquery(analyzer, scope, tree->args.items[0], true, expr, error);
+        TRY(push_negation(in.arena, tree, &pushed, error));
+        if (pushed)
+            return analyze_expr(analyzer, scope, pushed, expr, error);
+    }
     if (strcmp(in.called, "struct") == 0 && !tree->modifiers)
         return analyze_struct(&in, scope, tree, expr, error);
     if ((strcmp(in.called, "grouping") == 0 || strcmp(in.called, "grouping_id") == 0) && !tree->modifiers)

@@ -21,6 +21,7 @@ serac_status grouping_add_key(grouping *groups, const sql_expr *key, size_t *pos
     *position = found >= 0 ? (size_t)found : groups->keys.count;
     if (found >= 0)
         return SERAC_OK;
+    note_use(key);
     TRY_ALLOC(list_push(analyzer->arena, &groups->keys, key), error);
     if (key->kind != EXPR_COLUMN || is_outer_column(analyzer, key))
         TRY(project_expr(analyzer, &groups->computed, &key, error));

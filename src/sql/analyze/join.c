@@ -17,7 +17,7 @@ static serac_status analyze_right(sql_analyzer *analyzer, const syntax_relation 
     for (size_t i = 0; i < level.references.count; i++)
         TRY(forbid(analyzer, level.references.items[i], HOLDS_AGGREGATE, "a LATERAL query's use of the outer query",
                    tree->offset, error));
-    return check_correlation(analyzer, &level, right->plan, true, tree->offset, error);
+    return check_correlation(analyzer, &level, right->plan, error);
 }
 
 static serac_status append_outputs(arena *arena, const sql_outputs *from, sql_outputs *to, serac_error *error)
@@ -84,6 +84,7 @@ serac_status analyze_join(sql_analyzer *analyzer, const syntax_relation *tree, s
     sql_rowset left;
     sql_rowset right;
     TRY(sql_analyze_relation(analyzer, tree->input, &left, error));
+    size_t right_id = analyzer->next_id;
     TRY(analyze_right(analyzer, tree, &left, &right, error));
 
     string_list names = tree->columns;
@@ -103,8 +104,10 @@ serac_status analyze_join(sql_analyzer *analyzer, const syntax_relation *tree, s
     TRY(append_outputs(in.arena, &left.outputs, &rowset->outputs, error));
     size_t left_count = rowset->outputs.count;
     TRY(append_outputs(in.arena, &right.outputs, &rowset->outputs, error));
-    if (tree->condition)
+    if (tree->condition) {
         TRY(sql_analyze_condition(analyzer, &rowset->outputs, tree->condition, "ON", &join.condition, error));
+        TRY(check_join_subqueries(join.condition, right_id, error));
+    }
     if (tree->join >= JOIN_SEMI)
         rowset->outputs.count = left_count;
     /* DuckDB takes only comparisons as the condition of a lateral join. */

@@ -241,6 +241,7 @@ static serac_status resolve(sql_builder *in, const name_scope *scope, const sql_
         return fail_unknown(analyzer, scope, name, error);
 
     *expr = match.expr;
+    note_use(*expr);
     /* An expansion's argument keeps its own spelling. */
     if (!analyzer->text.expansion)
         TRY(respell(in->arena, expr, (sql_spelling){spelled ? spelled : name->parts[match.part_count - 1]}, error));

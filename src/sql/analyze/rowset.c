@@ -22,6 +22,7 @@ serac_status add_filter(sql_analyzer *analyzer, const sql_expr *condition, sql_p
 serac_status project_expr(sql_analyzer *analyzer, sql_plan *model, const sql_expr **expr, serac_error *error)
 {
     const sql_expr *computed = *expr;
+    note_use(computed);
     TRY(sql_new_column(analyzer, NULL, computed->type, expr, error));
     TRY_ALLOC(list_push(analyzer->arena, &model->exprs, computed) && list_push(analyzer->arena, &model->columns, *expr),
               error);

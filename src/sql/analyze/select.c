@@ -102,6 +102,9 @@ static serac_status analyze_item(select_block *block, size_t position, serac_err
         TRY_ALLOC(list_push(analyzer->arena, &block->aliases, item), error);
     } else {
         TRY(item_name(analyzer, tree, item.expr, &item.name, error));
+        /* A field is an alias of its own name. */
+        if (tree->kind == SYNTAX_NAME && item.expr->spelling.args)
+            TRY_ALLOC(list_push(analyzer->arena, &block->aliases, item), error);
     }
     TRY_ALLOC(list_push(analyzer->arena, &block->items, item), error);
     return SERAC_OK;
@@ -181,6 +184,10 @@ serac_status analyze_order(sql_analyzer *analyzer, const name_scope *scope, cons
             continue;
         }
         TRY(analyze_key(analyzer, scope, outputs, written->key, "ORDER BY", &key, error));
+        if (holds_subquery_test(key))
+            return fail_at(
+                analyzer, in.offset, error, SERAC_UNSUPPORTED,
+                "ORDER BY cannot hold an IN or EXISTS subquery, as in Spark; give it an alias in the select list");
         if (!sql_expr_is_foldable(key))
             TRY(add_sort_key(&in, written, key, keys, error));
     }

@@ -102,7 +102,7 @@ serac_status analyze_subquery(sql_analyzer *analyzer, const name_scope *scope, c
         TRY_ALLOC(list_push(in.arena, &args, operand), error);
     }
     TRY(analyze_inside(analyzer, tree->query, &level, &rowset, error));
-    TRY(check_correlation(analyzer, &level, rowset.plan, false, tree->offset, error));
+    TRY(check_correlation(analyzer, &level, rowset.plan, error));
     if (tree->kind == SYNTAX_IN_SUBQUERY)
         TRY(match_operands(&in, &args, &rowset, error));
     TRY(settle_outputs(analyzer, &rowset, error));
@@ -148,9 +148,40 @@ serac_status relax_subqueries(arena *arena, const sql_expr **condition, serac_er
     return relax(arena, condition, error);
 }
 
-serac_status check_correlation(sql_analyzer *analyzer, const correlation *level, const sql_plan *plan, bool is_lateral,
-                               size_t offset, serac_error *error)
+static bool is_operator(const syntax_expr *tree, const char *name)
 {
-    (void)analyzer, (void)level, (void)plan, (void)is_lateral, (void)offset, (void)error;
+    return tree->kind == SYNTAX_CALL && tree->is_operator && strcmp(tree->name.parts[0], name) == 0;
+}
+
+static bool has_membership_test(const syntax_expr *tree)
+{
+    bool found = tree->kind == SYNTAX_IN_SUBQUERY;
+    bool is_logic = is_operator(tree, "and") || is_operator(tree, "or") || is_operator(tree, "not");
+    for (size_t i = 0; is_logic && !found && i < tree->args.count; i++)
+        found = has_membership_test(tree->args.items[i]);
+    return found;
+}
+
+serac_status push_negation(arena *arena, const syntax_expr *negation, const syntax_expr **pushed, serac_error *error)
+{
+    static const char *const opposites[] = {"and", "or"};
+    const syntax_expr *operand = negation->args.items[0];
+    *pushed = NULL;
+    if (!has_membership_test(operand))
+        return SERAC_OK;
+    if (is_operator(operand, "not")) {
+        *pushed = operand->args.items[0];
+        return SERAC_OK;
+    }
+    syntax_expr *opposite;
+    TRY_ALLOC(*pushed = opposite = arena_copy(arena, operand, sizeof *operand), error);
+    opposite->name.parts = &opposites[is_operator(operand, "and")];
+    opposite->args = (syntax_exprs){0};
+    for (size_t i = 0; i < operand->args.count; i++) {
+        syntax_expr *negated;
+        TRY_ALLOC(negated = arena_copy(arena, negation, sizeof *negation), error);
+        negated->args = (syntax_exprs){&operand->args.items[i], 1};
+        TRY_ALLOC(list_push(arena, &opposite->args, negated), error);
+    }
     return SERAC_OK;
 }

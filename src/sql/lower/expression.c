@@ -14,7 +14,6 @@
 
 void sql_lower_column(buffer *out, const sql_expr *column)
 {
-    column->column->is_used = true;
     if (column->column->duckdb)
         buffer_append_string(out, column->column->duckdb);
     else
