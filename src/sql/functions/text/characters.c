@@ -2,6 +2,7 @@
 
 #include <utf8proc.h>
 
+#include "base/hash_map.h"
 #include "base/limits.h"
 
 static bool is_continuation(uint8_t byte)
@@ -71,6 +72,22 @@ int character_hex_digit(uint32_t character)
     return (character | 0x20) >= 'a' && (character | 0x20) <= 'f' ? (int)(character | 0x20) - 'a' + 10 : -1;
 }
 
+size_t utf16_length(slice text)
+{
+    size_t length = character_count(text);
+    for (size_t i = 0; i < text.size; i++)
+        length += text.data[i] >= 0xf0;
+    return length;
+}
+
+slice utf16_prefix(slice text, size_t length)
+{
+    size_t end = 0;
+    for (; end < text.size && length > (text.data[end] >= 0xf0); end = character_end(text, end))
+        length -= 1 + (text.data[end] >= 0xf0);
+    return text_between(text, 0, end);
+}
+
 bool text_is_ascii(slice text)
 {
     uint8_t all = 0;
@@ -121,6 +138,21 @@ void append_repeated(buffer *out, uint8_t byte, size_t count)
         memset(end, byte, count);
 }
 
+serac_status sql_check_distinct_keys(const value_list *items, serac_status failure, serac_error *error)
+{
+    hash_map keys = {0};
+    serac_status status = SERAC_OK;
+    for (size_t i = 0; i < items->count && status == SERAC_OK; i += 2) {
+        bool is_new;
+        if (!hash_map_insert(&keys, items->items[i].bytes, &is_new))
+            status = fail_no_memory(error);
+        else if (!is_new)
+            status = fail(error, failure, "the map has the key '%.*s' twice", SLICE_ARGS(items->items[i].bytes));
+    }
+    hash_map_free(&keys);
+    return status;
+}
+
 serac_status sql_require_string(const sql_builder *in, const sql_expr *call, size_t index, serac_error *error)
 {
     const data_type *type = call->args[index]->type;
@@ -128,6 +160,14 @@ serac_status sql_require_string(const sql_builder *in, const sql_expr *call, siz
         return SERAC_OK;
     return fail(error, SERAC_INVALID, "argument %zu of %s must be a STRING, not %s", index + 1, in->called,
                 sql_type_text(type).text);
+}
+
+serac_status sql_take_text(const sql_row *row, size_t start, slice *text, serac_error *error)
+{
+    *text = text_from(buffer_slice(row->text), start);
+    TRY_ALLOC(text->data = arena_copy(row->arena, text->data, text->size), error);
+    row->text->size = start;
+    return SERAC_OK;
 }
 
 serac_status sql_check_text_size(const sql_row *row, uint128 size, serac_error *error)

@@ -47,6 +47,12 @@ int character_digit(uint32_t character);
 /* The value of a hexadecimal digit, or -1. */
 int character_hex_digit(uint32_t character);
 
+/* Java measures a string in UTF-16, where a character past U+FFFF counts twice. */
+size_t utf16_length(slice text);
+slice utf16_prefix(slice text, size_t length);
+
+void append_upper_case(buffer *out, slice text);
+
 bool text_is_ascii(slice text);
 /* The first place at or after `start` where `text` has `part`, or NOT_FOUND. */
 size_t text_find(slice text, slice part, size_t start);
@@ -65,6 +71,9 @@ static inline serac_status sql_return_list(const value_list *items, value *resul
     return SERAC_OK;
 }
 
+/* Fails with `failure` when the items of a map have a string key twice. */
+serac_status sql_check_distinct_keys(const value_list *items, serac_status failure, serac_error *error);
+
 /* The value of an argument that is a constant and not null, or NULL. */
 static inline const value *sql_known_argument(const sql_expr *call, size_t index)
 {
@@ -74,6 +83,8 @@ static inline const value *sql_known_argument(const sql_expr *call, size_t index
 
 /* Fails unless an argument is a string or NULL, for the functions to whose arguments Spark applies no casts. */
 serac_status sql_require_string(const sql_builder *in, const sql_expr *call, size_t index, serac_error *error);
+/* Moves what the row's text holds from `start` into its arena, for a kernel that appends it again in another form. */
+serac_status sql_take_text(const sql_row *row, size_t start, slice *text, serac_error *error);
 /* Fails when a result of `size` bytes is more than one value can hold. */
 serac_status sql_check_text_size(const sql_row *row, uint128 size, serac_error *error);
 

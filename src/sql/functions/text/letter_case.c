@@ -90,6 +90,11 @@ static void append_in_case(buffer *out, slice text, letter_case wanted)
     }
 }
 
+void append_upper_case(buffer *out, slice text)
+{
+    append_in_case(out, text, CASE_UPPER);
+}
+
 static serac_status change_case(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     slice text = args[0].bytes;

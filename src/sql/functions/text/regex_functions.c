@@ -1,5 +1,4 @@
 /* The functions that take a regular expression. */
-#include "base/hash_map.h"
 #include "sql/functions/text/characters.h"
 #include "sql/functions/text/regex.h"
 
@@ -180,27 +179,6 @@ static serac_status split(const sql_row *row, const value *args, value *result, 
     return sql_return_list(&parts, result);
 }
 
-static serac_status resolve_to_strings(sql_builder *in, sql_expr *call, serac_error *error)
-{
-    TRY_ALLOC(call->type = sql_type_array(in->arena, type_of(TYPE_STRING)), error);
-    return sql_keeps_compiled(in, call, error);
-}
-
-static serac_status check_distinct_keys(const value_list *items, serac_error *error)
-{
-    hash_map keys = {0};
-    serac_status status = SERAC_OK;
-    for (size_t i = 0; i < items->count && status == SERAC_OK; i += 2) {
-        bool is_new;
-        if (!hash_map_insert(&keys, items->items[i].bytes, &is_new))
-            status = fail_no_memory(error);
-        else if (!is_new)
-            status = fail(error, SERAC_INVALID, "the map has the key '%.*s' twice", SLICE_ARGS(items->items[i].bytes));
-    }
-    hash_map_free(&keys);
-    return status;
-}
-
 static serac_status split_to_map(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     value_list pairs = {0};
@@ -210,7 +188,7 @@ static serac_status split_to_map(const sql_row *row, const value *args, value *r
         TRY(add_parts(row, args, 2, pairs.items[i].bytes, 2, &items, error));
         TRY_ALLOC(items.count % 2 == 0 || list_push(row->arena, &items, VALUE_NULL), error);
     }
-    TRY(check_distinct_keys(&items, error));
+    TRY(sql_check_distinct_keys(&items, SERAC_INVALID, error));
     return sql_return_list(&items, result);
 }
 
@@ -235,10 +213,11 @@ const sql_function sql_regex_functions[] = {
     {"regexp_instr", "string, string, int = 0 -> int", .kernel = match_position, .resolve = sql_keeps_compiled},
     {"regexp_substr", "string, string -> string", .kernel = first_match, .resolve = sql_keeps_compiled},
     {"regexp_extract", "string, string, int = 1 -> string", .kernel = extract, .resolve = sql_keeps_compiled},
-    {"regexp_extract_all", "string, string, int = 1", .kernel = extract_all, .resolve = resolve_to_strings},
+    {"regexp_extract_all", "string, string, int = 1 -> array<string>", .kernel = extract_all,
+     .resolve = sql_keeps_compiled},
     {"regexp_replace", "string, string, string, const int = 1 -> string", .kernel = replace_matches,
      .resolve = resolve_replace},
-    {"split", "string, string, int = -1", .kernel = split, .resolve = resolve_to_strings},
+    {"split", "string, string, int = -1 -> array<string>", .kernel = split, .resolve = sql_keeps_compiled},
     {"str_to_map", "any, any = ',', any = ':'", .kernel = split_to_map, .resolve = resolve_split_to_map},
     {0},
 };
