@@ -1,7 +1,8 @@
 /* SQL. */
 #include "native.h"
 
-#include "sql/execute.h"
+#include "arrow/export.h"
+#include "serac/sql.h"
 
 static void close_session(void *session)
 {
@@ -21,46 +22,45 @@ static PyObject *open_session(PyObject *Py_UNUSED(module), PyObject *capsule)
 }
 
 /* Each parameter is a tuple of its name, its type and its bytes. */
-static void read_parameters(call *call, PyObject *tuple, sql_script *script)
+static const serac_parameter *read_parameters(call *call, PyObject *tuple, size_t count)
 {
-    script->parameter_count = (size_t)PyTuple_Size(tuple);
-    serac_parameter *parameters = arena_new(&call->arena, serac_parameter, script->parameter_count);
+    serac_parameter *parameters = arena_new(&call->arena, serac_parameter, count);
     if (!parameters)
         PyErr_NoMemory();
-    for (size_t i = 0; !PyErr_Occurred() && i < script->parameter_count; i++) {
+    for (size_t i = 0; !PyErr_Occurred() && i < count; i++) {
         Py_ssize_t size = 0;
         PyArg_ParseTuple(PyTuple_GetItem(tuple, (Py_ssize_t)i), "zzz#", &parameters[i].name, &parameters[i].type,
                          &parameters[i].data, &size);
         parameters[i].size = (size_t)size;
     }
-    script->parameters = parameters;
+    return parameters;
 }
 
-/* `*last` is the last statement's rows, or NULL when it gave none. */
-static serac_status run_script(serac_session *session, sql_script *script, rows **last, serac_error *error)
+/* `*last` is the last statement's rows, and stays NULL when it gave none. */
+static serac_status run_script(serac_session *session, const char *sql, const serac_parameter *parameters, size_t count,
+                               rows **last, serac_error *error)
 {
-    while (sql_script_has_next(script)) {
-        rows_free(*last);
-        *last = NULL;
-        sql_result result = {0};
-        TRY(sql_execute_next(session, script, &result, error));
-        if (result.rows)
-            TRY(rows_collect(result.rows, last, error));
-    }
+    struct ArrowArrayStream exported;
+    TRY(serac_session_execute(session, sql, parameters, count, &exported, error));
+    batch_stream *result = arrow_unexport_stream(&exported);
+    if (result->type->field_count > 0)
+        return rows_collect(result, last, error);
+    stream_close(result);
     return SERAC_OK;
 }
 
 static PyObject *execute(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *capsule, *parameters;
-    sql_script script = {0};
-    if (!PyArg_ParseTuple(arguments, "OsO!", &capsule, &script.text, &PyTuple_Type, &parameters))
+    PyObject *capsule, *tuple;
+    const char *sql;
+    if (!PyArg_ParseTuple(arguments, "OsO!", &capsule, &sql, &PyTuple_Type, &tuple))
         return NULL;
     call call = {0};
-    read_parameters(&call, parameters, &script);
+    size_t count = (size_t)PyTuple_Size(tuple);
+    const serac_parameter *parameters = read_parameters(&call, tuple, count);
     handle *session = read_handle(capsule, &session_kind);
     rows *last = NULL;
-    if (!RUN(&call, session, run_script(session->object, &script, &last, &call.error)))
+    if (!RUN(&call, session, run_script(session->object, sql, parameters, count, &last, &call.error)))
         return NULL;
     return last ? rows_capsule(last) : Py_NewRef(Py_None);
 }

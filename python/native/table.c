@@ -1,9 +1,10 @@
 /* Tables: opening, scanning, writing and transactions. */
 #include "native.h"
 
-#include "expr/text.h"
+#include "arrow/export.h"
+#include "serac/scan.h"
 #include "serac/write.h"
-#include "table/read/scan.h"
+#include "table/table.h"
 
 static void close_table(void *table)
 {
@@ -129,49 +130,34 @@ static PyObject *write_table(PyObject *Py_UNUSED(module), PyObject *arguments)
 typedef struct scan_call {
     call call;
     const char *mode; /* "stream", "rows", or "files" for the plan */
-    const char *filter;
-    const char *as_of;
-    scan_request request;
+    serac_scan_options options;
     batch_stream *stream;
     rows *collected;
 } scan_call;
 
-static serac_status collect_files(const serac_table *table, scan_call *scan, serac_error *error)
-{
-    table_scan *planned;
-    TRY(table_scan_new(table, &scan->request, &planned, error));
-    batch_stream *files;
-    serac_status status = table_scan_files(planned, &files, error);
-    if (status == SERAC_OK)
-        status = rows_collect(files, &scan->collected, error);
-    table_scan_free(planned);
-    return status;
-}
-
 static serac_status run_scan(const serac_table *table, scan_call *scan, serac_error *error)
 {
-    TRY(expression_parse(&scan->call.arena, slice_from_string(scan->filter), QUOTES_ARE_NAMES, &scan->request.filter,
-                         error));
-    TRY(table_version_parse(table->metadata, scan->as_of, &scan->request.version, error));
-    if (strcmp(scan->mode, "files") == 0)
-        return collect_files(table, scan, error);
-    TRY(table_read(table, &scan->request, &scan->stream, error));
+    struct ArrowArrayStream exported;
+    TRY((strcmp(scan->mode, "files") == 0 ? serac_table_plan : serac_table_scan)(table, &scan->options, &exported,
+                                                                                 error));
+    scan->stream = arrow_unexport_stream(&exported);
     return strcmp(scan->mode, "stream") == 0 ? SERAC_OK : rows_collect(scan->stream, &scan->collected, error);
 }
 
 static PyObject *scan_table(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    scan_call scan = {0};
+    scan_call scan = {.options.size = sizeof scan.options};
     PyObject *capsule, *columns;
     long long limit;
     int unordered;
-    if (!PyArg_ParseTuple(arguments, "OssOzLp", &capsule, &scan.mode, &scan.filter, &columns, &scan.as_of, &limit,
-                          &unordered))
+    if (!PyArg_ParseTuple(arguments, "OssOzLp", &capsule, &scan.mode, &scan.options.filter, &columns,
+                          &scan.options.as_of, &limit, &unordered))
         return NULL;
     handle *table = read_handle(capsule, &table_kind);
-    scan.request.columns.items = (const char **)read_strings(&scan.call, columns, &scan.request.columns.count);
-    scan.request.read =
-        (read_options){.unordered = unordered, .has_limit = limit >= 0, .limit = (uint64_t)MAX(limit, 0)};
+    scan.options.columns = read_strings(&scan.call, columns, NULL);
+    scan.options.unordered = unordered;
+    scan.options.has_limit = limit >= 0;
+    scan.options.limit = (uint64_t)MAX(limit, 0);
     if (!RUN(&scan.call, table, run_scan(table->object, &scan, &scan.call.error)))
         return NULL;
     return scan.collected ? rows_capsule(scan.collected) : stream_capsule(scan.stream, table->parent);

@@ -246,3 +246,12 @@ serac_status arrow_export_stream(batch_stream *stream, struct ArrowArrayStream *
         (struct ArrowArrayStream){stream_get_schema, stream_get_next, stream_get_last_error, stream_release, held};
     return SERAC_OK;
 }
+
+batch_stream *arrow_unexport_stream(struct ArrowArrayStream *exported)
+{
+    exported_stream *held = exported->private_data;
+    batch_stream *batches = held->batches;
+    held->batches = NULL;
+    stream_release(exported);
+    return batches;
+}

@@ -13,5 +13,8 @@ serac_status arrow_export_type(const data_type *type, struct ArrowSchema *schema
 serac_status arrow_export_vector(vector *column, struct ArrowArray *array, serac_error *error);
 /* Takes over `stream`, even on failure. */
 serac_status arrow_export_stream(batch_stream *stream, struct ArrowArrayStream *exported, serac_error *error);
+/* Undoes arrow_export_stream(), for a caller in this library that got `exported` from a public function and wants its
+ * batches without the copy that an import makes. */
+batch_stream *arrow_unexport_stream(struct ArrowArrayStream *exported);
 
 #endif
