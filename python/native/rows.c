@@ -157,6 +157,8 @@ static PyObject *to_python(const converter *how, const data_type *type, const va
 {
     if (item->is_null)
         return Py_NewRef(Py_None);
+    if (type->refinement == REFINED_DAY_TIME && !how->as_text)
+        return PyObject_CallFunction(how->parse, "sL", "duration", (long long)item->integer);
     if (how->as_text)
         return from_text(how, type, item);
     switch (type->kind) {

@@ -25,6 +25,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "decimal": decimal.Decimal,
     "date": datetime.date.fromisoformat,
     "time": lambda text: datetime.time.fromisoformat(_microseconds(text)),
+    "duration": lambda micros: datetime.timedelta(microseconds=micros),
     "uuid": uuid.UUID,
     "variant": json.loads,
     "map": lambda items: list(zip(items[::2], items[1::2])),

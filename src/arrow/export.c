@@ -41,7 +41,11 @@ static const struct {
 static bool set_format(struct ArrowSchema *schema, const data_type *type)
 {
     char format[32];
-    if (type->kind == TYPE_DECIMAL)
+    if (arrow_narrow_width(type))
+        snprintf(format, sizeof format, "%s", type->refinement == REFINED_TINYINT ? "c" : "s");
+    else if (type->refinement == REFINED_DAY_TIME)
+        snprintf(format, sizeof format, "tDu");
+    else if (type->kind == TYPE_DECIMAL)
         snprintf(format, sizeof format, "d:%d,%d", type->precision, type->scale);
     else if (type->kind == TYPE_FIXED)
         snprintf(format, sizeof format, "w:%d", type->length);
@@ -120,6 +124,7 @@ serac_status arrow_export_type(const data_type *type, struct ArrowSchema *schema
 
 typedef struct exported_array {
     vector *column;
+    void *narrowed; /* or NULL */
     const void *buffers[3];
     struct ArrowArray children[]; /* followed by a pointer to each */
 } exported_array;
@@ -132,12 +137,20 @@ static void release_array(struct ArrowArray *array)
             ArrowArrayRelease(&held->children[i]);
     }
     vector_release(held->column);
+    memory_free(held->narrowed);
     memory_free(held);
     array->release = NULL;
 }
 
-/* Arrow has a struct of entries between a map and its keys and values, which `as_entries` asks for. */
-static bool share(vector *column, bool as_entries, struct ArrowArray *array)
+void arrow_narrow(const vector *column, size_t width, void *out)
+{
+    for (size_t i = 0; i < column->length; i++)
+        memcpy((uint8_t *)out + i * width, (const int32_t *)column->data + i, width);
+}
+
+/* Arrow has a struct of entries between a map and its keys and values, which `as_entries` asks for. `type` may be NULL,
+ * and then has no refinements. */
+static bool share(vector *column, const data_type *type, bool as_entries, struct ArrowArray *array)
 {
     bool is_map = column->kind == TYPE_MAP && !as_entries;
     size_t child_count = is_map ? 1 : column->child_count;
@@ -158,10 +171,20 @@ static bool share(vector *column, bool as_entries, struct ArrowArray *array)
         held->buffers[array->n_buffers++] = column->offsets;
     if (column->layout != LAYOUT_NULL && column->layout < LAYOUT_STRUCT)
         held->buffers[array->n_buffers++] = column->data;
+    size_t width = type ? arrow_narrow_width(type) : 0;
+    if (width) {
+        held->buffers[1] = held->narrowed = memory_alloc(column->length * width + 1);
+        if (!held->narrowed) {
+            release_array(array);
+            return false;
+        }
+        arrow_narrow(column, width, held->narrowed);
+    }
 
     for (size_t i = 0; i < child_count; i++) {
         array->children[i] = &held->children[i];
-        if (!share(is_map ? column : column->children[i], is_map, &held->children[i])) {
+        const data_type *inner = is_map || !type ? type : type_storage(type)->fields[i].type;
+        if (!share(is_map ? column : column->children[i], inner, is_map, &held->children[i])) {
             release_array(array);
             return false;
         }
@@ -169,13 +192,18 @@ static bool share(vector *column, bool as_entries, struct ArrowArray *array)
     return true;
 }
 
-serac_status arrow_export_vector(vector *column, struct ArrowArray *array, serac_error *error)
+static serac_status export_typed(vector *column, const data_type *type, struct ArrowArray *array, serac_error *error)
 {
     vector *flat;
     TRY(vector_flatten(column, &flat, error));
-    bool shared = share(flat, false, array);
+    bool shared = share(flat, type, false, array);
     vector_release(flat);
     return shared ? SERAC_OK : fail_no_memory(error);
+}
+
+serac_status arrow_export_vector(vector *column, struct ArrowArray *array, serac_error *error)
+{
+    return export_typed(column, NULL, array, error);
 }
 
 /* ---- Streams. */
@@ -215,7 +243,7 @@ static int stream_get_next(struct ArrowArrayStream *stream, struct ArrowArray *a
     if (held->failure.status == SERAC_OK)
         held->failure.status = stream_next(held->batches, &batch, &held->failure);
     if (held->failure.status == SERAC_OK && batch)
-        held->failure.status = arrow_export_vector(batch, array, &held->failure);
+        held->failure.status = export_typed(batch, held->batches->type, array, &held->failure);
     vector_release(batch);
     return errno_of(held->failure.status);
 }

@@ -17,4 +17,13 @@ serac_status arrow_export_stream(batch_stream *stream, struct ArrowArrayStream *
  * batches without the copy that an import makes. */
 batch_stream *arrow_unexport_stream(struct ArrowArrayStream *exported);
 
+/* SQL's tinyint and smallint are held as ints, and leave in 1 and 2 bytes. This is 0 for any other type. */
+static inline size_t arrow_narrow_width(const data_type *type)
+{
+    return type->refinement == REFINED_TINYINT ? 1 : type->refinement == REFINED_SMALLINT ? 2 : 0;
+}
+
+/* Copies the values of such a flat column. */
+void arrow_narrow(const vector *column, size_t width, void *out);
+
 #endif

@@ -66,10 +66,25 @@ static serac_status run_statements(cli *cli, serac_session *session, sql_script 
     return cli_print_rows(cli, rows, error);
 }
 
+static serac_status read_parameters(cli *cli, sql_script *script, serac_error *error)
+{
+    properties given = {0};
+    serac_parameter *parameters;
+    TRY(cli_properties(cli, "param", &given, error));
+    TRY_ALLOC(parameters = arena_new(&cli->arena, serac_parameter, given.count), error);
+    for (size_t i = 0; i < given.count; i++)
+        parameters[i] = (serac_parameter){given.items[i].key, NULL, given.items[i].value, strlen(given.items[i].value)};
+    script->parameters = parameters;
+    script->parameter_count = given.count;
+    return SERAC_OK;
+}
+
 serac_status cli_run_script(cli *cli, serac_session *session, const char *text, bool timed, serac_error *error)
 {
     sql_relation *held = NULL;
-    serac_status status = run_statements(cli, session, &(sql_script){text}, timed, &held, error);
+    sql_script script = {text, .durations_as_text = !cli_prints_one_result(cli)};
+    TRY(read_parameters(cli, &script, error));
+    serac_status status = run_statements(cli, session, &script, timed, &held, error);
     sql_relation_release(held);
     return status;
 }
@@ -140,6 +155,7 @@ static serac_status run_sql(cli *cli, serac_error *error)
 static const cli_option sql_options[] = {
     {"file", "FILE", "Read the statements from a file", 'f'},
     {"dialect", "NAME", "Read queries as spark or duckdb does"},
+    {"param", "NAME=VALUE", "Give :NAME a value, which is a string", .repeats = true},
     {"timing", NULL, "Say how long each statement took"},
     {0},
 };

@@ -7,7 +7,7 @@
 
 typedef struct binder {
     arena *arena;
-    const time_zone *zone;
+    const literal_zone *zone;
     arena scratch;
     const schema *schema;
 } binder;
@@ -171,7 +171,7 @@ serac_status expression_bind(arena *arena, const expression *filter, const data_
 }
 
 serac_status expression_bind_in_zone(arena *arena, const expression *filter, const data_type *row_type,
-                                     const time_zone *zone, const expression **bound, serac_error *error)
+                                     const literal_zone *zone, const expression **bound, serac_error *error)
 {
     if (expression_is_true(filter)) {
         *bound = expression_constant(true);

@@ -38,6 +38,8 @@ typedef enum expression_kind {
 typedef struct literal {
     const data_type *type;
     value item;
+    /* Against a float, and as a string against a decimal, it is a double. A string for an integer must spell one. */
+    bool has_spark_casts;
 } literal;
 
 typedef struct expression {

@@ -117,7 +117,7 @@ static placed_literal place_real(double number, const data_type *type)
     return (placed_literal){LITERAL_BETWEEN, VALUE_REAL(nearest < number ? nearest : nextafterf(nearest, -INFINITY))};
 }
 
-static serac_status place_time(literal given, const data_type *type, const time_zone *zone, placed_literal *placed,
+static serac_status place_time(literal given, const data_type *type, const literal_zone *zone, placed_literal *placed,
                                serac_error *error)
 {
     int128 nanoseconds = (int128)given.item.integer * type_nanos_per_tick(given.type);
@@ -225,7 +225,18 @@ static bool compare_as_bytes(const data_type *a, const data_type *b)
     return is_byte_string(a) && is_byte_string(b) && !(has_uuid && (a->kind == TYPE_STRING || b->kind == TYPE_STRING));
 }
 
-serac_status literal_convert(arena *arena, literal given, const data_type *type, const time_zone *zone,
+static serac_status cast_as_spark_does(arena *arena, const data_type *number, literal *given, serac_error *error)
+{
+    bool is_string = given->type->kind == TYPE_STRING;
+    if (type_is_real(number) || (is_string && number->kind == TYPE_DECIMAL))
+        return literal_to_double(arena, given, error);
+    if (!is_string)
+        return SERAC_OK;
+    given->type = type_of(TYPE_LONG);
+    return value_parse(arena, given->type, given->item.bytes, &given->item, error);
+}
+
+serac_status literal_convert(arena *arena, literal given, const data_type *type, const literal_zone *zone,
                              placed_literal *placed, serac_error *error)
 {
     if (given.item.is_null || type->kind == TYPE_UNKNOWN) {
@@ -236,6 +247,8 @@ serac_status literal_convert(arena *arena, literal given, const data_type *type,
         *placed = (placed_literal){LITERAL_EXACT, given.item};
         return SERAC_OK;
     }
+    if (given.has_spark_casts && type_is_number(type))
+        TRY(cast_as_spark_does(arena, type, &given, error));
     bool comparable = type->kind < TYPE_GEOMETRY;
     if (comparable && given.type->kind == TYPE_STRING && (type->kind == TYPE_UUID || !is_byte_string(type)))
         TRY(read_string(arena, given.item.bytes, type, &given, error));

@@ -21,14 +21,14 @@ typedef struct placed_literal {
 } placed_literal;
 
 /* The zone of dates and times that have no offset. Where one is asked for, NULL means UTC. */
-typedef struct time_zone {
+typedef struct literal_zone {
     serac_status (*to_instant)(void *argument, int64_t local_micros, int64_t *instant, serac_error *error);
     void *argument;
-} time_zone;
+} literal_zone;
 
 /* SERAC_INVALID when the two types cannot be compared. SERAC_UNSUPPORTED for an instant and a field without a zone,
  * outside UTC: when the clocks change, local times are not in the order of their instants. */
-serac_status literal_convert(arena *arena, literal given, const data_type *type, const time_zone *zone,
+serac_status literal_convert(arena *arena, literal given, const data_type *type, const literal_zone *zone,
                              placed_literal *placed, serac_error *error);
 
 /* Reads a string as the long or the decimal that has all of its digits, or else as a double. */
@@ -43,6 +43,6 @@ serac_status literal_read_time(arena *arena, slice text, const data_type *type, 
 
 /* expression_bind(), which takes times for UTC, in any zone. */
 serac_status expression_bind_in_zone(arena *arena, const expression *filter, const data_type *row_type,
-                                     const time_zone *zone, const expression **bound, serac_error *error);
+                                     const literal_zone *zone, const expression **bound, serac_error *error);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sql/duckdb/run.h"
+#include "sql/lower/lower.h"
 #include "sql/types.h"
 
 /* A value goes through `digits` to `wire`, which both have the source's field names, and is then called `named`. */
@@ -13,7 +14,14 @@ typedef struct assignment {
     const data_type *named;
     bool casts;
     bool uses_digits;
+    bool is_checked;      /* the cast gives null for a value that does not fit */
+    const sql_expr *cast; /* in Spark's dialect */
 } assignment;
+
+typedef struct planner {
+    arena *arena;
+    const sql_assignment *how;
+} planner;
 
 typedef struct assigned_rows {
     batch_stream base;
@@ -23,15 +31,16 @@ typedef struct assigned_rows {
     uint64_t row_count;
 } assigned_rows;
 
-static serac_status plan_assignment(arena *arena, const data_type *from, const data_type *to, assignment *plan,
+static serac_status plan_assignment(const planner *in, const data_type *from, const data_type *to, assignment *plan,
                                     serac_error *error);
 
-/* A struct's fields go by name if each has a namesake, and else by position, as in Spark. */
-static serac_status plan_fields(arena *arena, const data_type *from, const data_type *to, assignment *plan,
+/* A struct's fields go by name if each has a namesake, and else by position. */
+static serac_status plan_fields(const planner *in, const data_type *from, const data_type *to, assignment *plan,
                                 serac_error *error)
 {
+    arena *arena = in->arena;
     size_t count = from->field_count;
-    bool by_name = to->kind == TYPE_STRUCT;
+    bool by_name = to->kind == TYPE_STRUCT && !(in->how->lowered && in->how->by_position);
     for (size_t i = 0; i < count; i++)
         by_name = by_name && type_find_name(to, from->fields[i].name) >= 0;
     if (!by_name && count != to->field_count)
@@ -42,8 +51,8 @@ static serac_status plan_fields(arena *arena, const data_type *from, const data_
     for (size_t i = 0; i < count; i++) {
         const field *target = &to->fields[by_name ? (size_t)type_find_name(to, from->fields[i].name) : i];
         assignment member;
-        TRY(plan_assignment(arena, from->fields[i].type, target->type, &member, error));
-        if (member.wire->kind == TYPE_VARIANT && member.casts)
+        TRY(plan_assignment(in, from->fields[i].type, target->type, &member, error));
+        if (member.wire->kind == TYPE_VARIANT && member.casts && !in->how->lowered)
             return fail(error, SERAC_UNSUPPORTED, "SQL cannot make the variant %s, since it is nested", target->name);
         fields[i] = fields[count + i] = fields[2 * count + i] = from->fields[i];
         fields[i].type = member.digits;
@@ -67,14 +76,14 @@ static bool is_encoded_variant(const data_type *type)
            type->fields[1].type->kind == TYPE_BINARY;
 }
 
-static serac_status plan_assignment(arena *arena, const data_type *from, const data_type *to, assignment *plan,
+static serac_status plan_assignment(const planner *in, const data_type *from, const data_type *to, assignment *plan,
                                     serac_error *error)
 {
     *plan = (assignment){to, to, to};
     if (from->kind == TYPE_UNKNOWN)
         return SERAC_OK;
     if (type_is_nested(from) && from->kind == to->kind)
-        return plan_fields(arena, from, to, plan, error);
+        return plan_fields(in, from, to, plan, error);
     if (to->kind == TYPE_VARIANT) {
         plan->casts = !is_encoded_variant(from);
         return SERAC_OK;
@@ -91,17 +100,42 @@ static serac_status plan_assignment(arena *arena, const data_type *from, const d
     return SERAC_OK;
 }
 
-static void append_cast(buffer *out, size_t column, const assignment *plan)
+static bool always_fits(const data_type *from, const data_type *to)
+{
+    if (from->kind == TYPE_UNKNOWN || to->kind == TYPE_STRING || to->kind == TYPE_DOUBLE)
+        return from->kind != TYPE_STRING;
+    return (from->kind == TYPE_INT && to->kind <= TYPE_LONG) || (type_is_dated(from) && to->kind == TYPE_DATE);
+}
+
+/* What Spark's own rules allow is decided first. A variant takes any value, as it does in DuckDB's dialect. */
+static serac_status plan_spark_cast(sql_query *query, size_t position, const data_type *from, assignment *plan,
+                                    serac_error *error)
+{
+    sql_analyzer *analyzer;
+    const sql_expr *column;
+    TRY(sql_analyzer_new(query, &analyzer, error));
+    sql_builder in = sql_builder_at(analyzer, query->statement->first->start);
+    TRY(sql_new_column(analyzer, NULL, from, &column, error));
+    TRY_ALLOC(column->column->duckdb = arena_printf(in.arena, "v%zu", position), error);
+    bool has_variant = from->kind == TYPE_VARIANT || plan->wire->kind == TYPE_VARIANT;
+    TRY(sql_cast(&in, column, plan->wire, plan->wire->kind == TYPE_VARIANT ? CAST_EXPLICIT : CAST_STORE, &plan->cast,
+                 error));
+    plan->casts = plan->cast != column;
+    plan->is_checked = plan->casts && !has_variant && !type_is_nested(from) && !always_fits(from, plan->wire);
+    return plan->is_checked ? sql_cast(&in, column, plan->wire, CAST_TRY, &plan->cast, error) : SERAC_OK;
+}
+
+static void append_duckdb_cast(buffer *out, size_t column, const assignment *plan)
 {
     if (plan->wire->kind == TYPE_VARIANT) {
-        buffer_printf(out, "CASE WHEN c%zu IS NOT NULL THEN variant_to_parquet_variant(c%zu::VARIANT) END", column,
+        buffer_printf(out, "CASE WHEN v%zu IS NOT NULL THEN variant_to_parquet_variant(v%zu::VARIANT) END", column,
                       column);
         return;
     }
     /* TRY_CAST would put nulls inside a nested value. */
     bool is_nested = type_is_nested(plan->wire);
     buffer_append_string(out, is_nested ? "TRY(CAST(" : "TRY_CAST(");
-    buffer_printf(out, plan->uses_digits ? "CAST(c%zu AS " : "c%zu", column);
+    buffer_printf(out, plan->uses_digits ? "CAST(v%zu AS " : "v%zu", column);
     if (plan->uses_digits) {
         sql_append_duckdb_type(out, plan->digits);
         buffer_append_byte(out, ')');
@@ -111,38 +145,49 @@ static void append_cast(buffer *out, size_t column, const assignment *plan)
     buffer_append_string(out, is_nested ? "))" : ")");
 }
 
-/* SELECT f0, c1, MISFIT FROM (SELECT *, CAST(c0) AS f0 FROM (QUERY) AS source(c0, c1)) */
-static serac_status run_with_casts(sql_query *query, const assignment *plans, const data_type *wire,
-                                   batch_stream **rows, serac_error *error)
+/* SELECT w0, v1, MISFIT FROM (SELECT *, CAST(v0) AS w0 FROM ( */
+static serac_status append_casts(sql_query *query, const assignment *plans, size_t count, serac_error *error)
 {
-    size_t count = wire->field_count - 1;
-    buffer prefix = {0};
-    buffer suffix = {0};
-    buffer_append_string(&prefix, "SELECT ");
-    buffer_append_string(&suffix, ") AS source(");
+    buffer *out = &query->text;
+    buffer_append_string(out, "SELECT ");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "%c%zu, ", plans[i].casts ? 'w' : 'v', i);
+    buffer_append_string(out, "CASE WHEN false THEN ''");
     for (size_t i = 0; i < count; i++) {
-        buffer_printf(&prefix, "%c%zu, ", plans[i].casts ? 'f' : 'c', i);
-        buffer_printf(&suffix, "c%zu%s", i, i + 1 < count ? ", " : "))");
+        if (plans[i].is_checked)
+            buffer_printf(out, " WHEN w%zu IS NULL AND v%zu IS NOT NULL THEN '%zu:' || left(v%zu::VARCHAR, 100)", i, i,
+                          i, i);
     }
-    buffer_append_string(&prefix, "CASE");
-    for (size_t i = 0; i < count; i++) {
-        if (plans[i].casts)
-            buffer_printf(&prefix, " WHEN f%zu IS NULL AND c%zu IS NOT NULL THEN '%zu:' || left(c%zu::VARCHAR, 100)", i,
-                          i, i, i);
-    }
-    buffer_append_string(&prefix, " END FROM (SELECT *");
+    buffer_append_string(out, " END FROM (SELECT *");
     for (size_t i = 0; i < count; i++) {
         if (!plans[i].casts)
             continue;
-        buffer_append_string(&prefix, ", ");
-        append_cast(&prefix, i, &plans[i]);
-        buffer_printf(&prefix, " AS f%zu", i);
+        buffer_append_string(out, ", ");
+        if (plans[i].cast)
+            TRY(sql_lower_expression(query, plans[i].cast, error));
+        else
+            append_duckdb_cast(out, i, &plans[i]);
+        buffer_printf(out, " AS w%zu", i);
     }
-    buffer_append_string(&prefix, " FROM (");
-    const char *before = buffer_finish(&prefix, query->statement->arena);
-    const char *after = buffer_finish(&suffix, query->statement->arena);
-    TRY_ALLOC(before && after, error);
-    return duckdb_run(query, before, after, wire, rows, error);
+    buffer_append_string(out, " FROM (");
+    return SERAC_OK;
+}
+
+/* Puts the casts around the query's text. */
+static serac_status wrap_in_casts(sql_query *query, const assignment *plans, size_t count, serac_error *error)
+{
+    const char *inner;
+    TRY_ALLOC(inner = buffer_finish(&query->text, query->statement->arena), error);
+    TRY(append_casts(query, plans, count, error));
+    for (size_t i = 0; i < query->origins.count; i++) {
+        query->origins.items[i].start += query->text.size;
+        query->origins.items[i].end += query->text.size;
+    }
+    buffer_append_string(&query->text, inner);
+    buffer_append_string(&query->text, ") AS source(");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&query->text, "v%zu%s", i, i + 1 < count ? ", " : "))");
+    return SERAC_OK;
 }
 
 static serac_status fail_misfit(const assigned_rows *rows, const vector *misfits, serac_error *error)
@@ -189,12 +234,22 @@ static void close_assigned(batch_stream *stream)
     stream_close(((assigned_rows *)stream)->source);
 }
 
-serac_status sql_assign(sql_query *query, const data_type *target, bool names_places, batch_stream **rows,
-                        serac_error *error)
+static serac_status plan_column(sql_query *query, const sql_assignment *how, size_t position, const data_type *from,
+                                assignment *plan, serac_error *error)
+{
+    TRY(plan_assignment(&(planner){query->statement->arena, how}, from, how->target->fields[position].type, plan,
+                        error));
+    plan->is_checked = plan->casts;
+    return how->lowered ? plan_spark_cast(query, position, from, plan, error) : SERAC_OK;
+}
+
+serac_status sql_assign(sql_query *query, const sql_assignment *how, batch_stream **rows, serac_error *error)
 {
     arena *arena = query->statement->arena;
-    const data_type *from;
-    TRY(sql_query_describe(query, &from, error));
+    const data_type *target = how->target;
+    const data_type *from = how->lowered;
+    if (!from)
+        TRY(sql_query_describe(query, &from, error));
     size_t count = target->field_count;
     if (from->field_count != count)
         return fail(error, SERAC_INVALID, "the query gives %zu column%s for %zu", from->field_count,
@@ -207,8 +262,8 @@ serac_status sql_assign(sql_query *query, const data_type *target, bool names_pl
     TRY_ALLOC(assigned && plans && wire && named, error);
     bool casts = false;
     for (size_t i = 0; i < count; i++) {
-        serac_status status = plan_assignment(arena, from->fields[i].type, target->fields[i].type, &plans[i], error);
-        TRY(names_places ? error_prefix(error, status, "column %s", target->fields[i].name) : status);
+        serac_status status = plan_column(query, how, i, from->fields[i].type, &plans[i], error);
+        TRY(how->names_places ? error_prefix(error, status, "column %s", target->fields[i].name) : status);
         wire[i] = (field){FIELD_NO_ID, target->fields[i].name, plans[i].wire};
         named[i] = (field){FIELD_NO_ID, target->fields[i].name, plans[i].named};
         casts |= plans[i].casts;
@@ -217,15 +272,17 @@ serac_status sql_assign(sql_query *query, const data_type *target, bool names_pl
     const data_type *wire_type = type_nested(arena, TYPE_STRUCT, wire, count + casts);
     *assigned = (assigned_rows){{type_nested(arena, TYPE_STRUCT, named, count), next_assigned, close_assigned},
                                 .target = target,
-                                .names_places = names_places};
+                                .names_places = how->names_places};
     TRY_ALLOC(wire_type && assigned->base.type, error);
-    TRY(casts ? run_with_casts(query, plans, wire_type, &assigned->source, error)
-              : duckdb_run(query, "", "", wire_type, &assigned->source, error));
+    if (casts)
+        TRY(wrap_in_casts(query, plans, count, error));
+    TRY(how->lowered ? sql_run_lowered(query, wire_type, &assigned->source, error)
+                     : duckdb_run(query, "", "", wire_type, &assigned->source, error));
     *rows = &assigned->base;
     return SERAC_OK;
 }
 
 serac_status sql_query_run_as(sql_query *query, const data_type *target, batch_stream **rows, serac_error *error)
 {
-    return sql_assign(query, target, true, rows, error);
+    return sql_assign(query, &(sql_assignment){target, .names_places = true}, rows, error);
 }

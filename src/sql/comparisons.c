@@ -6,16 +6,19 @@
 #include "sql/literal.h"
 #include "sql/types.h"
 
+#define COMPARISONS "= == < <= > >= <> != <=>"
+
 /* Whether an operand that ends before `next` is whole, and not a part of a sum, a cast or a call. */
 static bool ends_operand(const sql_token *next)
 {
-    return next->kind == SQL_SYMBOL ? sql_token_is_any(next, ") ] } , = < > !")
+    return next->kind == SQL_SYMBOL ? sql_token_is_any(next, ") ] } , " COMPARISONS)
                                     : !sql_token_is_any(next, "AT DIV") && next->kind != SQL_STRING;
 }
 
 static bool starts_operand(const sql_edits *edits, const sql_token *first)
 {
-    return first == edits->span.first || first[-1].kind == SQL_WORD || sql_token_is_any(first - 1, "( [ , = < > =>");
+    return first == edits->span.first || first[-1].kind == SQL_WORD ||
+           sql_token_is_any(first - 1, "( [ , => " COMPARISONS);
 }
 
 /* ---- Numbers and times. */
@@ -83,7 +86,7 @@ static serac_status edit_operand(sql_edits *edits, sql_parser *in, const data_ty
 
 static bool is_comparison_symbol(const sql_token *token)
 {
-    return sql_token_is_any(token, "= < > ! =>");
+    return sql_token_is_any(token, COMPARISONS);
 }
 
 static serac_status edit_right_operands(sql_edits *edits, const sql_token *end, const data_type *column,
@@ -193,7 +196,7 @@ serac_status sql_edit_like(sql_edits *edits, const sql_token *keyword, serac_err
     do {
         if (!pass_operand(&in))
             return SERAC_OK;
-    } while (sql_accept(&in, "| |"));
+    } while (sql_accept(&in, "||"));
     if (!ends_operand(in.at) || sql_token_is_any(in.at, "ESCAPE COLLATE") || lacks_escapes(keyword + 1, in.at))
         return SERAC_OK;
     return sql_edit_after(edits, in.at - 1, " ESCAPE '\\'", error);

@@ -1,12 +1,11 @@
 #include "sql/condition.h"
 
 #include "arrow/value_text.h"
-#include "base/text.h"
 #include "expr/literal.h"
-#include "expr/text.h"
-#include "sql/query.h"
+#include "sql/filter.h"
+#include "sql/piece.h"
 
-/* DuckDB has the rules of the time zones. */
+/* Each dialect has its own rules of the time zones. */
 static serac_status to_instant(void *argument, int64_t local_micros, int64_t *instant, serac_error *error)
 {
     sql_statement *statement = argument;
@@ -16,17 +15,18 @@ static serac_status to_instant(void *argument, int64_t local_micros, int64_t *in
     sql_span span;
     value item;
     TRY_ALLOC(text = arena_printf(statement->arena, "'%s'", local.text), error);
-    TRY(sql_parser_start(statement->arena, text, false, &in, error));
-    TRY(sql_parse_span(&in, "", "a time", &span, error));
+    TRY(sql_parser_start(statement->arena, text, statement->in.is_spark, &in, error));
+    TRY(sql_parse_expression(&in, "", "a time", &span, error));
     TRY(sql_evaluate(statement, span, type_of(TYPE_TIMESTAMPTZ), &item, error));
     *instant = item.integer;
     return SERAC_OK;
 }
 
-serac_status sql_bind_filter(sql_statement *statement, const expression *filter, const serac_table *table,
-                             const expression **bound, serac_error *error)
+/* A time without an offset is in the session's time zone. */
+static serac_status bind_filter(sql_statement *statement, const expression *filter, const serac_table *table,
+                                const expression **bound, serac_error *error)
 {
-    time_zone zone = {to_instant, statement};
+    literal_zone zone = {to_instant, statement};
     return expression_bind_in_zone(statement->arena, filter, table->metadata->schema->type,
                                    statement->time_zone ? &zone : NULL, bound, error);
 }
@@ -42,36 +42,42 @@ static bool is_duckdbs_to_read(const sql_statement *statement, const sql_token *
     return statement->time_zone && sql_token_is(token, "TIMESTAMPTZ");
 }
 
-/* The condition without comments and without the table's alias. */
-static bool spell_condition(const sql_statement *statement, sql_span span, const char *alias, buffer *text)
+static serac_status read_filter(sql_statement *statement, sql_span condition, const char *alias,
+                                const expression **filter)
 {
-    for (const sql_token *token = span.first; token < span.end; token++) {
-        bool starts_name = token == span.first || !sql_token_is(token - 1, ".");
-        if (starts_name && token > span.first && token->start > token[-1].end)
-            buffer_append_byte(text, ' ');
-        if (starts_name && sql_token_is_name(token) && sql_token_is(token + 1, ".") &&
-            text_is_word(slice_from_string(token->text), alias))
-            token += 2;
-        if (token >= span.end || is_duckdbs_to_read(statement, token))
-            return false;
-        buffer_append(text, span.script + token->start, token->end - token->start);
+    for (const sql_token *token = condition.first; token < condition.end && !condition.is_spark; token++) {
+        if (is_duckdbs_to_read(statement, token))
+            return SERAC_INVALID;
     }
-    return true;
+    sql_query *query;
+    const syntax_expr *tree;
+    sql_filter_reader reader = {.alias = alias, .is_duckdb = !condition.is_spark};
+    TRY(sql_query_new(statement, &query, NULL));
+    TRY(sql_analyzer_new(query, &reader.analyzer, NULL));
+    TRY(sql_expression_tree(statement->arena, condition, &tree, NULL));
+    return tree ? sql_filter_read(&reader, tree, filter, NULL) : SERAC_INVALID;
 }
 
 serac_status sql_condition_as_filter(sql_statement *statement, sql_span condition, const serac_table *table,
                                      const char *alias, const expression **filter, serac_error *error)
 {
-    buffer text = {0};
     const expression *unbound;
-    serac_status status =
-        spell_condition(statement, condition, alias, &text) ? buffer_check(&text, NULL) : SERAC_INVALID;
+    serac_status status = read_filter(statement, condition, alias, &unbound);
     if (status == SERAC_OK)
-        status = expression_parse(statement->arena, buffer_slice(&text), QUOTES_ARE_NAMES, &unbound, NULL);
-    if (status == SERAC_OK)
-        status = sql_bind_filter(statement, unbound, table, filter, NULL);
-    buffer_free(&text);
+        status = bind_filter(statement, unbound, table, filter, NULL);
     if (status != SERAC_OK)
         *filter = NULL;
     return status == SERAC_NO_MEMORY ? fail_no_memory(error) : SERAC_OK;
+}
+
+serac_status sql_filter_from_text(sql_statement *statement, const char *text, const serac_table *table,
+                                  const expression **bound, serac_error *error)
+{
+    sql_query *query;
+    sql_analyzer *analyzer;
+    const expression *unbound;
+    TRY(sql_query_new(statement, &query, error));
+    TRY(sql_analyzer_new(query, &analyzer, error));
+    TRY(sql_filter_parse_in(statement->environment, statement->arena, text, true, &unbound, error));
+    return bind_filter(statement, unbound, table, bound, error);
 }

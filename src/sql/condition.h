@@ -4,12 +4,12 @@
 
 #include "sql/statement.h"
 
-/* Binds a filter to a table. A time without an offset is in the session's time zone. */
-serac_status sql_bind_filter(sql_statement *statement, const expression *filter, const serac_table *table,
-                             const expression **bound, serac_error *error);
+/* The bound filter that a procedure's argument spells, in Spark's dialect and the session's time zone. */
+serac_status sql_filter_from_text(sql_statement *statement, const char *text, const serac_table *table,
+                                  const expression **bound, serac_error *error);
 
-/* The bound filter that picks exactly the rows that DuckDB would pick by `condition`, in which the table is called
- * `alias`. Gives NULL when there is no such filter, or when only DuckDB can tell. */
+/* The bound filter that picks exactly the rows that a query would pick by `condition`, in which the table is called
+ * `alias`. Gives NULL when there is no such filter, or when only a query can tell. */
 serac_status sql_condition_as_filter(sql_statement *statement, sql_span condition, const serac_table *table,
                                      const char *alias, const expression **filter, serac_error *error);
 

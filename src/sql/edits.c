@@ -79,10 +79,10 @@ serac_status sql_append_edited(buffer *out, const sql_edits *edits, const sql_to
 /* Whether a column of this name is compared the other way nearby. */
 static bool has_other_bound(const sql_edits *edits, const sql_token *column)
 {
-    const char *opposite = sql_token_is(column + 1, "<") ? ">" : "<";
+    const char *opposite = column[1].text[0] == '<' ? "> >=" : "< <=";
     const sql_token *end = column + MIN(edits->span.end - column, RANGE_REACH);
     for (const sql_token *token = column - MIN(column - edits->span.first, RANGE_REACH); token < end; token++) {
-        if (sql_token_is(token + 1, opposite) && text_is_word(slice_from_string(token->text), column->text))
+        if (sql_token_is_any(token + 1, opposite) && text_is_word(slice_from_string(token->text), column->text))
             return true;
     }
     return false;

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "io/local_path.h"
+#include "sql/intervals.h"
 #include "sql/literal.h"
 #include "sql/names.h"
 #include "sql/settings.h"
@@ -92,9 +93,7 @@ static serac_status prepare(sql_statement *statement, sql_script *script, serac_
     statement->in =
         (sql_parser){statement->arena, script->text, tokens.items, session->is_spark,
                      text_equal(properties_get(&session->settings, SETTING_TIMESTAMP_TYPE, ""), "TIMESTAMP_NTZ")};
-    const char *zone = properties_get(&statement->session->settings, SETTING_TIME_ZONE, "UTC");
-    if (strcmp(zone, "UTC") != 0)
-        TRY_ALLOC(statement->time_zone = arena_strdup(statement->arena, zone), error);
+    TRY(sql_use_time_zone(statement, properties_get(&session->settings, SETTING_TIME_ZONE, "UTC"), error));
     return context_check(statement->context, error);
 }
 
@@ -158,6 +157,8 @@ static serac_status attempt(serac_session *session, sql_script *script, rerun *a
         status = sql_spark_query_run(statement, statement->first, error);
     else if (status == SERAC_OK)
         status = sql_dispatch(statement, error);
+    if (status == SERAC_OK && statement->rows)
+        status = sql_spell_intervals(statement, script->durations_as_text, error);
     for (size_t i = 0; i < statement->tables.count; i++)
         status = blame_expiry(statement->tables.items[i], status, error);
     if (status == SERAC_CONFLICT && can_run_again(statement, text))

@@ -4,13 +4,14 @@
 
 #include "sql/session.h"
 
-/* Set the text and the parameters, and leave the rest zero. */
+/* Leave the offset and what follows it zero. */
 typedef struct sql_script {
     const char *text;
     const serac_parameter *parameters;
     size_t parameter_count;
-    size_t offset;         /* of the next statement */
-    size_t next_parameter; /* for the next `?` */
+    bool durations_as_text; /* day-time intervals leave as text, as the other intervals always do */
+    size_t offset;          /* of the next statement */
+    size_t next_parameter;  /* for the next `?` */
 } sql_script;
 
 typedef struct sql_result {

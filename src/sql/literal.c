@@ -73,7 +73,10 @@ static serac_status read_number(sql_parser *in, bool negative, sql_literal *lite
     if (kind == TYPE_UNKNOWN || kind == TYPE_DECIMAL)
         return strpbrk(text, "eE") ? NOT_MINE : read_decimal(in->arena, digits, literal);
     TRY(set_primitive(literal, type_of(kind), VALUE_NULL));
-    return value_parse(in->arena, literal->type, digits, &literal->item, NULL);
+    TRY(value_parse(in->arena, literal->type, digits, &literal->item, NULL));
+    int64_t most = (*suffix | ' ') == 'y' ? INT8_MAX : INT16_MAX;
+    bool is_too_wide = kind == TYPE_INT && (literal->item.integer > most || literal->item.integer < -most - 1);
+    return is_too_wide && in->is_spark ? NOT_MINE : SERAC_OK;
 }
 
 static serac_status read_bytes(sql_parser *in, sql_literal *literal)
@@ -197,7 +200,7 @@ static serac_status read_cast(literal_reader *reader, sql_literal *literal)
     TRY(read_literal(reader, literal));
     TRY(sql_expect(&reader->in, "AS", NULL));
     /* These are narrower than the types that they name in a table, and a bare DECIMAL is another type in DuckDB. */
-    if (sql_token_is_any(reader->in.at, "TINYINT BYTE SMALLINT SHORT"))
+    if (sql_token_is_any(reader->in.at, "TINYINT BYTE SMALLINT SHORT INTERVAL"))
         return NOT_MINE;
     TRY(sql_parse_type(&reader->in, &type, NULL));
     if ((type->kind == TYPE_DECIMAL) != sql_token_is(reader->in.at - 1, ")"))
@@ -254,8 +257,8 @@ static serac_status read_literal(literal_reader *reader, sql_literal *literal)
     *literal = (sql_literal){.token = token};
     if (token->bound)
         return set_primitive(literal, token->bound->type, in->at++->bound->item);
-    if (token->kind == SQL_STRING)
-        return set_primitive(literal, type_of(TYPE_STRING), value_from_string(in->at++->text));
+    if (sql_token_is_string(token))
+        return set_primitive(literal, type_of(TYPE_STRING), VALUE_BYTES(sql_token_string(in->at++)));
     if (token->kind == SQL_BYTES)
         return read_bytes(in, literal);
     if (sql_token_is_any(token, "- +") && token[1].kind == SQL_NUMBER)
@@ -297,10 +300,10 @@ static bool is_binary(type_kind kind)
     return kind >= TYPE_FIXED && kind <= TYPE_GEOGRAPHY;
 }
 
-void sql_append_literal(buffer *out, const data_type *type, const value *item)
+void sql_append_literal(buffer *out, const sql_parser *dialect, const data_type *type, const value *item)
 {
     if (type->kind == TYPE_STRING) {
-        sql_append_string(out, item->bytes);
+        sql_append_string_for(out, dialect, item->bytes);
         return;
     }
     bool is_bare = type->kind <= TYPE_DECIMAL && (!type_is_real(type) || isfinite(item->real));

@@ -29,7 +29,7 @@ serac_status sql_literal_as(arena *arena, const sql_literal *literal, const data
 bool sql_text_has_offset(slice text);
 
 /* Appends a primitive that is not null as a user would write it for a column of its type. */
-void sql_append_literal(buffer *out, const data_type *type, const value *item);
+void sql_append_literal(buffer *out, const sql_parser *dialect, const data_type *type, const value *item);
 /* Appends a primitive as an expression of DuckDB, with its type. */
 void sql_append_constant(buffer *out, const data_type *type, const value *item);
 

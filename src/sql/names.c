@@ -78,6 +78,21 @@ void sql_release_entries(sql_statement *statement)
         view_metadata_release(statement->views.items[i]);
 }
 
+temporary_view *sql_find_temporary(const serac_session *session, const sql_name *name)
+{
+    if (name->count == 1)
+        return sql_session_find_view(session, name->parts[0]);
+    if (name->count > 2 || !text_is_word(slice_from_string(name->parts[0]), GLOBAL_TEMPORARY))
+        return NULL;
+    for (temporary_view *view = session->views.items; view && view < session->views.items + session->views.count;
+         view++) {
+        if (text_starts_with(view->name, GLOBAL_TEMPORARY ".") &&
+            text_is_word(slice_from_string(name->parts[1]), view->name + sizeof GLOBAL_TEMPORARY))
+            return view;
+    }
+    return NULL;
+}
+
 static serac_table *find_open(serac_table *const *tables, size_t count, sql_place place)
 {
     for (size_t i = count; i-- > 0;) {

@@ -27,6 +27,7 @@ serac_status sql_load_namespace(sql_statement *statement, serac_catalog *catalog
 serac_status sql_prepare_namespace(sql_statement *statement, sql_place place, serac_error *error);
 
 /* Each gives NULL when there is no such thing. */
+temporary_view *sql_find_temporary(const serac_session *session, const sql_name *name);
 serac_status sql_find_table(sql_statement *statement, sql_place place, serac_table **table, serac_error *error);
 serac_status sql_find_view(sql_statement *statement, sql_place place, const view_metadata **view, serac_error *error);
 /* Fails with SERAC_NOT_FOUND and the nearest name that exists. */

@@ -1,8 +1,10 @@
 #include "sql/parser.h"
 
 #include "base/text.h"
+#include "catalog/catalog.h"
 #include "metadata/table_properties.h"
 #include "sql/literal.h"
+#include "sql/syntax/tree.h"
 
 serac_status sql_parser_start(arena *arena, const char *text, bool is_spark, sql_parser *in, serac_error *error)
 {
@@ -71,9 +73,27 @@ serac_status sql_parse_identifier(sql_parser *in, const char **identifier, serac
     return SERAC_OK;
 }
 
+/* IDENTIFIER('db.t'), by which a parameter can be a name. */
+static serac_status parse_name_in_string(sql_parser *in, sql_name *name, serac_error *error)
+{
+    const sql_token *first = in->at;
+    const char *text;
+    namespace_name parts;
+    in->at += 2;
+    TRY(sql_parse_string(in, &text, error));
+    TRY(sql_point_at(error, namespace_name_parse(in->arena, text, &parts, error), in->script, first->start));
+    if (parts.count == 0)
+        return sql_fail_at(in, first, error, SERAC_INVALID, "a name cannot be empty");
+    *name = (sql_name){parts.levels, parts.count, first};
+    return sql_expect(in, ")", error);
+}
+
 serac_status sql_parse_name(sql_parser *in, sql_name *name, serac_error *error)
 {
     const sql_token *first = in->at;
+    if (in->is_spark && sql_sees(in, "IDENTIFIER (") && first[1].size == 2 &&
+        (sql_token_is_string(first + 2) || first[2].bound))
+        return parse_name_in_string(in, name, error);
     string_list parts = {0};
     do {
         const char *part;
@@ -201,6 +221,35 @@ serac_status sql_parse_span(sql_parser *in, const char *stops, const char *wante
     return span->end == span->first ? sql_fail_expected(in, wanted, error) : SERAC_OK;
 }
 
+serac_status sql_parse_expression(sql_parser *in, const char *stops, const char *wanted, sql_span *span,
+                                  serac_error *error)
+{
+    if (!in->is_spark)
+        return sql_parse_span(in, stops, wanted, span, error);
+    *span = sql_span_from(in, in->at);
+    TRY(syntax_parse_expression(in, &span->expr, error));
+    span->end = in->at;
+    return SERAC_OK;
+}
+
+serac_status sql_parse_table(sql_parser *in, const char *stops, sql_span *span, serac_error *error)
+{
+    if (!in->is_spark)
+        return sql_parse_span(in, stops, "a table or a query", span, error);
+    *span = sql_span_from(in, in->at);
+    TRY(syntax_parse_relation(in, &span->relation, error));
+    span->end = in->at;
+    return SERAC_OK;
+}
+
+serac_status sql_parse_query(sql_parser *in, sql_span *span, serac_error *error)
+{
+    *span = sql_span_from(in, in->at);
+    TRY(in->is_spark ? syntax_parse_query(in, &span->relation, error) : sql_parse_span(in, "", "a query", span, error));
+    span->end = in->at;
+    return sql_expect_end(in, error);
+}
+
 serac_status sql_span_isolate(arena *arena, sql_span *span, sql_token **tokens, serac_error *error)
 {
     size_t count = (size_t)(span->end - span->first);
@@ -247,4 +296,19 @@ void sql_append_string(buffer *out, slice text)
     buffer_append_string(out, "decode(from_hex('");
     text_append_hex(out, text);
     buffer_append_string(out, "'))");
+}
+
+void sql_append_string_for(buffer *out, const sql_parser *dialect, slice text)
+{
+    if (!dialect->is_spark) {
+        sql_append_string(out, text);
+        return;
+    }
+    buffer_append_byte(out, '\'');
+    for (size_t i = 0; i < text.size; i++) {
+        uint8_t byte = text.data[i];
+        buffer_append_string(out, byte == '\0' ? "\\u0000" : byte == '\'' || byte == '\\' ? "\\" : "");
+        buffer_append(out, &byte, byte != '\0');
+    }
+    buffer_append_byte(out, '\'');
 }

@@ -15,12 +15,15 @@ typedef struct sql_parser {
     bool timestamp_is_ntz; /* in Spark's dialect, by spark.sql.timestampType */
 } sql_parser;
 
-/* Tokens that serac passes on to DuckDB, such as an expression. Empty when `first` equals `end`. */
+/* A stretch of tokens, such as an expression. Empty when `first` equals `end`. */
 typedef struct sql_span {
     const char *script;
     const sql_token *first;
     const sql_token *end;
     bool is_spark;
+    /* Its tree, in Spark's dialect. */
+    const struct syntax_expr *expr;
+    const struct syntax_relation *relation;
 } sql_span;
 
 /* A name of one part or more, such as prod.db.orders or point.x. */
@@ -29,6 +32,11 @@ typedef struct sql_name {
     size_t count;
     const sql_token *token; /* where it starts */
 } sql_name;
+
+static inline const char *sql_dialect_name(bool is_spark)
+{
+    return is_spark ? "spark" : "duckdb";
+}
 
 /* Starts on a text that holds one statement, or a piece of one. */
 serac_status sql_parser_start(arena *arena, const char *text, bool is_spark, sql_parser *in, serac_error *error);
@@ -74,6 +82,13 @@ static inline sql_span sql_span_from(const sql_parser *in, const sql_token *firs
  * between, as in ", WHERE") outside all brackets and CASE ... END. No token at all is an error that asks for `wanted`.
  */
 serac_status sql_parse_span(sql_parser *in, const char *stops, const char *wanted, sql_span *span, serac_error *error);
+/* In Spark's dialect these give the span its tree. In DuckDB's they are sql_parse_span(). */
+serac_status sql_parse_expression(sql_parser *in, const char *stops, const char *wanted, sql_span *span,
+                                  serac_error *error);
+/* What may follow FROM. */
+serac_status sql_parse_table(sql_parser *in, const char *stops, sql_span *span, serac_error *error);
+/* A query, which ends the statement. */
+serac_status sql_parse_query(sql_parser *in, sql_span *span, serac_error *error);
 /* Gives the span tokens of its own, which end in SQL_END. */
 serac_status sql_span_isolate(arena *arena, sql_span *span, sql_token **tokens, serac_error *error);
 /* The same, with double quotes read as strings, as Spark reads them. */
@@ -85,5 +100,7 @@ const char *sql_span_text(arena *arena, sql_span span);
  * when `quote` is a backtick. */
 void sql_append_identifier(buffer *out, const char *name, char quote);
 void sql_append_string(buffer *out, slice text);
+/* A string in the dialect that `dialect` reads. */
+void sql_append_string_for(buffer *out, const sql_parser *dialect, slice text);
 
 #endif

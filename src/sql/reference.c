@@ -2,6 +2,8 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "sql/changes.h"
+#include "sql/information_schema.h"
 #include "sql/literal.h"
 #include "sql/settings.h"
 #include "table/write/destination.h"
@@ -119,6 +121,42 @@ static serac_status find_suffixed(sql_statement *statement, const sql_scope *sco
     return SERAC_OK;
 }
 
+static serac_status find_changes(sql_statement *statement, const sql_scope *scope, sql_name name,
+                                 sql_relation **changes, serac_error *error)
+{
+    const char *suffix;
+    sql_place place;
+    serac_table *table;
+    TRY(cut_suffix(statement->arena, &name, &suffix, error));
+    if (!suffix || !text_is_word(slice_from_string(suffix), "changes"))
+        return SERAC_OK;
+    TRY(sql_resolve_place(statement, scope, &name, &place, error));
+    TRY(sql_find_table(statement, place, &table, error));
+    if (!table)
+        return SERAC_OK;
+    return sql_changes_new(table, &(changelog_request){SNAPSHOT_NONE, table->metadata->current_snapshot}, changes,
+                           error);
+}
+
+/* Rows that are made for the statement, which reads them as it does a temporary view. */
+static serac_status find_computed(sql_statement *statement, const sql_scope *scope, sql_reference *reference,
+                                  serac_error *error)
+{
+    temporary_view *view;
+    TRY_ALLOC((view = arena_new(statement->arena, temporary_view, 1)) &&
+                  list_reserve(statement->arena, &statement->relations, 1),
+              error);
+    view->name = reference->name.parts[reference->name.count - 1];
+    TRY(sql_information_schema(statement, reference->entry.place, &view->rows, error));
+    if (!view->rows)
+        TRY(find_changes(statement, scope, reference->name, &view->rows, error));
+    if (view->rows) {
+        statement->relations.items[statement->relations.count++] = view->rows;
+        reference->temporary = view;
+    }
+    return SERAC_OK;
+}
+
 static serac_status choose_version(sql_statement *statement, const syntax_travel *travel, const char *selector,
                                    sql_reference *reference, serac_error *error)
 {
@@ -154,12 +192,14 @@ serac_status sql_find_reference(sql_statement *statement, const sql_view_body *b
     const char *selector = NULL;
     *reference = (sql_reference){*name};
     sql_entry *entry = &reference->entry;
-    if (name->count == 1 && !body->stored.catalog)
-        reference->temporary = sql_session_find_view(statement->session, name->parts[0]);
+    if (!body->stored.catalog)
+        reference->temporary = sql_find_temporary(statement->session, name);
     if (!reference->temporary)
         TRY(sql_find_entry(statement, &body->scope, name, entry, error));
     if (!reference->temporary && !entry->table && !entry->view)
         TRY(find_suffixed(statement, &body->scope, reference, &selector, error));
+    if (!reference->temporary && !entry->table && !entry->view)
+        TRY(find_computed(statement, &body->scope, reference, error));
     reference->found = reference->temporary || entry->table || entry->view;
 
     serac_status status = SERAC_OK;

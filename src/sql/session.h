@@ -14,6 +14,9 @@ typedef struct sql_scope {
     namespace_name space;
 } sql_scope;
 
+/* The name of a GLOBAL TEMPORARY view starts with this and a dot. */
+#define GLOBAL_TEMPORARY "global_temp"
+
 /* A query, or rows. */
 typedef struct temporary_view {
     const char *name;

@@ -9,7 +9,7 @@ typedef struct sql_session_variable {
     const char *name;
     const data_type *type;
     value item;
-    const char *initial; /* the text of its DEFAULT, or NULL */
+    value initial; /* which SET VAR ... = DEFAULT restores */
 } sql_session_variable;
 
 /* From CREATE FUNCTION. Its texts are in Spark's dialect, and are analysed anew for each call. */

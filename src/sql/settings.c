@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "metadata/table_properties.h"
 #include "sql/execute.h"
+#include "sql/functions/time/temporal.h"
 #include "sql/query.h"
 #include "sql/statement_table.h"
 
@@ -26,6 +27,79 @@ static const setting known_settings[] = {
     {"spark.sql.ansi.enabled", NULL, {"true"}},
 };
 
+/* Spark's settings that change results, each with its default, which is all that serac does. */
+static const setting fixed_settings[] = {
+    {"spark.sql.caseSensitive", NULL, {"false"}},
+    {"spark.sql.storeAssignmentPolicy", NULL, {"ANSI"}},
+    {"spark.sql.mapKeyDedupPolicy", NULL, {"EXCEPTION"}},
+    {"spark.sql.legacy.timeParserPolicy", NULL, {"CORRECTED"}},
+    {"spark.sql.legacy.ctePrecedencePolicy", NULL, {"CORRECTED"}},
+    {"spark.sql.groupByOrdinal", NULL, {"true"}},
+    {"spark.sql.groupByAliases", NULL, {"true"}},
+    {"spark.sql.orderByOrdinal", NULL, {"true"}},
+    {"spark.sql.prioritizeOrdinalResolutionInSort.enabled", NULL, {"true"}},
+    {"spark.sql.lateralColumnAlias.enableImplicitResolution", NULL, {"true"}},
+    {"spark.sql.decimalOperations.allowPrecisionLoss", NULL, {"true"}},
+    {"spark.sql.function.concatBinaryAsString", NULL, {"false"}},
+    {"spark.sql.function.eltOutputAsString", NULL, {"false"}},
+    {"spark.sql.parser.escapedStringLiterals", NULL, {"false"}},
+    {"spark.sql.parser.quotedRegexColumnNames", NULL, {"false"}},
+    {"spark.sql.ansi.doubleQuotedIdentifiers", NULL, {"false"}},
+    {"spark.sql.ansi.enforceReservedKeywords", NULL, {"false"}},
+    {"spark.sql.ansi.relationPrecedence", NULL, {"false"}},
+    {"spark.sql.defaultColumn.enabled", NULL, {"true"}},
+    {"spark.sql.timeType.enabled", NULL, {"true"}},
+    {"spark.sql.iceberg.check-nullability", NULL, {"true"}},
+    {"spark.sql.iceberg.merge-schema", NULL, {"false"}},
+};
+
+/* How the names start of the settings that only tune how Spark runs. They are kept, and have no effect. */
+static const char *const tuning_prefixes[] = {
+    "spark.app.",
+    "spark.default.parallelism",
+    "spark.driver.",
+    "spark.dynamicAllocation.",
+    "spark.executor.",
+    "spark.memory.",
+    "spark.network.",
+    "spark.scheduler.",
+    "spark.shuffle.",
+    "spark.speculation",
+    "spark.task.",
+    "spark.sql.adaptive.",
+    "spark.sql.analyzer.",
+    "spark.sql.autoBroadcastJoinThreshold",
+    "spark.sql.broadcastTimeout",
+    "spark.sql.cbo.",
+    "spark.sql.codegen.",
+    "spark.sql.constraintPropagation.",
+    "spark.sql.crossJoin.",
+    "spark.sql.datetime.java8API.",
+    "spark.sql.exchange.",
+    "spark.sql.execution.",
+    "spark.sql.files.max",
+    "spark.sql.files.min",
+    "spark.sql.files.openCost",
+    "spark.sql.inMemoryColumnarStorage.",
+    "spark.sql.join.",
+    "spark.sql.optimizer.",
+    "spark.sql.parquet.enable",
+    "spark.sql.parquet.filterPushdown",
+    "spark.sql.requireAllClusterKeys",
+    "spark.sql.shuffle.",
+    "spark.sql.sources.bucketing.",
+    "spark.sql.sources.v2.bucketing.",
+    "spark.sql.statistics.",
+    "spark.sql.subexpressionElimination.",
+    "spark.sql.iceberg.advisory-partition-size",
+    "spark.sql.iceberg.aggregate-push-down.",
+    "spark.sql.iceberg.distribution-mode",
+    "spark.sql.iceberg.executor-cache.",
+    "spark.sql.iceberg.locality.",
+    "spark.sql.iceberg.planning.",
+    "spark.sql.iceberg.vectorization.",
+};
+
 serac_status sql_audit_branch(const serac_session *session, const table_metadata *metadata, const char **branch,
                               serac_error *error)
 {
@@ -40,6 +114,27 @@ serac_status sql_audit_branch(const serac_session *session, const table_metadata
     return SERAC_OK;
 }
 
+static bool find_setting(const char *key, const setting *settings, size_t count, setting *found)
+{
+    for (const setting *next = settings; next < settings + count; next++) {
+        if (text_is_word(slice_from_string(key), next->name) ||
+            (next->alias && text_is_word(slice_from_string(key), next->alias))) {
+            *found = *next;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool only_tunes(const char *key)
+{
+    for (size_t i = 0; i < COUNT_OF(tuning_prefixes); i++) {
+        if (text_starts_with(key, tuning_prefixes[i]))
+            return true;
+    }
+    return false;
+}
+
 static serac_status parse_setting(sql_parser *in, setting *found, serac_error *error)
 {
     const sql_token *token = in->at;
@@ -47,19 +142,22 @@ static serac_status parse_setting(sql_parser *in, setting *found, serac_error *e
     if (!sql_accept(in, "TIME ZONE"))
         TRY(sql_parse_key(in, &key, error));
     *found = (setting){key};
-    if (text_starts_with(key, SETTING_SUMMARY_PREFIX))
+    if (text_starts_with(key, SETTING_SUMMARY_PREFIX) || only_tunes(key) ||
+        find_setting(key, known_settings, COUNT_OF(known_settings), found) ||
+        find_setting(key, fixed_settings, COUNT_OF(fixed_settings), found))
         return SERAC_OK;
-    const char *names[COUNT_OF(known_settings)];
-    for (size_t i = 0; i < COUNT_OF(known_settings); i++) {
-        *found = known_settings[i];
-        names[i] = found->name;
-        if (text_is_word(slice_from_string(key), found->name) ||
-            (found->alias && text_is_word(slice_from_string(key), found->alias)))
-            return SERAC_OK;
+    if (text_starts_with(key, "spark.sql.legacy.")) {
+        found->choices[0] = "false";
+        return SERAC_OK;
     }
+    const char *names[COUNT_OF(known_settings)];
+    for (size_t i = 0; i < COUNT_OF(known_settings); i++)
+        names[i] = known_settings[i].name;
     const char *nearest = text_nearest(key, names, COUNT_OF(names));
     if (nearest)
         return sql_fail_at(in, token, error, SERAC_INVALID, "unknown setting %s; did you mean %s?", key, nearest);
+    if (text_starts_with(key, "spark."))
+        return sql_fail_at(in, token, error, SERAC_UNSUPPORTED, "the setting %s is not supported", key);
     return sql_fail_at(in, token, error, SERAC_INVALID, "unknown setting %s; SET alone lists them", key);
 }
 
@@ -68,7 +166,7 @@ static serac_status add_setting_row(sql_statement *statement, sql_rows *rows, co
     const char *fallback = strcmp(shown->name, SETTING_TIME_ZONE) == 0 ? "UTC" : shown->choices[0];
     const char *text = properties_get(&statement->session->settings, shown->name, fallback);
     if (strcmp(shown->name, SETTING_DIALECT) == 0)
-        text = statement->session->is_spark ? "spark" : "duckdb";
+        text = sql_dialect_name(statement->session->is_spark);
     return SQL_ROW(statement, rows, error, value_from_string(shown->name), value_from_string(text));
 }
 
@@ -81,21 +179,45 @@ static serac_status show_settings(sql_statement *statement, const setting *shown
     return sql_rows_finish(statement, &rows, error);
 }
 
-/* DuckDB holds the zones. It spells Spark's '+02:00' as 'GMT+02:00'. */
-static serac_status check_time_zone(sql_statement *statement, const char **zone, serac_error *error)
+static serac_status check_time_zone(sql_statement *statement, const char **name, serac_error *error)
 {
-    if (text_is_word(slice_from_string(*zone), "UTC"))
-        *zone = "UTC";
-    if (strcmp(*zone, "UTC") == 0)
-        return SERAC_OK;
-    if (**zone == '+' || **zone == '-')
-        TRY_ALLOC(*zone = arena_printf(statement->arena, "GMT%s", *zone), error);
+    const struct time_zone *zone;
+    if (text_is_word(slice_from_string(*name), "UTC"))
+        *name = "UTC";
+    if (statement->in.is_spark || strcmp(*name, "UTC") == 0)
+        return sql_load_zone(statement->arena, statement->context, *name, &zone, error);
     sql_query *query;
     const data_type *type;
-    statement->time_zone = *zone;
+    TRY(sql_use_time_zone(statement, *name, error));
     TRY(sql_query_new(statement, &query, error));
     buffer_append_string(&query->text, "SELECT 1");
     return sql_query_describe(query, &type, error);
+}
+
+serac_status sql_use_time_zone(sql_statement *statement, const char *name, serac_error *error)
+{
+    /* DuckDB spells Spark's '+02:00' as 'GMT+02:00'. */
+    bool is_offset = !statement->in.is_spark && (name[0] == '+' || name[0] == '-');
+    if (strcmp(name, "UTC") != 0)
+        TRY_ALLOC(statement->time_zone = arena_printf(statement->arena, "%s%s", is_offset ? "GMT" : "", name), error);
+    return SERAC_OK;
+}
+
+/* SET TIME ZONE INTERVAL 2 HOURS. */
+static serac_status parse_zone_offset(sql_statement *statement, const char **name, serac_error *error)
+{
+    sql_span span;
+    value offset;
+    TRY(sql_parse_expression(&statement->in, "", "an interval", &span, error));
+    TRY(sql_evaluate(statement, span, sql_type_refined(REFINED_DAY_TIME), &offset, error));
+    int64_t seconds = offset.integer / MICROS_PER_SECOND;
+    if (offset.integer % MICROS_PER_SECOND || seconds < -18 * 3600 || seconds > 18 * 3600)
+        return fail(error, SERAC_INVALID, "a time zone's offset must be whole seconds, and at most 18 hours");
+    int size = (int)(seconds < 0 ? -seconds : seconds);
+    TRY_ALLOC(*name = arena_printf(statement->arena, size % 60 ? "%c%02d:%02d:%02d" : "%c%02d:%02d",
+                                   seconds < 0 ? '-' : '+', size / 3600, size / 60 % 60, size % 60),
+              error);
+    return SERAC_OK;
 }
 
 static serac_status check_choice(const setting *changed, const char **text, serac_error *error)
@@ -126,6 +248,8 @@ serac_status sql_set(sql_statement *statement, serac_error *error)
     const char *text;
     if (in->at->kind == SQL_STRING || in->at->kind == SQL_QUOTED || in->at->kind == SQL_PARAMETER) {
         TRY(sql_parse_string(in, &text, error));
+    } else if (in->is_spark && sql_sees(in, "INTERVAL") && sql_token_is(in->at - 1, "ZONE")) {
+        TRY(parse_zone_offset(statement, &text, error));
     } else {
         sql_span span;
         TRY(sql_parse_span(in, "", "a value", &span, error));

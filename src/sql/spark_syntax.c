@@ -280,8 +280,8 @@ serac_status sql_edit_spark_syntax(sql_edits *edits, sql_parser *in, bool in_cas
     in->at++;
     if (sql_token_is(token, "::") || (in_cast && sql_token_is(token, "AS")))
         return edit_type(edits, in, error);
-    if (sql_token_is(token, "<") && sql_token_is(token + 1, "=>") && token->end == token[1].start)
-        return sql_edit_range(edits, token, token + 2, " IS NOT DISTINCT FROM ", error);
+    if (sql_token_is(token, "<=>"))
+        return sql_edit(edits, token, " IS NOT DISTINCT FROM ", error);
     if (token->kind != SQL_WORD || follows_dot)
         return SERAC_OK;
     if (sql_token_is_any(token, "SORT CLUSTER DISTRIBUTE") && sql_token_is(token + 1, "BY"))

@@ -19,6 +19,8 @@ void sql_statement_free(sql_statement *statement)
     stream_close(statement->rows);
     for (size_t i = 0; i < statement->queries.count; i++)
         sql_query_free(statement->queries.items[i]);
+    for (size_t i = 0; i < statement->relations.count; i++)
+        sql_relation_release(statement->relations.items[i]);
     sql_remove_copies(statement);
     arena_free(&statement->memory);
 }
@@ -55,15 +57,20 @@ serac_status sql_rows_add(sql_statement *statement, sql_rows *rows, const value 
     return SERAC_OK;
 }
 
-serac_status sql_rows_finish(sql_statement *statement, const sql_rows *rows, serac_error *error)
+serac_status sql_rows_stream(arena *arena, const sql_rows *rows, batch_stream **stream, serac_error *error)
 {
     LIST(field) fields = {0};
     for (const sql_column *column = rows->columns; column->name; column++) {
         field member = {.id = FIELD_NO_ID, .name = column->name, .type = sql_column_type(column->kind)};
-        TRY_ALLOC(list_push(statement->arena, &fields, member), error);
+        TRY_ALLOC(list_push(arena, &fields, member), error);
     }
     if (fields.count == 0)
         return SERAC_OK;
     data_type type = {TYPE_STRUCT, .fields = fields.items, .field_count = fields.count};
-    return stream_of_values(&type, rows->cells.items, rows->cells.count / fields.count, &statement->rows, error);
+    return stream_of_values(&type, rows->cells.items, rows->cells.count / fields.count, stream, error);
+}
+
+serac_status sql_rows_finish(sql_statement *statement, const sql_rows *rows, serac_error *error)
+{
+    return sql_rows_stream(statement->arena, rows, &statement->rows, error);
 }

@@ -17,6 +17,7 @@ typedef struct sql_statement {
     const struct sql_environment *environment; /* set by its first analyser */
 
     batch_stream *rows; /* the result, if the handler sets it */
+    bool is_explained;  /* a change gives its plan, and does not run */
     bool is_text;       /* as in sql_result */
     name_text summary;
 
@@ -24,6 +25,7 @@ typedef struct sql_statement {
     LIST(serac_table *) tables;
     LIST(const view_metadata *) views;
     LIST(struct sql_query *) queries;
+    LIST(sql_relation *) relations;
     serac_catalog *new_namespace_catalog; /* set by sql_prepare_namespace() */
     namespace_name new_namespace;
     const char *copies_folder; /* of sql/local_files.h */
@@ -66,7 +68,8 @@ typedef struct sql_rows {
 serac_status sql_rows_add(sql_statement *statement, sql_rows *rows, const value *cells, serac_error *error);
 /* The same with the values as arguments. */
 #define SQL_ROW(statement, rows, error, ...) sql_rows_add((statement), (rows), (const value[]){__VA_ARGS__}, (error))
-/* Makes them the statement's result. */
+serac_status sql_rows_stream(arena *arena, const sql_rows *rows, batch_stream **stream, serac_error *error);
+/* Makes them the statement's result, if they have columns. */
 serac_status sql_rows_finish(sql_statement *statement, const sql_rows *rows, serac_error *error);
 
 #endif

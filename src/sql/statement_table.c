@@ -9,7 +9,7 @@ typedef struct statement_kind {
     bool immediate; /* its change cannot wait for COMMIT, so it is refused inside a transaction */
 } statement_kind;
 
-/* The first match wins. */
+/* The first match wins. TEMP stands for TEMPORARY. */
 static const statement_kind statement_kinds[] = {
     {"INSERT", sql_insert},
     {"TRUNCATE", sql_truncate},
@@ -33,6 +33,9 @@ static const statement_kind statement_kinds[] = {
     {"START TRANSACTION", sql_begin},
     {"COMMIT", sql_commit},
     {"ROLLBACK", sql_rollback},
+    {"DECLARE", sql_declare},
+    {"SET VAR", sql_set_variables},
+    {"SET VARIABLE", sql_set_variables},
     {"SET", sql_set},
     {"RESET", sql_reset},
     {"USE", sql_use},
@@ -59,10 +62,23 @@ static const statement_kind statement_kinds[] = {
     {"CREATE OR REPLACE VIEW", sql_create_view, true},
     {"CREATE TEMPORARY VIEW", sql_create_view},
     {"CREATE OR REPLACE TEMPORARY VIEW", sql_create_view},
-    {"CREATE TEMP VIEW", sql_create_view},
-    {"CREATE OR REPLACE TEMP VIEW", sql_create_view},
+    {"CREATE GLOBAL TEMPORARY VIEW", sql_create_view},
+    {"CREATE OR REPLACE GLOBAL TEMPORARY VIEW", sql_create_view},
     {"ALTER VIEW", sql_alter_view, true},
     {"DROP VIEW", sql_drop_view},
+    {"CACHE TABLE", sql_cache_table},
+    {"CACHE LAZY TABLE", sql_cache_table},
+    {"UNCACHE TABLE", sql_cache_table},
+    {"CLEAR CACHE", sql_clear_cache},
+
+    {"CREATE FUNCTION", sql_create_function},
+    {"CREATE OR REPLACE FUNCTION", sql_create_function},
+    {"CREATE TEMPORARY FUNCTION", sql_create_function},
+    {"CREATE OR REPLACE TEMPORARY FUNCTION", sql_create_function},
+    {"DROP FUNCTION", sql_drop_function},
+    {"DROP TEMPORARY FUNCTION", sql_drop_function},
+    {"DROP TEMPORARY VARIABLE", sql_drop_variable},
+    {"DROP TEMPORARY VAR", sql_drop_variable},
 
     {"SHOW CATALOGS", sql_show_catalogs},
     {"SHOW CURRENT", sql_show_current_namespace},
@@ -71,6 +87,10 @@ static const statement_kind statement_kinds[] = {
     {"SHOW DATABASES", sql_show_namespaces},
     {"SHOW TABLES", sql_show_tables},
     {"SHOW VIEWS", sql_show_views},
+    {"SHOW FUNCTIONS", sql_show_functions},
+    {"SHOW ALL FUNCTIONS", sql_show_functions},
+    {"SHOW USER FUNCTIONS", sql_show_functions},
+    {"SHOW SYSTEM FUNCTIONS", sql_show_functions},
     {"SHOW COLUMNS", sql_show_columns},
     {"SHOW TBLPROPERTIES", sql_show_properties},
     {"SHOW CREATE", sql_show_create},
@@ -78,6 +98,20 @@ static const statement_kind statement_kinds[] = {
     {"DESCRIBE", sql_describe},
     {"DESC", sql_describe},
 };
+
+/* The number of tokens from `first` on that are the first of `*keywords`, which moves past those. */
+static size_t match_keywords(const sql_token *first, size_t most, const char **keywords)
+{
+    size_t count = 0;
+    for (; count < most && **keywords; count++) {
+        if (!sql_token_is(first + count, *keywords) &&
+            !(sql_token_is(first + count, "TEMP") && text_starts_with(*keywords, "TEMPORARY")))
+            break;
+        *keywords += strcspn(*keywords, " ");
+        *keywords += **keywords == ' ';
+    }
+    return count;
+}
 
 bool sql_sees_query(const sql_parser *in)
 {
@@ -103,11 +137,7 @@ static bool add_continuations(arena *arena, const sql_token *first, size_t match
 {
     for (size_t i = 0; i < COUNT_OF(statement_kinds); i++) {
         const char *rest = statement_kinds[i].keywords;
-        size_t passed = 0;
-        for (; passed < matched && *rest && sql_token_is(&first[passed], rest); passed++) {
-            rest += strcspn(rest, " ");
-            rest += *rest == ' ';
-        }
+        size_t passed = match_keywords(first, matched, &rest);
         if (passed == matched && *rest >= 'A' && !add_once(arena, words, slice_of(rest, strcspn(rest, " "))))
             return false;
     }
@@ -150,8 +180,11 @@ serac_status sql_dispatch(sql_statement *statement, serac_error *error)
 {
     for (size_t i = 0; i < COUNT_OF(statement_kinds); i++) {
         const statement_kind *kind = &statement_kinds[i];
-        if (!sql_accept(&statement->in, kind->keywords))
+        const char *rest = kind->keywords;
+        size_t passed = match_keywords(statement->in.at, SIZE_MAX, &rest);
+        if (*rest)
             continue;
+        statement->in.at += passed;
         if (kind->immediate)
             TRY(sql_refuse_in_transaction(statement, kind->keywords, error));
         return kind->run(statement, error);

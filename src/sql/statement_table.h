@@ -29,10 +29,14 @@ sql_handler sql_create_table, sql_drop_table, sql_refresh_table;
 /* sql/ddl/alter_table.c */
 sql_handler sql_alter_table;
 /* sql/ddl/view.c */
-sql_handler sql_create_view, sql_alter_view, sql_drop_view;
+sql_handler sql_create_view, sql_alter_view, sql_drop_view, sql_cache_table, sql_clear_cache;
+/* sql/ddl/variable.c */
+sql_handler sql_declare, sql_set_variables, sql_drop_variable;
+/* sql/ddl/function.c */
+sql_handler sql_create_function, sql_drop_function;
 /* sql/ddl/show.c */
 sql_handler sql_show_catalogs, sql_show_current_namespace, sql_show_namespaces, sql_show_tables, sql_show_views,
-    sql_show_properties;
+    sql_show_functions, sql_show_properties;
 /* sql/ddl/describe.c */
 sql_handler sql_describe, sql_show_columns;
 /* sql/ddl/show_create.c */

@@ -115,14 +115,15 @@ static const char *scan_spark_number(const char *start, sql_token_kind *kind)
     return *start == '.' ? NULL : skip_word(start);
 }
 
-static const char *skip_spark_symbol(const char *at)
+static const char *skip_symbol(const char *at)
 {
-    static const char *const symbols[] = {"<=>", "<=", "<>", "<<", ">=", "!=", "!<", "!>", "==", "||", "|>", "->"};
+    static const char *const symbols[] = {"<=>", "<=", "<>", "<<", ">=", "!=", "!<", "!>",
+                                          "==",  "=>", "||", "|>", "->", "::", ":="};
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         if (symbols[i][0] == at[0] && text_starts_with(at, symbols[i]))
             return at + strlen(symbols[i]);
     }
-    return NULL;
+    return at + 1;
 }
 
 /* The tokens that Spark reads otherwise than DuckDB does. `*kind` is SQL_END for any other. */
@@ -145,9 +146,8 @@ static const char *scan_spark_token(const char *at, bool follows_operand, sql_to
         *kind = end ? *kind : SQL_SYMBOL;
         return end ? end : at + 1;
     }
-    end = skip_spark_symbol(at);
-    *kind = end ? SQL_SYMBOL : SQL_END;
-    return end;
+    *kind = SQL_END;
+    return NULL;
 }
 
 /* Gives the end of the token that starts at `at`, or NULL when it is never closed. */
@@ -155,7 +155,7 @@ static const char *scan_token(const char *script, const char *at, bool is_spark,
 {
     if (is_spark) {
         /* The colon of v:name, or of struct<a:int>, starts no parameter. */
-        bool follows_operand = at[0] == ':' && at > script && (continues_word(at[-1]) || strchr(")]`'\"", at[-1]));
+        bool follows_operand = at[0] == ':' && at > script && (continues_word(at[-1]) || strchr(")]`'\":", at[-1]));
         const char *end = scan_spark_token(at, follows_operand, kind);
         if (*kind != SQL_END)
             return end;
@@ -190,10 +190,7 @@ static const char *scan_token(const char *script, const char *at, bool is_spark,
     if (at[0] == '$' && continues_word(at[1]))
         return skip_word(at + 1);
     *kind = SQL_SYMBOL;
-    if (at[0] == '/' && at[1] == '*')
-        return NULL;
-    bool is_pair = (at[0] == '=' && at[1] == '>') || (at[0] == ':' && (at[1] == ':' || at[1] == '='));
-    return at + (is_pair ? 2 : 1);
+    return at[0] == '/' && at[1] == '*' ? NULL : skip_symbol(at);
 }
 
 /* ---- The text of a token. No escape is shorter than what it stands for. */

@@ -15,7 +15,7 @@ typedef enum sql_token_kind {
     SQL_BYTES,     /* X'0A'; the text is the digits */
     SQL_NUMBER,    /* unsigned, perhaps with one of Spark's suffixes, as in 10L */
     SQL_PARAMETER, /* ?, $1 or $name; Spark's :name */
-    SQL_SYMBOL,    /* one character, or one of => :: :=; in Spark's dialect any operator but >> and >>> */
+    SQL_SYMBOL,    /* one character, or an operator such as <= or ::, but not >>, which may close two types */
 } sql_token_kind;
 
 typedef struct sql_token {

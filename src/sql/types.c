@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "sql/analyze/types.h"
 
 /* Longer phrases come before those that they start with. */
 static const struct {
@@ -314,7 +315,7 @@ serac_status sql_stored_type(arena *arena, const data_type *type, const data_typ
     return SERAC_OK;
 }
 
-static void append_members(buffer *out, const data_type *type, bool exact)
+static void append_members(buffer *out, const sql_parser *dialect, const data_type *type, bool exact)
 {
     buffer_printf(out, "%s<", type->kind == TYPE_LIST ? "array" : type_kind_name(type->kind));
     for (size_t i = 0; i < type->field_count; i++) {
@@ -324,12 +325,12 @@ static void append_members(buffer *out, const data_type *type, bool exact)
             sql_append_identifier(out, member->name, '`');
             buffer_append_byte(out, ':');
         }
-        sql_append_type(out, member->type, exact);
+        sql_append_type(out, dialect, member->type, exact);
         if (exact && member->required && !(type->kind == TYPE_MAP && i == 0))
             buffer_append_string(out, " NOT NULL");
         if (exact && member->doc) {
             buffer_append_string(out, " COMMENT ");
-            sql_append_string(out, slice_from_string(member->doc));
+            sql_append_string_for(out, dialect, slice_from_string(member->doc));
         }
     }
     buffer_append_byte(out, '>');
@@ -346,10 +347,16 @@ static void append_spatial(buffer *out, const data_type *type)
     buffer_append_byte(out, ')');
 }
 
-void sql_append_type(buffer *out, const data_type *type, bool exact)
+void sql_append_type(buffer *out, const sql_parser *dialect, const data_type *type, bool exact)
 {
     if (type_is_nested(type))
-        append_members(out, type, exact);
+        append_members(out, dialect, type, exact);
+    else if (type->refinement)
+        sql_type_append_name(out, type);
+    else if (dialect->is_spark && type->kind == TYPE_TIMESTAMP)
+        buffer_append_string(out, "timestamp_ntz");
+    else if (dialect->is_spark && type->kind == TYPE_TIMESTAMPTZ)
+        buffer_append_string(out, dialect->timestamp_is_ntz ? "timestamp_ltz" : "timestamp");
     else if (type->kind == TYPE_DECIMAL)
         buffer_printf(out, "decimal(%d,%d)", type->precision, type->scale);
     else if (type->kind == TYPE_FIXED)

@@ -14,7 +14,7 @@ static void parse_from(sql_parser in)
     buffer text = {0};
     sql_parser again = in;
     if (sql_parse_type(&in, &type, &error) == SERAC_OK) {
-        sql_append_type(&text, type, true);
+        sql_append_type(&text, &in, type, true);
         sql_append_duckdb_type(&text, type);
         again = in;
     } else {

@@ -55,6 +55,8 @@ static const uint8_t end_of_stream[8] = {0xff, 0xff, 0xff, 0xff};
 
 typedef struct batch_writer {
     destination *to;
+    const data_type *type;
+    arena narrowed;
     buffer nodes;     /* a length and a null count for each */
     buffer positions; /* an offset and a size for each */
     buffer pieces;    /* of struct iovec */
@@ -82,7 +84,16 @@ static void add_node(batch_writer *writer, size_t length, size_t null_count)
     buffer_append(&writer->nodes, node, sizeof node);
 }
 
-static void add_vector(batch_writer *writer, const vector *column)
+static void add_narrowed(batch_writer *writer, const vector *column, size_t width)
+{
+    void *data = arena_alloc(&writer->narrowed, column->length * width + 1);
+    writer->pieces.failed |= !data;
+    if (data)
+        arrow_narrow(column, width, data);
+    add_buffer(writer, data, column->length * width);
+}
+
+static void add_vector(batch_writer *writer, const data_type *type, const vector *column)
 {
     size_t bits_size = (column->length + 7) / 8;
     add_node(writer, column->length, column->layout == LAYOUT_NULL ? column->length : column->null_count);
@@ -93,6 +104,8 @@ static void add_vector(batch_writer *writer, const vector *column)
         add_buffer(writer, column->offsets, (column->length + 1) * sizeof(int32_t));
     if (column->layout == LAYOUT_BYTES)
         add_buffer(writer, column->data, (size_t)column->offsets[column->length]);
+    else if (arrow_narrow_width(type))
+        add_narrowed(writer, column, arrow_narrow_width(type));
     else if (column->layout == LAYOUT_BITS)
         add_buffer(writer, column->data, bits_size);
     else if (column->layout != LAYOUT_STRUCT && column->layout != LAYOUT_LIST)
@@ -103,7 +116,7 @@ static void add_vector(batch_writer *writer, const vector *column)
         add_buffer(writer, NULL, 0);
     }
     for (size_t i = 0; i < column->child_count; i++)
-        add_vector(writer, column->children[i]);
+        add_vector(writer, type_storage(type)->fields[i].type, column->children[i]);
 }
 
 static serac_status write_flat_batch(batch_writer *writer, const vector *batch, serac_error *error)
@@ -113,9 +126,10 @@ static serac_status write_flat_batch(batch_writer *writer, const vector *batch, 
     };
     writer->nodes.size = writer->positions.size = writer->pieces.size = 0;
     writer->body_length = 0;
+    arena_reset(&writer->narrowed);
     buffer_extend(&writer->pieces, HEADER_PIECES * sizeof(struct iovec));
     for (size_t i = 0; i < batch->child_count; i++)
-        add_vector(writer, batch->children[i]);
+        add_vector(writer, writer->type->fields[i].type, batch->children[i]);
     TRY_ALLOC(!writer->nodes.failed && !writer->positions.failed && !writer->pieces.failed, error);
 
     uint32_t buffer_count[] = {0, (uint32_t)(writer->positions.size / 16)};
@@ -175,8 +189,9 @@ static serac_status write_arrow(destination *to, batch_stream *rows, bool contin
 {
     if (!continued)
         TRY(write_schema(to, rows->type, error));
-    batch_writer writer = {to};
+    batch_writer writer = {to, rows->type};
     serac_status status = stream_for_each(rows, write_batch, &writer, error);
+    arena_free(&writer.narrowed);
     buffer_free(&writer.nodes);
     buffer_free(&writer.positions);
     buffer_free(&writer.pieces);

@@ -121,7 +121,7 @@ static serac_status parse_alteration(sql_statement *statement, const data_type *
     sql_parser *in = &statement->in;
     if (sql_accept(in, "TYPE") || sql_accept(in, "SET DATA TYPE")) {
         edit->action = COLUMN_SET_TYPE;
-        TRY(sql_parse_type(in, type, error));
+        TRY(sql_parse_stored_type(in, type, error));
         edit->type = *type;
     } else if (sql_accept(in, "COMMENT")) {
         edit->action = COLUMN_SET_DOC;

@@ -9,11 +9,12 @@ serac_status sql_parse_default(sql_statement *statement, const data_type *type, 
 {
     sql_parser *in = &statement->in;
     sql_span span;
-    TRY(sql_parse_span(in, ", NOT COMMENT FIRST AFTER", "a value", &span, error));
+    TRY(sql_parse_expression(in, ", NOT COMMENT FIRST AFTER", "a value", &span, error));
     /* Iceberg stores a value, so a default of now() would be this moment for ever. */
     for (const sql_token *token = span.first; token < span.end; token++) {
         if (sql_token_is_any(token, "current_timestamp current_date current_time localtimestamp localtime now today "
-                                    "get_current_timestamp random rand uuid uuidv4 uuidv7 gen_random_uuid SELECT") &&
+                                    "get_current_timestamp curdate unix_timestamp random rand randn randstr uniform "
+                                    "uuid uuidv4 uuidv7 gen_random_uuid SELECT") &&
             token[1].kind != SQL_STRING)
             return sql_fail_at(in, token, error, SERAC_UNSUPPORTED, "a default must be a constant");
     }
@@ -28,11 +29,18 @@ serac_status sql_parse_default(sql_statement *statement, const data_type *type, 
     return SERAC_OK;
 }
 
+serac_status sql_parse_stored_type(sql_parser *in, const data_type **type, serac_error *error)
+{
+    const sql_token *first = in->at;
+    TRY(sql_parse_type(in, type, error));
+    return sql_point_at(error, sql_stored_type(in->arena, *type, type, error), in->script, first->start);
+}
+
 serac_status sql_parse_column(sql_statement *statement, field *column, serac_error *error)
 {
     sql_parser *in = &statement->in;
     column->id = FIELD_NO_ID;
-    TRY(sql_parse_type(in, &column->type, error));
+    TRY(sql_parse_stored_type(in, &column->type, error));
     for (;;) {
         if (sql_accept(in, "NOT NULL"))
             column->required = true;

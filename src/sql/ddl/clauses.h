@@ -5,6 +5,7 @@
 #include "sql/statement.h"
 #include "types/term.h"
 
+serac_status sql_parse_stored_type(sql_parser *in, const data_type **type, serac_error *error);
 /* What follows a column's name: its type, then NOT NULL, DEFAULT and COMMENT in any order. DEFAULT gives the write
  * default. */
 serac_status sql_parse_column(sql_statement *statement, field *column, serac_error *error);

@@ -1,6 +1,6 @@
 /* DESCRIBE and SHOW COLUMNS, laid out as Spark's are. */
 #include "sql/names.h"
-#include "sql/query.h"
+#include "sql/piece.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
 
@@ -20,7 +20,7 @@ static serac_status add_column(description *out, const char *name, const field *
 {
     buffer text = {0};
     const char *type;
-    sql_append_type(&text, column->type, false);
+    sql_append_type(&text, &out->statement->in, column->type, false);
     TRY_ALLOC(type = buffer_finish(&text, out->statement->arena), error);
     return SQL_ROW(out->statement, &out->rows, error, value_from_string(name), value_from_string(type),
                    value_from_string(column->doc));
@@ -104,13 +104,12 @@ static serac_status parse_subject(sql_statement *statement, bool is_query, sql_e
         return SERAC_OK;
     }
     sql_span span;
-    sql_query *query;
-    TRY(sql_parse_span(in, "", "a table or a query", &span, error));
+    sql_prepared prepared;
+    TRY(is_query ? sql_parse_query(in, &span, error) : sql_parse_table(in, "", &span, error));
     TRY(sql_expect_end(in, error));
-    TRY(sql_query_new(statement, &query, error));
-    buffer_append_string(&query->text, is_query ? "" : "FROM ");
-    TRY(is_query ? sql_query_append_span(query, span, error) : sql_query_append_from(query, span, error));
-    return sql_query_describe(query, type, error);
+    TRY(is_query ? sql_prepare_query(statement, (sql_span){0}, span, &prepared, error)
+                 : sql_prepare_table(statement, span, &prepared, error));
+    return sql_prepared_type(&prepared, type, error);
 }
 
 static serac_status describe_namespace(sql_statement *statement, serac_error *error)

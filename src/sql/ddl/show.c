@@ -1,7 +1,10 @@
 /* SHOW: lists of catalogs, namespaces, tables, views and properties, with Spark's columns. */
 
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "metadata/table_properties.h"
+#include "sql/functions/function.h"
 #include "sql/names.h"
 #include "sql/statement_table.h"
 
@@ -54,7 +57,7 @@ static serac_status parse_listing(sql_statement *statement, bool of_namespaces, 
     *list = (listing){0};
     if (sql_accept(in, "IN") || sql_accept(in, "FROM"))
         TRY(sql_parse_name(in, &name, error));
-    if (sql_accept(in, "LIKE") || in->at->kind == SQL_STRING)
+    if (sql_accept(in, "LIKE") || sql_token_is_string(in->at))
         TRY(sql_parse_string(in, &list->pattern, error));
     TRY(sql_expect_end(in, error));
 
@@ -150,6 +153,27 @@ serac_status sql_show_tables(sql_statement *statement, serac_error *error)
 serac_status sql_show_views(sql_statement *statement, serac_error *error)
 {
     return show_entries(statement, ENTRY_VIEW, error);
+}
+
+serac_status sql_show_functions(sql_statement *statement, serac_error *error)
+{
+    static const sql_column columns[] = {{"function", TYPE_STRING}, {NULL}};
+    sql_rows rows = {columns};
+    const sql_routines *routines = &statement->session->routines;
+    const sql_token *which = statement->first + 1;
+    listing list;
+    string_list names = {0};
+    TRY(parse_listing(statement, false, &list, error));
+    TRY_ALLOC(sql_token_is(which, "USER") || sql_function_names(statement->arena, &names), error);
+    for (size_t i = 0; i < routines->count && !sql_token_is(which, "SYSTEM"); i++)
+        TRY_ALLOC(list_push(statement->arena, &names, routines->items[i].name), error);
+    if (names.count > 1)
+        qsort(names.items, names.count, sizeof *names.items, text_compare_items);
+    for (size_t i = 0; i < names.count; i++) {
+        if (matches(&list, names.items[i]))
+            TRY(SQL_ROW(statement, &rows, error, value_from_string(names.items[i])));
+    }
+    return sql_rows_finish(statement, &rows, error);
 }
 
 static bool set_from_buffer(arena *arena, properties *settings, const char *key, buffer *text)

@@ -6,15 +6,15 @@
 #include "sql/statement_table.h"
 #include "sql/types.h"
 
-static void append_clause(buffer *out, const char *keyword, const char *text)
+static void append_clause(buffer *out, const sql_parser *dialect, const char *keyword, const char *text)
 {
     if (!text)
         return;
     buffer_append_string(out, keyword);
-    sql_append_string(out, slice_from_string(text));
+    sql_append_string_for(out, dialect, slice_from_string(text));
 }
 
-static void append_columns(buffer *out, const data_type *row, bool with_types)
+static void append_columns(buffer *out, const sql_parser *dialect, const data_type *row, bool with_types)
 {
     for (size_t i = 0; i < row->field_count; i++) {
         const field *column = &row->fields[i];
@@ -22,30 +22,31 @@ static void append_columns(buffer *out, const data_type *row, bool with_types)
         sql_append_identifier(out, column->name, '`');
         if (with_types) {
             buffer_append_byte(out, ' ');
-            sql_append_type(out, column->type, true);
+            sql_append_type(out, dialect, column->type, true);
             buffer_append_string(out, column->required ? " NOT NULL" : "");
         }
         if (with_types && column->write_default && !type_is_nested(column->type)) {
             buffer_append_string(out, " DEFAULT ");
-            sql_append_literal(out, column->type, column->write_default);
+            sql_append_literal(out, dialect, column->type, column->write_default);
         }
-        append_clause(out, " COMMENT ", column->doc);
+        append_clause(out, dialect, " COMMENT ", column->doc);
     }
     buffer_append_byte(out, ')');
 }
 
 /* `format_version` is 0 for a view. */
-static void append_properties(buffer *out, const properties *settings, int32_t format_version)
+static void append_properties(buffer *out, const sql_parser *dialect, const properties *settings,
+                              int32_t format_version)
 {
-    append_clause(out, "\nCOMMENT ", properties_get(settings, "comment", NULL));
+    append_clause(out, dialect, "\nCOMMENT ", properties_get(settings, "comment", NULL));
     size_t start = out->size;
     if (format_version)
         buffer_printf(out, "\nTBLPROPERTIES (\n  '" FORMAT_VERSION_PROPERTY "' = '%d'", format_version);
     for (size_t i = 0; i < settings->count; i++) {
         if (strcmp(settings->items[i].key, "comment") == 0)
             continue;
-        append_clause(out, out->size > start ? ",\n  " : "\nTBLPROPERTIES (\n  ", settings->items[i].key);
-        append_clause(out, " = ", settings->items[i].value);
+        append_clause(out, dialect, out->size > start ? ",\n  " : "\nTBLPROPERTIES (\n  ", settings->items[i].key);
+        append_clause(out, dialect, " = ", settings->items[i].value);
     }
     buffer_append_string(out, out->size > start ? ")" : "");
 }
@@ -57,20 +58,20 @@ static void append_alter(buffer *out, table_name name, const char *keywords)
     buffer_append_string(out, keywords);
 }
 
-static void append_table(buffer *out, table_name name, const table_metadata *table)
+static void append_table(buffer *out, const sql_parser *dialect, table_name name, const table_metadata *table)
 {
     const schema *schema = table->schema;
     buffer_append_string(out, "CREATE TABLE ");
     table_name_append(out, name);
-    append_columns(out, schema->type, true);
+    append_columns(out, dialect, schema->type, true);
     buffer_append_string(out, "\nUSING iceberg");
     if (!partition_spec_is_unpartitioned(table->spec)) {
         buffer_append_string(out, "\nPARTITIONED BY (");
         partition_spec_append_text(out, table->spec, schema);
         buffer_append_byte(out, ')');
     }
-    append_clause(out, "\nLOCATION ", table->location);
-    append_properties(out, &table->properties, table->format_version);
+    append_clause(out, dialect, "\nLOCATION ", table->location);
+    append_properties(out, dialect, &table->properties, table->format_version);
     if (table->sort_order->field_count > 0) {
         /* LOCALLY leaves the distribution mode as the properties above have it. */
         append_alter(out, name, " WRITE LOCALLY ORDERED BY ");
@@ -84,14 +85,20 @@ static void append_table(buffer *out, table_name name, const table_metadata *tab
     }
 }
 
-static void append_view(buffer *out, table_name name, const view_metadata *view)
+static void append_view(buffer *out, const sql_parser *dialect, table_name name, const view_metadata *view)
 {
     const view_representation *text = sql_view_representation(view->version);
+    sql_parser own = {.is_spark = !text || strcmp(text->dialect, SQL_DIALECT) != 0};
+    bool is_foreign = own.is_spark != dialect->is_spark;
+    if (is_foreign)
+        buffer_printf(out, "SET dialect = %s;\n", sql_dialect_name(own.is_spark));
     buffer_append_string(out, "CREATE VIEW ");
     table_name_append(out, name);
-    append_columns(out, view->schema->type, false);
-    append_properties(out, &view->properties, 0);
+    append_columns(out, &own, view->schema->type, false);
+    append_properties(out, &own, &view->properties, 0);
     buffer_printf(out, "\nAS\n%s", text ? text->sql : "");
+    if (is_foreign)
+        buffer_printf(out, ";\nSET dialect = %s", sql_dialect_name(dialect->is_spark));
 }
 
 serac_status sql_show_create(sql_statement *statement, serac_error *error)
@@ -107,9 +114,9 @@ serac_status sql_show_create(sql_statement *statement, serac_error *error)
 
     buffer out = {0};
     if (entry.table)
-        append_table(&out, entry.place.name, entry.table->metadata);
+        append_table(&out, &statement->in, entry.place.name, entry.table->metadata);
     else
-        append_view(&out, entry.place.name, entry.view);
+        append_view(&out, &statement->in, entry.place.name, entry.view);
     const char *text;
     sql_rows rows = {columns};
     TRY_ALLOC(text = buffer_finish(&out, statement->arena), error);

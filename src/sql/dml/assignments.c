@@ -2,16 +2,7 @@
 #include "base/text.h"
 #include "sql/dml/row_statement.h"
 #include "sql/duckdb/logical_type.h"
-
-/* Frees `text`, and gives its tokens. */
-static serac_status tokenize(arena *arena, buffer *text, sql_span *span, serac_error *error)
-{
-    const char *script;
-    sql_parser in;
-    TRY_ALLOC(script = buffer_finish(text, arena), error);
-    TRY(sql_parser_start(arena, script, false, &in, error));
-    return sql_parse_span(&in, "", "a value", span, error);
-}
+#include "sql/types.h"
 
 /* The column's path, without the target's alias in front. */
 static const char *assigned_path(const row_statement *change, const sql_name *name)
@@ -47,8 +38,10 @@ serac_status merge_evolve_schema(row_statement *change, serac_error *error)
             TRY_ALLOC(list_push(change->arena, &taken, change->source_type->fields[i]), error);
     }
     data_type row_type = {.kind = TYPE_STRUCT, .fields = taken.items, .field_count = taken.count};
+    const data_type *stored;
     TRY(duckdb_check_storable(&row_type, error));
-    return table_widen_schema(change->target.table, &row_type, error);
+    TRY(sql_stored_type(change->arena, &row_type, &stored, error));
+    return table_widen_schema(change->target.table, stored, error);
 }
 
 /* ---- Binding. */
@@ -58,18 +51,16 @@ static serac_status expand_star(row_statement *change, row_clause *clause, serac
     const schema *schema = change->target.table->metadata->schema;
     for (size_t i = 0; i < schema->type->field_count; i++) {
         const field *column = &schema->type->fields[i];
-        if (type_find_name(change->source_type, column->name) < 0) {
+        ptrdiff_t position = type_find_name(change->source_type, column->name);
+        if (position < 0) {
             if (change->evolves)
                 continue;
             return fail(error, SERAC_INVALID, "%s needs the column %s, which the source lacks",
                         clause->action == THEN_INSERT ? "INSERT *" : "UPDATE SET *", column->name);
         }
-        buffer text = {0};
-        sql_append_identifier(&text, change->source_alias, '"');
-        buffer_append_byte(&text, '.');
-        sql_append_identifier(&text, column->name, '"');
-        assignment expanded = {.column = schema_find_id(schema, column->id)};
-        TRY(tokenize(change->arena, &text, &expanded.value, error));
+        assignment expanded = {.column = schema_find_id(schema, column->id),
+                               .in_source = &change->source_type->fields[position],
+                               .expr = change->analyzer ? change->source_columns.items[position].expr : NULL};
         TRY_ALLOC(list_push(change->arena, &clause->assignments, expanded), error);
     }
     return SERAC_OK;
@@ -109,44 +100,6 @@ static serac_status bind_assignment(row_statement *change, row_clause *clause, s
     return SERAC_OK;
 }
 
-static bool is_ambiguous(const row_statement *change, sql_span span, const sql_token *token)
-{
-    if (!sql_token_is_name(token) || (token > span.first && sql_token_is_any(token - 1, ". :: AS")) ||
-        sql_token_is_any(token + 1, "( := =>") || token[1].kind == SQL_STRING)
-        return false;
-    slice name = slice_from_string(token->text);
-    if (sql_token_is(token + 1, ".") && (text_is_word(name, change->alias) || text_is_word(name, change->source_alias)))
-        return false;
-    return type_find_name(change->source_type, token->text) >= 0 &&
-           type_find_name(change->target.table->metadata->schema->type, token->text) >= 0;
-}
-
-/* A clause for unmatched rows sees one side of the join, so a name that both sides have means that side's. A span with
- * a subquery or a parameter is left as it is. */
-static serac_status qualify(const row_statement *change, const char *alias, sql_span *span, serac_error *error)
-{
-    bool ambiguous = false;
-    for (const sql_token *token = span->first; token != span->end; token++) {
-        if (sql_token_is(token, "SELECT") || token->kind == SQL_PARAMETER)
-            return SERAC_OK;
-        ambiguous |= is_ambiguous(change, *span, token);
-    }
-    if (!ambiguous)
-        return SERAC_OK;
-    buffer text = {0};
-    size_t copied = span->first->start;
-    for (const sql_token *token = span->first; token != span->end; token++) {
-        buffer_append(&text, span->script + copied, token->start - copied);
-        if (is_ambiguous(change, *span, token)) {
-            sql_append_identifier(&text, alias, '"');
-            buffer_append_byte(&text, '.');
-        }
-        buffer_append(&text, span->script + token->start, token->end - token->start);
-        copied = token->end;
-    }
-    return tokenize(change->arena, &text, span, error);
-}
-
 /* An updated row passes through DuckDB, which has no such type and would give it back as null. */
 static serac_status refuse_empty_structs(const data_type *type, serac_error *error)
 {
@@ -160,26 +113,83 @@ static serac_status refuse_empty_structs(const data_type *type, serac_error *err
     return SERAC_OK;
 }
 
-static serac_status bind_clause(row_statement *change, row_clause *clause, serac_error *error)
+/* `columns` holds what each kind of clause can name. `*span` is empty for a clause without a condition. */
+static serac_status bind_piece(const row_statement *change, const sql_outputs *columns, clause_match match,
+                               bool is_condition, sql_span *span, const sql_expr **expr, serac_error *error)
 {
-    const char *visible = clause->match == WHEN_NOT_MATCHED ? change->source_alias : change->alias;
+    if (!span->first)
+        return SERAC_OK;
+    if (!change->analyzer) {
+        const char *visible = match == WHEN_NOT_MATCHED ? change->source_alias : change->alias;
+        return match == WHEN_MATCHED ? SERAC_OK : merge_qualify(change, visible, span, error);
+    }
+    if (!is_condition)
+        return sql_analyze_expression(change->analyzer, &columns[match], span->expr, expr, error);
+    const char *clause = change->command == COMMAND_MERGE ? "MERGE" : "WHERE";
+    return sql_analyze_condition(change->analyzer, &columns[match], span->expr, clause, expr, error);
+}
+
+static serac_status bind_clause(row_statement *change, const sql_outputs *columns, row_clause *clause,
+                                serac_error *error)
+{
     if (clause->action == THEN_UPDATE)
         TRY(refuse_empty_structs(change->target.table->metadata->schema->type, error));
-    if (clause->match != WHEN_MATCHED)
-        TRY(qualify(change, visible, &clause->condition, error));
+    TRY(bind_piece(change, columns, clause->match, true, &clause->condition, &clause->test, error));
     if (clause->star)
         return expand_star(change, clause, error);
     for (size_t i = 0; i < clause->assignments.count; i++) {
+        assignment *given = &clause->assignments.items[i];
         TRY(bind_assignment(change, clause, i, error));
-        if (clause->match != WHEN_MATCHED)
-            TRY(qualify(change, visible, &clause->assignments.items[i].value, error));
+        if (!is_default(given))
+            TRY(bind_piece(change, columns, clause->match, false, &given->value, &given->expr, error));
+    }
+    return SERAC_OK;
+}
+
+static serac_status gather_target(row_statement *change, sql_outputs *both, serac_error *error)
+{
+    bool is_renamed = change->name.count > 0 && change->alias != change->name.parts[change->name.count - 1];
+    table_name name = change->target.table->name;
+    string_list qualifier = {0};
+    TRY_ALLOC(is_renamed || list_push(change->arena, &qualifier, catalog_name(change->target.table->catalog)), error);
+    for (size_t i = 0; !is_renamed && i < name.space.count; i++)
+        TRY_ALLOC(list_push(change->arena, &qualifier, name.space.levels[i]), error);
+    TRY_ALLOC(list_push(change->arena, &qualifier, is_renamed ? change->alias : name.name), error);
+    TRY(sql_scan_table(change->analyzer, &change->read, &change->scan, error));
+    for (size_t i = 0; i < change->scan.outputs.count; i++) {
+        sql_output *output = &change->scan.outputs.items[i];
+        output->qualifier = qualifier.items;
+        output->qualifier_count = qualifier.count;
+        TRY_ALLOC(list_push(change->arena, both, *output), error);
+    }
+    return SERAC_OK;
+}
+
+/* Makes the source's outputs stand for the staged columns. */
+static serac_status gather_source(row_statement *change, sql_outputs *both, serac_error *error)
+{
+    for (size_t i = 0; i < change->source_columns.count; i++) {
+        sql_output *output = &change->source_columns.items[i];
+        TRY(sql_new_column(change->analyzer, output->name, output->expr->type, &output->expr, error));
+        TRY_ALLOC(output->expr->column->duckdb = arena_printf(change->arena, "s%zu", i), error);
+        TRY_ALLOC(list_push(change->arena, both, *output), error);
     }
     return SERAC_OK;
 }
 
 serac_status row_statement_bind(row_statement *change, serac_error *error)
 {
+    sql_outputs columns[WHEN_NOT_MATCHED_BY_SOURCE + 1] = {0};
+    TRY(sql_query_new(change->statement, &change->query, error));
+    if (change->statement->in.is_spark) {
+        TRY(sql_analyzer_new(change->query, &change->analyzer, error));
+        TRY(gather_target(change, &columns[WHEN_MATCHED], error));
+        TRY(gather_source(change, &columns[WHEN_MATCHED], error));
+        columns[WHEN_NOT_MATCHED] = change->source_columns;
+        columns[WHEN_NOT_MATCHED_BY_SOURCE] = change->scan.outputs;
+    }
+    TRY(bind_piece(change, columns, WHEN_MATCHED, true, &change->condition, &change->test, error));
     for (size_t i = 0; i < change->clauses.count; i++)
-        TRY(bind_clause(change, &change->clauses.items[i], error));
+        TRY(bind_clause(change, columns, &change->clauses.items[i], error));
     return SERAC_OK;
 }

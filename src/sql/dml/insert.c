@@ -3,7 +3,7 @@
 #include "sql/dml/row_statement.h"
 #include "sql/dml/values.h"
 #include "sql/names.h"
-#include "sql/query.h"
+#include "sql/piece.h"
 #include "sql/settings.h"
 #include "sql/statement_table.h"
 
@@ -14,14 +14,14 @@ typedef struct partition_entry {
 } partition_entry;
 
 typedef struct insertion {
-    sql_span with; /* common table expressions in front of INSERT, as Spark allows */
+    sql_span with;                /* common table expressions in front of INSERT, as Spark allows */
+    syntax_relation *definitions; /* the same in Spark's dialect */
     bool overwrite;
     sql_name name;
     LIST(partition_entry) partitions;
     string_list columns;
     bool by_name;
     sql_span replace_where;
-    sql_span source;
 
     sql_target target;
     LIST(field) fields;    /* those with constants, then those of the source */
@@ -34,7 +34,7 @@ static serac_status parse_partitions(sql_parser *in, insertion *insert, serac_er
         partition_entry entry = {0};
         TRY(sql_parse_identifier(in, &entry.column, error));
         if (sql_accept(in, "="))
-            TRY(sql_parse_span(in, ",", "a value", &entry.constant, error));
+            TRY(sql_parse_expression(in, ",", "a value", &entry.constant, error));
         TRY_ALLOC(list_push(in->arena, &insert->partitions, entry), error);
     } while (sql_accept(in, ","));
     return sql_expect(in, ")", error);
@@ -45,6 +45,7 @@ static bool sees_columns(const sql_parser *in)
     return sql_sees(in, "(") && sql_token_is_name(in->at + 1) && sql_token_is_any(in->at + 2, ", )");
 }
 
+/* Stops at the source, which is read once the columns are known. */
 static serac_status parse_insert(sql_parser *in, insertion *insert, serac_error *error)
 {
     insert->overwrite = sql_accept(in, "OVERWRITE");
@@ -59,11 +60,8 @@ static serac_status parse_insert(sql_parser *in, insertion *insert, serac_error 
     else if (!sql_accept(in, "BY POSITION"))
         insert->by_name = sql_accept(in, "BY NAME");
     if (!insert->overwrite && sql_accept(in, "REPLACE WHERE"))
-        TRY(sql_parse_span(in, "SELECT VALUES WITH TABLE", "a condition", &insert->replace_where, error));
-    if (!sql_sees_query(in))
-        return sql_fail_expected(in, "VALUES or a query", error);
-    TRY(sql_parse_span(in, "", "a query", &insert->source, error));
-    return sql_expect_end(in, error);
+        TRY(sql_parse_expression(in, "SELECT VALUES WITH TABLE", "a condition", &insert->replace_where, error));
+    return sql_sees_query(in) ? SERAC_OK : sql_fail_expected(in, "VALUES or a query", error);
 }
 
 static bool has_field(const insertion *insert, int32_t id)
@@ -138,22 +136,28 @@ static const data_type *source_type(arena *arena, const insertion *insert)
 static serac_status open_source(sql_statement *statement, insertion *insert, batch_stream **rows, serac_error *error)
 {
     const data_type *type;
+    bool by_position = !insert->by_name && insert->columns.count == 0;
     if (!insert->by_name && !insert->with.first) {
         TRY_ALLOC(type = source_type(statement->arena, insert), error);
-        TRY(sql_values_read(statement, insert->source, type, rows, error));
+        TRY(sql_values_read(statement, statement->in, type, by_position, rows, error));
         if (*rows)
             return SERAC_OK;
     }
-    sql_query *query;
-    TRY(sql_query_new(statement, &query, error));
-    TRY(sql_query_append_with(query, insert->with, insert->source, error));
+    sql_span source;
+    sql_prepared prepared;
+    TRY(sql_parse_query(&statement->in, &source, error));
+    if (insert->definitions) {
+        insert->definitions->input = source.relation;
+        source.relation = insert->definitions;
+    }
+    TRY(sql_prepare_query(statement, insert->with, source, &prepared, error));
     if (insert->by_name) {
-        TRY(sql_query_describe(query, &type, error));
+        TRY(sql_prepared_type(&prepared, &type, error));
         for (size_t i = 0; i < type->field_count; i++)
             TRY(add_field(statement->arena, insert, type->fields[i].name, error));
     }
     TRY_ALLOC(type = source_type(statement->arena, insert), error);
-    return sql_query_run_as(query, type, rows, error);
+    return sql_prepared_store(&prepared, type, by_position, rows, error);
 }
 
 /* The rows of the source, with the constants of the PARTITION clause in front. */
@@ -255,6 +259,11 @@ serac_status sql_insert(sql_statement *statement, serac_error *error)
     insertion insert = {0};
     if (!sql_token_is(statement->first, "INSERT"))
         insert.with = (sql_span){statement->in.script, statement->first, statement->in.at - 1};
+    if (insert.with.first && statement->in.is_spark) {
+        statement->in.at = statement->first;
+        TRY(syntax_parse_with(&statement->in, &insert.definitions, error));
+        TRY(sql_expect(&statement->in, "INSERT", error));
+    }
     TRY(parse_insert(&statement->in, &insert, error));
     TRY(sql_open_target(statement, &insert.name, &insert.target, error));
     TRY(bind_fields(statement, &insert, error));

@@ -17,7 +17,7 @@ static serac_status parse_assignments(sql_parser *in, row_clause *clause, serac_
         assignment parsed = {0};
         TRY(sql_parse_name(in, &parsed.name, error));
         TRY(sql_expect(in, "=", error));
-        TRY(sql_parse_span(in, ", WHERE WHEN", "a value", &parsed.value, error));
+        TRY(sql_parse_expression(in, ", WHERE WHEN", "a value", &parsed.value, error));
         TRY_ALLOC(list_push(in->arena, &clause->assignments, parsed), error);
     } while (sql_accept(in, ","));
     return SERAC_OK;
@@ -38,7 +38,7 @@ static serac_status parse_insertion(sql_parser *in, row_clause *clause, serac_er
     size_t count = 0;
     do {
         sql_span span;
-        TRY(sql_parse_span(in, ",", "a value", &span, error));
+        TRY(sql_parse_expression(in, ",", "a value", &span, error));
         if (!listed)
             TRY_ALLOC(list_push(in->arena, &clause->assignments, (assignment){0}), error);
         if (count < clause->assignments.count)
@@ -86,7 +86,7 @@ static serac_status parse_clause(row_statement *change, serac_error *error)
                                "this clause can never apply: an earlier one of its kind has no condition");
     }
     if (sql_accept(in, "AND"))
-        TRY(sql_parse_span(in, "THEN", "a condition", &clause.condition, error));
+        TRY(sql_parse_expression(in, "THEN", "a condition", &clause.condition, error));
     TRY(sql_expect(in, "THEN", error));
     TRY(parse_action(in, &clause, error));
     TRY_ALLOC(list_push(in->arena, &change->clauses, clause), error);
@@ -115,10 +115,10 @@ static serac_status parse_merge(row_statement *change, serac_error *error)
     TRY(sql_expect(in, "INTO", error));
     TRY(parse_target(change, "USING", error));
     TRY(sql_expect(in, "USING", error));
-    TRY(sql_parse_span(in, "ON WHEN", "a table or a query", &change->source, error));
+    TRY(sql_parse_table(in, "ON WHEN", &change->source, error));
     change->source_alias = source_alias(change->source);
     TRY(sql_expect(in, "ON", error));
-    TRY(sql_parse_span(in, "WHEN", "a condition", &change->condition, error));
+    TRY(sql_parse_expression(in, "WHEN", "a condition", &change->condition, error));
     do
         TRY(parse_clause(change, error));
     while (in->at->kind != SQL_END);
@@ -141,6 +141,6 @@ serac_status row_statement_parse(row_statement *change, serac_error *error)
     TRY_ALLOC(list_push(in->arena, &change->clauses, clause), error);
     /* The stops keep a clause of another dialect from becoming a part of the query. */
     if (sql_accept(in, "WHERE"))
-        TRY(sql_parse_span(in, "LIMIT ORDER RETURNING", "a condition", &change->condition, error));
+        TRY(sql_parse_expression(in, "LIMIT ORDER RETURNING", "a condition", &change->condition, error));
     return sql_expect_end(in, error);
 }

@@ -2,8 +2,10 @@
  * it: in one CASE, DuckDB would first cast the values of different clauses to a common type. A column of the target
  * that no clause needs is not read. */
 #include "arrow/conform.h"
+#include "sql/assign.h"
 #include "sql/dml/row_statement.h"
 #include "sql/literal.h"
+#include "sql/lower/lower.h"
 #include "types/metadata_columns.h"
 
 /* What a column of the query holds, after the first. With neither member it is null. */
@@ -18,21 +20,38 @@ typedef struct query_builder {
     buffer *text;
     LIST(field) outputs;
     LIST(output_source) sources; /* of each */
+    field *given;                /* the outputs before they are cast; their types are known in Spark's dialect */
     size_t *kept;                /* for each column of the table: the output with its present value, or 0 */
     size_t *starred;             /* likewise, with the source's value for every clause that has a star */
 } query_builder;
 
-static void append_target_column(const query_builder *state, const char *name)
+static void append_qualified(buffer *text, const char *alias, const char *name)
 {
-    sql_append_identifier(state->text, state->change->alias, '"');
-    buffer_append_byte(state->text, '.');
-    sql_append_identifier(state->text, name, '"');
+    sql_append_identifier(text, alias, '"');
+    buffer_append_byte(text, '.');
+    sql_append_identifier(text, name, '"');
 }
 
-static serac_status append_enclosed(const query_builder *state, sql_span span, serac_error *error)
+static void append_target_column(const query_builder *state, const char *name)
+{
+    const row_statement *change = state->change;
+    if (!change->analyzer)
+        append_qualified(state->text, change->alias, name);
+    for (size_t i = 0; i < change->scan.outputs.count; i++) {
+        const sql_output *output = &change->scan.outputs.items[i];
+        if (strcmp(output->name, name) == 0) {
+            output->expr->column->is_used = true;
+            sql_lower_column(state->text, output->expr);
+            return;
+        }
+    }
+}
+
+/* `expr` is NULL in DuckDB's dialect. */
+static serac_status append_enclosed(const query_builder *state, sql_span span, const sql_expr *expr, serac_error *error)
 {
     buffer_append_byte(state->text, '(');
-    TRY(sql_query_append_span(state->query, span, error));
+    TRY(expr ? sql_lower_expression(state->query, expr, error) : sql_query_append_span(state->query, span, error));
     buffer_append_byte(state->text, ')');
     return SERAC_OK;
 }
@@ -53,7 +72,7 @@ static serac_status append_when(const query_builder *state, const row_clause *cl
     append_match(state, clause->match);
     if (clause->condition.first) {
         buffer_append_string(state->text, " THEN ");
-        TRY(append_enclosed(state, clause->condition, error));
+        TRY(append_enclosed(state, clause->condition, clause->test, error));
         buffer_append_string(state->text, " END");
     }
     buffer_append_string(state->text, " THEN ");
@@ -77,12 +96,15 @@ static serac_status append_choice(const query_builder *state, serac_error *error
     return SERAC_OK;
 }
 
-/* Whether a clause's condition calls a function or holds a query, and so may give another answer each time. */
+/* Whether a clause's condition may give another answer each time. In DuckDB's dialect, any function or query may. */
 static bool has_unrepeatable_condition(const row_statement *change)
 {
     for (size_t i = 0; i < change->clauses.count; i++) {
+        const sql_expr *test = change->clauses.items[i].test;
         sql_span condition = change->clauses.items[i].condition;
-        for (const sql_token *token = condition.first; token && token < condition.end; token++) {
+        if (test && test->holds & (HOLDS_VOLATILE | HOLDS_SUBQUERY))
+            return true;
+        for (const sql_token *token = condition.first; !test && token && token < condition.end; token++) {
             if (sql_token_is_any(token, "SELECT FROM TABLE") ||
                 (sql_token_is_name(token) && sql_token_is(token + 1, "(") && !sql_token_is_any(token, "AND OR NOT IN")))
                 return true;
@@ -106,9 +128,13 @@ static const assignment *find_assignment(const row_clause *clause, int32_t field
     return NULL;
 }
 
-static bool is_default(const assignment *given)
+/* What DuckDB calls a struct's field. */
+static void append_field_name(const query_builder *state, const data_type *record, const field *member, char quote)
 {
-    return given->value.first + 1 == given->value.end && sql_token_is(given->value.first, "DEFAULT");
+    if (state->change->analyzer)
+        buffer_printf(state->text, "%cf%td%c", quote, type_find_id(record, member->id) + 1, quote);
+    else
+        sql_append_identifier(state->text, member->name, quote);
 }
 
 static void append_present_value(const query_builder *state, const schema_column *column)
@@ -120,34 +146,52 @@ static void append_present_value(const query_builder *state, const schema_column
     buffer_append_string(state->text, "struct_extract(");
     append_present_value(state, column->parent);
     buffer_append_string(state->text, ", ");
-    sql_append_string(state->text, slice_from_string(column->field->name));
+    append_field_name(state, column->parent->field->type, column->field, '\'');
     buffer_append_byte(state->text, ')');
 }
 
-static serac_status append_new_value(const query_builder *state, const row_clause *clause, const field *changed,
+static serac_status append_given(const query_builder *state, const assignment *given, field *changed,
+                                 serac_error *error)
+{
+    if (given->expr)
+        changed->type = given->expr->type;
+    if (given->in_source && !given->expr)
+        append_qualified(state->text, state->change->source_alias, given->in_source->name);
+    else if (!is_default(given))
+        return append_enclosed(state, given->value, given->expr, error);
+    else if (!changed->write_default)
+        buffer_append_string(state->text, "NULL");
+    else if (type_is_nested(changed->type))
+        return fail(error, SERAC_UNSUPPORTED, "cannot set %s to its default, which is not a primitive", changed->name);
+    else
+        sql_append_constant(state->text, changed->type, changed->write_default);
+    return SERAC_OK;
+}
+
+/* In Spark's dialect, gives `changed` the type of the value. */
+static serac_status append_new_value(const query_builder *state, const row_clause *clause, field *changed,
                                      serac_error *error)
 {
     bool has_inner;
     const assignment *given = find_assignment(clause, changed->id, &has_inner);
-    if (given && !is_default(given))
-        return append_enclosed(state, given->value, error);
-    if (given && changed->write_default && type_is_nested(changed->type))
-        return fail(error, SERAC_UNSUPPORTED, "cannot set %s to its default, which is not a primitive", changed->name);
-    if (given && changed->write_default) {
-        sql_append_constant(state->text, changed->type, changed->write_default);
-    } else if (given) {
-        buffer_append_string(state->text, "NULL");
-    } else if (!has_inner) {
+    if (given)
+        return append_given(state, given, changed, error);
+    if (!has_inner) {
         append_present_value(state, schema_find_id(state->change->target.table->metadata->schema, changed->id));
-    } else {
-        for (size_t i = 0; i < changed->type->field_count; i++) {
-            buffer_append_string(state->text, i ? ", " : "struct_pack(");
-            sql_append_identifier(state->text, changed->type->fields[i].name, '"');
-            buffer_append_string(state->text, " := ");
-            TRY(append_new_value(state, clause, &changed->type->fields[i], error));
-        }
-        buffer_append_byte(state->text, ')');
+        return SERAC_OK;
     }
+    arena *arena = state->change->arena;
+    const data_type *record = changed->type;
+    field *members;
+    TRY_ALLOC(members = arena_copy(arena, record->fields, record->field_count * sizeof *members), error);
+    for (size_t i = 0; i < record->field_count; i++) {
+        buffer_append_string(state->text, i ? ", " : "struct_pack(");
+        append_field_name(state, record, &members[i], '"');
+        buffer_append_string(state->text, " := ");
+        TRY(append_new_value(state, clause, &members[i], error));
+    }
+    buffer_append_byte(state->text, ')');
+    TRY_ALLOC(changed->type = type_nested(arena, TYPE_STRUCT, members, record->field_count), error);
     return SERAC_OK;
 }
 
@@ -234,7 +278,7 @@ static serac_status append_output(const query_builder *state, size_t output, ser
     } else if (!source.clause) {
         buffer_append_string(state->text, "NULL");
     } else if (change->command != COMMAND_MERGE) {
-        TRY(append_new_value(state, source.clause, &state->outputs.items[output], error));
+        TRY(append_new_value(state, source.clause, &state->given[output], error));
     } else {
         buffer_append_string(state->text, "CASE WHEN ");
         TRY(append_choice(state, error));
@@ -246,7 +290,7 @@ static serac_status append_output(const query_builder *state, size_t output, ser
             }
         }
         buffer_append_string(state->text, ") THEN ");
-        TRY(append_new_value(state, source.clause, &state->outputs.items[output], error));
+        TRY(append_new_value(state, source.clause, &state->given[output], error));
         buffer_append_string(state->text, " END");
     }
     return SERAC_OK;
@@ -274,7 +318,7 @@ static serac_status append_clause_values(const query_builder *state, size_t inde
             continue;
         buffer_printf(state->text, ", value%zu := ", i);
         if (gives_output(clause, state->sources.items[i]))
-            TRY(append_new_value(state, clause, &state->outputs.items[i], error));
+            TRY(append_new_value(state, clause, &state->given[i], error));
         else
             buffer_append_string(state->text, "NULL");
     }
@@ -306,16 +350,18 @@ static serac_status append_outputs_choosing_once(const query_builder *state, ser
 
 /* ---- The rows. */
 
-static serac_status append_target(const query_builder *state, const row_change *rows, const expression *filter,
-                                  sql_source **read, serac_error *error)
+static serac_status append_target(const query_builder *state, sql_source **read, serac_error *error)
 {
-    const char *columns[] = {"_file", "_pos", "_row_id"};
-    sql_table_read target = {rows->table, rows->head, .metadata_columns = {columns, rows->has_lineage ? 3 : 2},
-                             .filter = filter};
+    const row_statement *change = state->change;
     buffer_append_string(state->text, " FROM ");
-    TRY(sql_query_append_table(state->query, &target, read, error));
+    if (change->analyzer) {
+        TRY(sql_lower_from(state->query, change->scan.plan, error));
+        *read = state->query->sources.items[state->query->sources.count - 1];
+        return SERAC_OK;
+    }
+    TRY(sql_query_append_table(state->query, &change->read, read, error));
     buffer_append_string(state->text, " AS ");
-    sql_append_identifier(state->text, state->change->alias, '"');
+    sql_append_identifier(state->text, change->alias, '"');
     return SERAC_OK;
 }
 
@@ -326,9 +372,9 @@ static serac_status append_join(const query_builder *state, serac_error *error)
     buffer_printf(state->text, " %s JOIN %s AS ",
                   joins[has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE)][has_clause(change, WHEN_NOT_MATCHED)],
                   change->staged_source);
-    sql_append_identifier(state->text, change->source_alias, '"');
+    sql_append_identifier(state->text, change->analyzer ? "source" : change->source_alias, '"');
     buffer_append_string(state->text, " ON ");
-    return append_enclosed(state, change->condition, error);
+    return append_enclosed(state, change->condition, change->test, error);
 }
 
 /* Every matched pair is given, even when no clause applies, so that a second match is always found. */
@@ -357,21 +403,20 @@ static serac_status prepare_conform(row_statement *change, row_clause *clause, c
     return conform_prepare(change->arena, given, change->target.table->metadata->schema->type, &clause->conform, error);
 }
 
-serac_status row_statement_query(row_statement *change, const row_change *rows, const expression *filter,
-                                 sql_source **read, batch_stream **result, serac_error *error)
+serac_status row_statement_query(row_statement *change, const row_change *rows, sql_source **read,
+                                 batch_stream **result, serac_error *error)
 {
-    query_builder state = {change};
+    query_builder state = {change, change->query, &change->query->text};
     size_t column_count = rows->metadata->schema->type->field_count;
     TRY_ALLOC(state.kept = arena_new(change->arena, size_t, column_count), error);
     TRY_ALLOC(state.starred = arena_new(change->arena, size_t, column_count), error);
-    TRY(sql_query_new(change->statement, &state.query, error));
-    state.text = &state.query->text;
     state.query->target_alias = change->alias;
     state.query->target_type = rows->metadata->schema->type;
     bool chooses_once = has_unrepeatable_condition(change);
     TRY(output_all(&state, rows->has_lineage, error));
+    TRY_ALLOC(state.given = arena_copy(change->arena, state.outputs.items, state.outputs.count * sizeof(field)), error);
     TRY(chooses_once ? append_outputs_choosing_once(&state, error) : append_outputs(&state, error));
-    TRY(append_target(&state, rows, filter, read, error));
+    TRY(append_target(&state, read, error));
     if (change->command == COMMAND_MERGE) {
         TRY(append_join(&state, error));
         if (chooses_once)
@@ -380,11 +425,13 @@ serac_status row_statement_query(row_statement *change, const row_change *rows, 
             TRY(append_join_filter(&state, error));
     } else if (change->condition.first) {
         buffer_append_string(state.text, " WHERE ");
-        TRY(append_enclosed(&state, change->condition, error));
+        TRY(append_enclosed(&state, change->condition, change->test, error));
     }
     const data_type *type;
     TRY_ALLOC(type = type_nested(change->arena, TYPE_STRUCT, state.outputs.items, state.outputs.count), error);
-    TRY(sql_query_run_as(state.query, type, result, error));
+    data_type given = {TYPE_STRUCT, .fields = state.given, .field_count = state.outputs.count};
+    sql_assignment how = {type, change->analyzer ? &given : NULL, .names_places = true};
+    TRY(sql_assign(state.query, &how, result, error));
     for (size_t i = 0; i < change->clauses.count; i++) {
         if (change->clauses.items[i].action != THEN_DELETE)
             TRY(prepare_conform(change, &change->clauses.items[i], (*result)->type, error));

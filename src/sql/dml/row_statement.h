@@ -7,7 +7,7 @@
 
 #include "sql/dml/target.h"
 #include "sql/names.h"
-#include "sql/query.h"
+#include "sql/piece.h"
 #include "table/write/row_change.h"
 
 typedef enum clause_match {
@@ -25,13 +25,18 @@ typedef enum clause_action {
 typedef struct assignment {
     sql_name name; /* no parts in an INSERT without a column list */
     sql_span value;
-    const schema_column *column; /* once bound */
+
+    /* Once bound. */
+    const schema_column *column;
+    const field *in_source; /* in place of a value, for a star */
+    const sql_expr *expr;   /* in Spark's dialect; NULL for DEFAULT */
 } assignment;
 
 typedef struct row_clause {
     clause_match match;
     clause_action action;
-    sql_span condition; /* `first` is NULL for none */
+    sql_span condition;   /* `first` is NULL for none */
+    const sql_expr *test; /* the same once bound, in Spark's dialect */
     bool star;
     LIST(assignment) assignments;
 
@@ -57,6 +62,14 @@ typedef struct row_statement {
     sql_span condition; /* WHERE or ON; `first` is NULL for none */
     LIST(row_clause) clauses;
     sql_target target;
+    sql_query *query;
+    sql_table_read read; /* of the target */
+
+    /* In Spark's dialect alone. */
+    sql_analyzer *analyzer;
+    sql_rowset scan;
+    sql_outputs source_columns;
+    const sql_expr *test; /* the condition */
 
     /* MERGE alone. */
     bool evolves;
@@ -77,6 +90,12 @@ enum {
 
 /* A column that is true in every row of the staged source, and so null where a target row has no match. */
 #define SOURCE_MARKER "__serac_in_source"
+
+static inline bool is_default(const assignment *given)
+{
+    return given->value.first && given->value.first + 1 == given->value.end &&
+           sql_token_is(given->value.first, "DEFAULT");
+}
 
 static inline bool has_clause(const row_statement *change, clause_match match)
 {
@@ -102,12 +121,15 @@ serac_status merge_prune_target(row_statement *change, const expression **filter
 
 /* assignments.c: adds to the table the source's columns that the clauses assign. */
 serac_status merge_evolve_schema(row_statement *change, serac_error *error);
-/* Expands stars, finds each assignment's column, and makes each bare name mean the side that its clause can see. */
+/* Expands stars, finds each assignment's column, and makes each name mean the side that its clause can see. */
 serac_status row_statement_bind(row_statement *change, serac_error *error);
+
+/* qualify.c */
+serac_status merge_qualify(const row_statement *change, const char *alias, sql_span *span, serac_error *error);
 
 /* query.c: starts the query. `read` gets the target's place in it. The caller closes `*result`, if it was set, even on
  * failure. */
-serac_status row_statement_query(row_statement *change, const row_change *rows, const expression *filter,
-                                 sql_source **read, batch_stream **result, serac_error *error);
+serac_status row_statement_query(row_statement *change, const row_change *rows, sql_source **read,
+                                 batch_stream **result, serac_error *error);
 
 #endif

@@ -106,13 +106,15 @@ static serac_status apply_batch(void *argument, vector *batch, serac_error *erro
 static serac_status run_query(runner *state, serac_error *error)
 {
     row_statement *change = &state->change;
-    const expression *filter = NULL;
+    const char *columns[] = {"_file", "_pos", "_row_id"};
+    const row_change *rows = &state->rows;
+    change->read = (sql_table_read){rows->table, rows->head, .metadata_columns = {columns, rows->has_lineage ? 3 : 2}};
     if (change->command == COMMAND_MERGE)
-        TRY(merge_prune_target(change, &filter, error));
+        TRY(merge_prune_target(change, &change->read.filter, error));
     TRY(row_statement_bind(change, error));
     sql_source *read;
     batch_stream *result = NULL;
-    serac_status status = row_statement_query(change, &state->rows, filter, &read, &result, error);
+    serac_status status = row_statement_query(change, rows, &read, &result, error);
     if (status == SERAC_OK)
         status = stream_for_each(result, apply_batch, state, error);
     stream_close(result);

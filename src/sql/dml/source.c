@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "sql/dml/row_statement.h"
+#include "sql/lower/lower.h"
 #include "table/write/key_filter.h"
 
 static serac_status run_and_visit(sql_query *query, batch_visitor *visit, void *argument, serac_error *error)
@@ -12,18 +13,37 @@ static serac_status run_and_visit(sql_query *query, batch_visitor *visit, void *
     return stream_consume(rows, visit, argument, error);
 }
 
+/* In Spark's dialect the staged columns are called s0, s1 and so on, and the statement names them as the source did. */
+static serac_status append_analysed(row_statement *change, const sql_prepared *source, serac_error *error)
+{
+    buffer *text = &source->query->text;
+    change->source_columns = source->rowset.outputs;
+    TRY(sql_lower_rowset(source->analyzer, &source->rowset, error));
+    buffer_append_string(text, ") AS source(");
+    for (size_t i = 0; i < change->source_columns.count; i++)
+        buffer_printf(text, "%ss%zu", i ? ", " : "", i);
+    buffer_append_byte(text, ')');
+    return sql_prepared_type(source, &change->source_type, error);
+}
+
 serac_status merge_stage_source(row_statement *change, serac_error *error)
 {
     char uuid[UUID_TEXT_SIZE];
     const char *name;
-    sql_query *query;
+    sql_prepared source = {0};
     TRY(random_uuid(uuid, error));
     TRY_ALLOC(name = arena_printf(change->arena, "\"source-%s\"", uuid), error);
-    TRY(sql_query_new(change->statement, &query, error));
-    buffer_printf(&query->text, "CREATE TABLE %s AS SELECT *, true AS " SOURCE_MARKER " FROM ", name);
-    TRY(sql_query_append_from(query, change->source, error));
+    TRY(change->source.is_spark ? sql_prepare_table(change->statement, change->source, &source, error)
+                                : sql_query_new(change->statement, &source.query, error));
+    sql_query *query = source.query;
+    buffer_printf(&query->text, "CREATE TABLE %s AS SELECT *, true AS " SOURCE_MARKER " FROM %s", name,
+                  source.analyzer ? "(" : "");
+    TRY(source.analyzer ? append_analysed(change, &source, error)
+                        : sql_query_append_from(query, change->source, error));
     TRY(run_and_visit(query, NULL, NULL, error));
     change->staged_source = name;
+    if (source.analyzer)
+        return SERAC_OK;
 
     TRY(sql_query_new(change->statement, &query, error));
     buffer_printf(&query->text, "SELECT * EXCLUDE (" SOURCE_MARKER ") FROM %s", name);
@@ -42,20 +62,16 @@ void merge_drop_source(row_statement *change)
 
 /* ---- The join's keys. */
 
-/* Passes "alias.column" of either side, or a bare name that one side alone has. */
-static bool accept_column(const row_statement *change, sql_parser *in, join_key *key)
+/* Takes "alias.column" of either side, or a bare name that one side alone has. */
+static bool take_column(const row_statement *change, const syntax_expr *tree, join_key *key)
 {
-    const char *qualifier = NULL;
-    if (sql_token_is_name(in->at) && sql_token_is(in->at + 1, ".")) {
-        qualifier = in->at->text;
-        in->at += 2;
-    }
-    if (!sql_token_is_name(in->at))
+    if (tree->kind != SYNTAX_NAME || tree->name.count > 2)
         return false;
+    const char *qualifier = tree->name.count == 2 ? tree->name.parts[0] : NULL;
+    const char *name = tree->name.parts[tree->name.count - 1];
     const data_type *target = change->target.table->metadata->schema->type;
-    ptrdiff_t in_target = type_find_name(target, in->at->text);
-    ptrdiff_t in_source = type_find_name(change->source_type, in->at->text);
-    in->at++;
+    ptrdiff_t in_target = type_find_name(target, name);
+    ptrdiff_t in_source = type_find_name(change->source_type, name);
     if (qualifier && !text_is_word(slice_from_string(qualifier), change->alias))
         in_target = -1;
     if (qualifier && !text_is_word(slice_from_string(qualifier), change->source_alias))
@@ -67,56 +83,19 @@ static bool accept_column(const row_statement *change, sql_parser *in, join_key 
     return (in_target >= 0) != (in_source >= 0);
 }
 
-static bool read_equality(const row_statement *change, sql_span span, join_key *key)
-{
-    sql_parser in = {change->arena, span.script, span.first};
-    if (!accept_column(change, &in, key))
-        return false;
-    key->null_matches_null = sql_accept(&in, "< = >") || sql_accept(&in, "IS NOT DISTINCT FROM");
-    if (!key->null_matches_null && !sql_accept(&in, "= =") && !sql_accept(&in, "="))
-        return false;
-    return accept_column(change, &in, key) && in.at == span.end && key->in_target && key->in_source;
-}
-
-static serac_status find_keys(row_statement *change, sql_span condition, size_t depth, serac_error *error);
-
-static serac_status find_key(row_statement *change, sql_span conjunct, size_t depth, serac_error *error)
-{
-    join_key key = {0};
-    if (read_equality(change, conjunct, &key)) {
-        TRY_ALLOC(list_push(change->arena, &change->keys, key), error);
-        return SERAC_OK;
-    }
-    sql_parser in = {change->arena, conjunct.script, conjunct.first};
-    sql_span inner;
-    if (depth < 8 && sql_accept(&in, "(") && !sql_token_is_any(in.at, "SELECT WITH FROM") &&
-        sql_parse_span(&in, "", "", &inner, NULL) == SERAC_OK && in.at + 1 == conjunct.end)
-        return find_keys(change, inner, depth + 1, error);
-    return SERAC_OK;
-}
-
 /* Looks at each part of a condition that is an AND of parts. */
-static serac_status find_keys(row_statement *change, sql_span condition, size_t depth, serac_error *error)
+static serac_status find_keys(row_statement *change, const syntax_expr *condition, serac_error *error)
 {
-    size_t earlier = change->keys.count;
-    sql_parser in = {change->arena, condition.script, condition.first};
-    bool is_upper_limit = false;
-    while (in.at < condition.end) {
-        sql_span part;
-        TRY(sql_parse_span(&in, "AND OR BETWEEN WHEN", "a condition", &part, error));
-        if (sql_sees(&in, "OR")) {
-            change->keys.count = earlier;
-            return SERAC_OK;
-        }
-        bool has_range = sql_accept(&in, "BETWEEN");
-        if (has_range)
-            TRY(sql_parse_span(&in, "AND", "a value", &part, error));
-        else if (!is_upper_limit)
-            TRY(find_key(change, part, depth, error));
-        is_upper_limit = has_range;
-        if (!sql_accept(&in, "AND"))
-            break;
-    }
+    if (!condition || !condition->is_operator)
+        return SERAC_OK;
+    const char *name = condition->name.parts[0];
+    const syntax_exprs *args = &condition->args;
+    for (size_t i = 0; strcmp(name, "and") == 0 && i < args->count; i++)
+        TRY(find_keys(change, args->items[i], error));
+    join_key key = {.null_matches_null = strcmp(name, "<=>") == 0};
+    if ((key.null_matches_null || strcmp(name, "=") == 0) && take_column(change, args->items[0], &key) &&
+        take_column(change, args->items[1], &key) && key.in_target && key.in_source)
+        TRY_ALLOC(list_push(change->arena, &change->keys, key), error);
     return SERAC_OK;
 }
 
@@ -144,7 +123,9 @@ static serac_status gather_keys(void *keys, vector *batch, serac_error *error)
 serac_status merge_prune_target(row_statement *change, const expression **filter, serac_error *error)
 {
     *filter = expression_constant(true);
-    TRY(find_keys(change, change->condition, 0, error));
+    const syntax_expr *condition;
+    TRY(sql_expression_tree(change->arena, change->condition, &condition, error));
+    TRY(find_keys(change, condition, error));
     if (has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE))
         return SERAC_OK;
     for (size_t i = 0; i < change->keys.count; i++) {
@@ -153,10 +134,9 @@ serac_status merge_prune_target(row_statement *change, const expression **filter
             continue;
         sql_query *query;
         TRY(sql_query_new(change->statement, &query, error));
-        buffer_append_string(&query->text, "SELECT ");
-        sql_append_identifier(&query->text, key->in_source->name, '"');
-        buffer_printf(&query->text, " FROM %s ORDER BY 1",
-                      change->staged_source); /* quicker there than in the filter */
+        /* Sorting is quicker there than in the filter. */
+        buffer_printf(&query->text, "SELECT #%td FROM %s ORDER BY 1", key->in_source - change->source_type->fields + 1,
+                      change->staged_source);
         key_filter values = {change->arena, key->in_target->id, key->in_source->type};
         TRY(run_and_visit(query, gather_keys, &values, error));
         TRY_ALLOC(*filter = expression_and(change->arena, *filter, key_filter_finish(&values, key->null_matches_null)),

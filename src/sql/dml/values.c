@@ -1,15 +1,62 @@
 #include "sql/dml/values.h"
 
-#include "sql/query.h"
+#include "sql/literal.h"
+#include "sql/piece.h"
 
 typedef struct values_reader {
     sql_statement *statement;
     sql_parser in;
     const data_type *type;
-    LIST(sql_span) spans; /* of every cell, row after row */
+    bool by_position;
+    LIST(value) cells; /* row after row */
+    /* The cells that are no plain literals, and their positions. */
+    LIST(sql_evaluation) evaluations;
+    LIST(size_t) positions;
 } values_reader;
 
-/* Leaves the parser short of the end when the list is only the start of a longer query. */
+static bool ends_cell(const sql_token *token)
+{
+    return token->kind == SQL_END || sql_token_is_any(token, ", )");
+}
+
+static serac_status accept_constant(values_reader *reader, const field *column, value *cell, bool *found,
+                                    serac_error *error)
+{
+    sql_parser ahead = reader->in;
+    bool utc = !reader->statement->time_zone;
+    sql_literal literal;
+    *found = sql_accept(&ahead, "DEFAULT");
+    if (*found) {
+        *cell = column->write_default ? *column->write_default : VALUE_NULL;
+    } else {
+        TRY(sql_accept_literal(&ahead, utc, &literal, found, error));
+        if (*found)
+            TRY(sql_literal_as(ahead.arena, &literal, column->type, utc, cell, found, error));
+    }
+    *found = *found && ends_cell(ahead.at);
+    if (*found)
+        reader->in = ahead;
+    return SERAC_OK;
+}
+
+static serac_status parse_cell(values_reader *reader, const field *column, const char *stops, serac_error *error)
+{
+    arena *arena = reader->in.arena;
+    value cell = VALUE_NULL;
+    bool found;
+    TRY(accept_constant(reader, column, &cell, &found, error));
+    if (!found) {
+        sql_evaluation later = {.type = column->type, .by_position = reader->by_position};
+        TRY(sql_parse_expression(&reader->in, stops, "a value", &later.span, error));
+        TRY_ALLOC(list_push(arena, &reader->evaluations, later) &&
+                      list_push(arena, &reader->positions, reader->cells.count),
+                  error);
+    }
+    TRY_ALLOC(list_push(arena, &reader->cells, cell), error);
+    return SERAC_OK;
+}
+
+/* Leaves the parser short of the end when the list is more than plain rows. */
 static serac_status parse_rows(values_reader *reader, serac_error *error)
 {
     sql_parser *in = &reader->in;
@@ -17,15 +64,15 @@ static serac_status parse_rows(values_reader *reader, serac_error *error)
     size_t row = 0;
     do {
         const sql_token *first = in->at;
-        bool in_parentheses = sql_accept(in, "(");
+        bool in_parentheses = !sql_sees(in, "( SELECT") && sql_accept(in, "(");
+        /* In Spark a struct is a row too. */
+        if (in->is_spark && !in_parentheses && sql_token_is_any(first, "STRUCT NAMED_STRUCT"))
+            return SERAC_OK;
+        const char *stops = in_parentheses ? "," : ", UNION EXCEPT INTERSECT ORDER LIMIT AS";
         size_t count = 0;
-        do {
-            sql_span cell;
-            TRY(sql_parse_span(in, in_parentheses ? "," : ", UNION EXCEPT INTERSECT ORDER LIMIT AS", "a value", &cell,
-                               error));
-            TRY_ALLOC(list_push(in->arena, &reader->spans, cell), error);
-            count++;
-        } while (in_parentheses && sql_accept(in, ","));
+        do
+            TRY(parse_cell(reader, &reader->type->fields[count++ % width], stops, error));
+        while (in_parentheses && sql_accept(in, ","));
         if (in_parentheses)
             TRY(sql_expect(in, ")", error));
         row++;
@@ -36,39 +83,30 @@ static serac_status parse_rows(values_reader *reader, serac_error *error)
     return SERAC_OK;
 }
 
-static serac_status read_cells(values_reader *reader, value *cells, serac_error *error)
+static serac_status evaluate_cells(values_reader *reader, serac_error *error)
 {
-    size_t width = reader->type->field_count;
-    LIST(sql_evaluation) evaluations = {0};
-    for (size_t i = 0; i < reader->spans.count; i++) {
-        const field *column = &reader->type->fields[i % width];
-        sql_span span = reader->spans.items[i];
-        if (span.end == span.first + 1 && sql_token_is(span.first, "DEFAULT"))
-            cells[i] = column->write_default ? *column->write_default : VALUE_NULL;
-        else
-            TRY_ALLOC(list_push(reader->in.arena, &evaluations, (sql_evaluation){span, column->type, &cells[i]}),
-                      error);
-    }
+    size_t count = reader->evaluations.count;
+    for (size_t i = 0; i < count; i++)
+        reader->evaluations.items[i].item = &reader->cells.items[reader->positions.items[i]];
     size_t failed = 0;
-    serac_status status = sql_evaluate_all(reader->statement, evaluations.items, evaluations.count, &failed, error);
-    if (status == SERAC_OK || failed >= evaluations.count)
+    serac_status status = sql_evaluate_all(reader->statement, reader->evaluations.items, count, &failed, error);
+    if (status == SERAC_OK || failed >= count)
         return status;
-    size_t cell = (size_t)(evaluations.items[failed].item - cells);
+    size_t cell = reader->positions.items[failed];
+    size_t width = reader->type->field_count;
     return error_prefix(error, status, "row %zu, column %s", cell / width + 1, reader->type->fields[cell % width].name);
 }
 
-serac_status sql_values_read(sql_statement *statement, sql_span source, const data_type *type, batch_stream **rows,
-                             serac_error *error)
+serac_status sql_values_read(sql_statement *statement, sql_parser in, const data_type *type, bool by_position,
+                             batch_stream **rows, serac_error *error)
 {
     *rows = NULL;
-    values_reader reader = {statement, {statement->arena, source.script, source.first}, type};
-    if (!sql_accept(&reader.in, "VALUES"))
+    values_reader reader = {statement, in, type, by_position};
+    if (type->field_count == 0 || !sql_accept(&reader.in, "VALUES"))
         return SERAC_OK;
     TRY(parse_rows(&reader, error));
-    if (reader.in.at != source.end)
+    if (reader.in.at->kind != SQL_END)
         return SERAC_OK;
-    value *cells;
-    TRY_ALLOC(cells = arena_new(statement->arena, value, reader.spans.count), error);
-    TRY(read_cells(&reader, cells, error));
-    return stream_of_values(type, cells, reader.spans.count / type->field_count, rows, error);
+    TRY(evaluate_cells(&reader, error));
+    return stream_of_values(type, reader.cells.items, reader.cells.count / type->field_count, rows, error);
 }

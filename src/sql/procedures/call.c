@@ -112,7 +112,7 @@ static serac_status parse_arguments(sql_call *call, sql_span *spans, serac_error
         }
         if (spans[index].first)
             return sql_fail_at(in, token, error, SERAC_INVALID, "the argument %s is given twice", token->text);
-        TRY(sql_parse_span(in, ",", "a value", &spans[index], error));
+        TRY(sql_parse_expression(in, ",", "a value", &spans[index], error));
     }
     TRY(sql_expect(in, ")", error));
     return sql_expect_end(in, error);
@@ -144,7 +144,8 @@ static serac_status read_argument(sql_statement *statement, sql_span span, argum
     const data_type *type = kind == ARGUMENT_INTEGERS ? &long_list_type : sql_column_type(argument_types[kind].kind);
     value item;
     /* No column is in sight. */
-    TRY(sql_quotes_to_strings(statement->arena, &span, error));
+    if (!span.is_spark)
+        TRY(sql_quotes_to_strings(statement->arena, &span, error));
     TRY(sql_evaluate(statement, span, type, &item, error));
     argument->given = !item.is_null;
     if (item.is_null)

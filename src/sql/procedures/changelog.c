@@ -1,31 +1,7 @@
 /* The procedure create_changelog_view. */
-#include "table/read/changelog.h"
-#include "base/memory.h"
+#include "sql/changes.h"
 #include "sql/procedures/procedure.h"
 #include "table/read/scan.h"
-
-typedef struct changelog_relation {
-    sql_relation base;
-    file_io *io;
-    const table_metadata *metadata;
-    changelog_request request;
-    arena arena;
-} changelog_relation;
-
-static serac_status open_relation(sql_relation *base, batch_stream **rows, serac_error *error)
-{
-    const changelog_relation *relation = (changelog_relation *)base;
-    return changelog_open(relation->io, relation->metadata, &relation->request, rows, error);
-}
-
-static void free_relation(sql_relation *base)
-{
-    changelog_relation *relation = (changelog_relation *)base;
-    table_metadata_release(relation->metadata);
-    io_release(relation->io);
-    arena_free(&relation->arena);
-    memory_free(relation);
-}
 
 /* One end of the range, from the options that give it by id or by time. Leaves `*id` alone when neither does. */
 static serac_status read_end(const table_metadata *metadata, const properties *options, const char *id_key,
@@ -65,24 +41,14 @@ static serac_status read_snapshot_range(const table_metadata *metadata, const pr
     return SERAC_OK;
 }
 
-static serac_status prepare(const sql_call *call, changelog_relation *relation, serac_error *error)
+static serac_status read_request(const sql_call *call, const table_metadata *metadata, changelog_request *request,
+                                 serac_error *error)
 {
-    changelog_request *request = &relation->request;
-    const string_list *identifiers = &sql_call_argument(call, "identifier_columns")->strings;
     const sql_argument *updates = sql_call_argument(call, "compute_updates");
-    TRY(read_snapshot_range(relation->metadata, &sql_call_argument(call, "options")->map, request, error));
-    request->net_changes = sql_call_argument(call, "net_changes")->flag;
-    request->compute_updates = updates->given ? updates->flag : identifiers->count > 0;
-    for (size_t i = 0; i < identifiers->count; i++) {
-        const char *name = arena_strdup(&relation->arena, identifiers->items[i]);
-        TRY_ALLOC(name && list_push(&relation->arena, &request->identifier_columns, name), error);
-    }
-    /* Opening reads no rows, but checks the request and gives the columns. */
-    batch_stream *rows = NULL;
-    TRY(open_relation(&relation->base, &rows, error));
-    relation->base.type = type_copy(&relation->arena, rows->type);
-    stream_close(rows);
-    return relation->base.type ? SERAC_OK : fail_no_memory(error);
+    *request = (changelog_request){.net_changes = sql_call_argument(call, "net_changes")->flag,
+                                   .identifier_columns = sql_call_argument(call, "identifier_columns")->strings};
+    request->compute_updates = updates->given ? updates->flag : request->identifier_columns.count > 0;
+    return read_snapshot_range(metadata, &sql_call_argument(call, "options")->map, request, error);
 }
 
 static serac_status create_changelog_view(sql_call *call, serac_error *error)
@@ -94,16 +60,12 @@ static serac_status create_changelog_view(sql_call *call, serac_error *error)
     /* Spark reports the name that it chose in quotes, ready to paste into a query. */
     const char *reported = given ? given : arena_printf(call->statement->arena, "`%s`", name);
     TRY_ALLOC(reported, error);
-    changelog_relation *relation = memory_new(changelog_relation, 1);
-    TRY_ALLOC(relation, error);
-    *relation = (changelog_relation){
-        {1, NULL, -1, open_relation, free_relation}, io_retain(table->io), table_metadata_retain(table->metadata)};
-    serac_session *session = call->statement->session;
-    temporary_view view = {.name = name, .scope = session->scope, .rows = &relation->base};
-    serac_status status = prepare(call, relation, error);
-    if (status == SERAC_OK)
-        status = sql_session_add_view(session, &view, error);
-    sql_relation_release(&relation->base);
+    changelog_request request;
+    temporary_view view = {.name = name};
+    TRY(read_request(call, table->metadata, &request, error));
+    TRY(sql_changes_new(table, &request, &view.rows, error));
+    serac_status status = sql_session_add_view(call->statement->session, &view, error);
+    sql_relation_release(view.rows);
     TRY(status);
     return SQL_CALL_ROW(call, error, value_from_string(reported));
 }

@@ -1,5 +1,4 @@
 /* Procedures that rewrite data files and delete files. */
-#include "expr/text.h"
 #include "sql/condition.h"
 #include "sql/procedures/procedure.h"
 #include "table/maintenance/compact/compact.h"
@@ -10,9 +9,8 @@ static serac_status read_shared_arguments(sql_call *call, compact_options *optio
     options->settings = sql_call_argument(call, "options")->map;
     if (!where)
         return SERAC_OK;
-    const expression *filter;
-    TRY(expression_parse(call->statement->arena, slice_from_string(where), QUOTES_ARE_STRINGS, &filter, error));
-    return sql_bind_filter(call->statement, filter, sql_call_argument(call, "table")->table, &options->filter, error);
+    return sql_filter_from_text(call->statement, where, sql_call_argument(call, "table")->table, &options->filter,
+                                error);
 }
 
 static serac_status rewrite_data_files(sql_call *call, serac_error *error)

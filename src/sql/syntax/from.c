@@ -77,6 +77,7 @@ static serac_status parse_travel(grammar *g, syntax_travel *travel)
     const sql_token *first = in->at;
     TRY(grammar_value(g, &moment));
     travel->value = sql_span_from(in, first);
+    travel->value.expr = moment;
     return in_brackets ? sql_expect(in, ")", g->error) : SERAC_OK;
 }
 

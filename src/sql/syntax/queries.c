@@ -204,6 +204,20 @@ static serac_status parse_order(grammar *g, syntax_relation *order)
     return grammar_orders(g, &order->order);
 }
 
+/* A parameter is cast, since those of the command line are strings. */
+static serac_status parse_count(grammar *g, const char *keyword, const syntax_expr **count)
+{
+    syntax_expr *cast;
+    TRY(grammar_clause(g, keyword, count));
+    if (!*count || (*count)->kind != SYNTAX_PARAMETER)
+        return SERAC_OK;
+    TRY(grammar_node(g, SYNTAX_CAST, (*count)->token, &cast));
+    cast->type = type_of(TYPE_INT);
+    TRY(grammar_add(g, &cast->args, *count));
+    *count = cast;
+    return SERAC_OK;
+}
+
 serac_status grammar_organization(grammar *g, syntax_relation **relation)
 {
     sql_parser *in = g->in;
@@ -219,8 +233,8 @@ serac_status grammar_organization(grammar *g, syntax_relation **relation)
     if (!sql_sees(in, "OFFSET") && (is_unlimited || !sql_sees(in, "LIMIT")))
         return SERAC_OK;
     TRY(grammar_stack(g, SYNTAX_LIMIT, in->at, relation));
-    TRY(grammar_clause(g, "LIMIT", &(*relation)->limit));
-    return grammar_clause(g, "OFFSET", &(*relation)->skip);
+    TRY(parse_count(g, "LIMIT", &(*relation)->limit));
+    return parse_count(g, "OFFSET", &(*relation)->skip);
 }
 
 /* ---- WITH. */
