@@ -3,6 +3,7 @@
 #include "base/api.h"
 #include "base/memory.h"
 #include "catalog/config.h"
+#include "table/maintenance/relocate/warehouse.h"
 
 struct serac_names {
     string_list names;
@@ -18,11 +19,18 @@ serac_status serac_catalog_open(serac_context *context, const serac_catalog_opti
     arena scratch = {0};
     properties overrides = {0};
     catalog_set *set = NULL;
+    serac_catalog *opened = NULL;
     serac_status status = api_read_pairs(&scratch, chosen.properties, &overrides, error);
     if (status == SERAC_OK)
         status = catalog_set_new(context, chosen.catalog, chosen.warehouse, &overrides, &set, error);
     if (status == SERAC_OK)
-        status = catalog_open(context, catalog_set_current(set), catalog_set_settings(set, NULL), catalog, error);
+        status = catalog_open(context, catalog_set_current(set), catalog_set_settings(set, NULL), &opened, error);
+    if (status == SERAC_OK)
+        status = warehouse_settle(opened, error);
+    if (status == SERAC_OK)
+        *catalog = opened;
+    else
+        catalog_close(opened);
     catalog_set_free(set);
     arena_free(&scratch);
     return status;

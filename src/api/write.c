@@ -3,6 +3,8 @@
 #include "arrow/import.h"
 #include "base/api.h"
 #include "expr/text.h"
+#include "table/rerun.h"
+#include "table/write/replay.h"
 
 serac_status write_call_begin(write_call *call, const serac_table *table, const char *filter,
                               const serac_write_options *given, serac_error *error)
@@ -32,6 +34,34 @@ serac_status write_call_end(write_call *call, serac_status status)
     return status;
 }
 
+/* ---- The calls that read the table, and so can lose a conflict. */
+
+typedef struct table_change {
+    serac_table *table;
+    const write_call *call;
+    const string_list *keys;
+} table_change;
+
+static serac_status overwrite_matching(void *argument, batch_stream *rows, serac_error *error)
+{
+    const table_change *change = argument;
+    return table_overwrite(change->table, rows, change->call->filter, &change->call->target, NULL, error);
+}
+
+static serac_status delete_matching(void *argument, serac_error *error)
+{
+    const table_change *change = argument;
+    return table_delete(change->table, change->call->filter, &change->call->target, NULL, error);
+}
+
+static serac_status upsert_by_key(void *argument, batch_stream *rows, serac_error *error)
+{
+    const table_change *change = argument;
+    return table_upsert(change->table, rows, change->keys, &change->call->target, NULL, error);
+}
+
+/* ---- The public functions. */
+
 serac_status serac_table_append(serac_table *table, struct ArrowArrayStream *rows, const serac_write_options *options,
                                 serac_error *error)
 {
@@ -48,7 +78,9 @@ serac_status serac_table_overwrite(serac_table *table, struct ArrowArrayStream *
     write_call call = {0};
     serac_status status = read_rows(&call, table, rows, filter, options, error);
     if (status == SERAC_OK)
-        status = table_overwrite(table, call.rows, call.filter, &call.target, NULL, error);
+        status =
+            filter ? table_write_with_replay(table, call.rows, overwrite_matching, &(table_change){table, &call}, error)
+                   : table_overwrite(table, call.rows, NULL, &call.target, NULL, error);
     return write_call_end(&call, status);
 }
 
@@ -69,7 +101,7 @@ serac_status serac_table_delete(serac_table *table, const char *filter, const se
     write_call call = {0};
     serac_status status = write_call_begin(&call, table, filter, options, error);
     if (status == SERAC_OK)
-        status = table_delete(table, call.filter, &call.target, NULL, error);
+        status = table_rerun_on_conflict(table, delete_matching, &(table_change){table, &call}, error);
     return write_call_end(&call, status);
 }
 
@@ -82,6 +114,6 @@ serac_status serac_table_upsert(serac_table *table, struct ArrowArrayStream *row
     if (status == SERAC_OK)
         status = api_read_strings(&call.arena, keys, &names, error);
     if (status == SERAC_OK)
-        status = table_upsert(table, call.rows, &names, &call.target, NULL, error);
+        status = table_write_with_replay(table, call.rows, upsert_by_key, &(table_change){table, &call, &names}, error);
     return write_call_end(&call, status);
 }

@@ -119,6 +119,9 @@ extern const catalog_type glue_catalog;
 
 extern const metadata_operations pointer_operations;
 
+/* Refuses a part of a new name that is empty or is not UTF-8. */
+serac_status catalog_check_name_part(const char *part, serac_error *error);
+
 /* "table" or "view". */
 const char *entry_kind_name(entry_kind kind);
 

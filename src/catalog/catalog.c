@@ -16,7 +16,7 @@ static serac_status finish(arena *scratch, serac_status status)
     return status;
 }
 
-static serac_status check_new_part(const char *part, serac_error *error)
+serac_status catalog_check_name_part(const char *part, serac_error *error)
 {
     if (!*part || !utf8_is_valid(slice_from_string(part)))
         return fail(error, SERAC_INVALID, "a name must be valid UTF-8, and not empty");
@@ -28,7 +28,7 @@ static serac_status check_namespace(namespace_name space, serac_error *error)
     if (space.count == 0)
         return fail(error, SERAC_INVALID, "a namespace needs a name");
     for (size_t i = 0; i < space.count; i++)
-        TRY(check_new_part(space.levels[i], error));
+        TRY(catalog_check_name_part(space.levels[i], error));
     return SERAC_OK;
 }
 
@@ -122,42 +122,10 @@ serac_status catalog_exists(serac_catalog *catalog, entry_kind kind, table_name 
 
 serac_status catalog_rename(serac_catalog *catalog, entry_kind kind, table_name from, table_name to, serac_error *error)
 {
-    TRY(check_new_part(to.name, error));
+    TRY(catalog_check_name_part(to.name, error));
     table_cache_put(&catalog->cache, from, NULL);
     arena scratch = {0};
     return finish(&scratch, catalog->type->rename(catalog, &scratch, kind, from, to, error));
-}
-
-static serac_status drop(serac_catalog *catalog, entry_kind kind, table_name name, bool purge, serac_error *error)
-{
-    table_cache_put(&catalog->cache, name, NULL);
-    arena scratch = {0};
-    return finish(&scratch, catalog->type->drop(catalog, &scratch, kind, name, purge, error));
-}
-
-serac_status catalog_drop(serac_catalog *catalog, entry_kind kind, table_name name, serac_error *error)
-{
-    return drop(catalog, kind, name, false, error);
-}
-
-serac_status catalog_drop_for_purge(serac_catalog *catalog, table_name name, bool *purged, serac_error *error)
-{
-    *purged = catalog->type->purges;
-    serac_status status = drop(catalog, ENTRY_TABLE, name, *purged, error);
-    if (status != SERAC_UNSUPPORTED || !*purged)
-        return status;
-    /* Glue's REST endpoint leaves the files to its clients. */
-    *purged = false;
-    return drop(catalog, ENTRY_TABLE, name, false, error);
-}
-
-serac_status catalog_register(serac_catalog *catalog, entry_kind kind, table_name name, const char *metadata_location,
-                              bool overwrite, serac_error *error)
-{
-    TRY(check_new_part(name.name, error));
-    arena scratch = {0};
-    return finish(&scratch,
-                  catalog->type->operations->adopt(catalog, &scratch, kind, name, metadata_location, overwrite, error));
 }
 
 serac_status catalog_load_table(serac_catalog *catalog, table_name name, const loaded_table **table, serac_error *error)
@@ -181,7 +149,7 @@ static bool merge_prefixed(const serac_catalog *catalog, arena *arena, const cha
 static serac_status define_table(serac_catalog *catalog, arena *scratch, table_name name, table_definition definition,
                                  bool staged, const loaded_table **table, serac_error *error)
 {
-    TRY(check_new_part(name.name, error));
+    TRY(catalog_check_name_part(name.name, error));
     properties merged = {0};
     TRY_ALLOC(merge_prefixed(catalog, scratch, "table-default.", &merged) &&
                   properties_merge(scratch, &merged, &definition.properties) &&
@@ -232,7 +200,7 @@ static serac_status commit_tables(serac_catalog *catalog, arena *scratch, table_
     TRY_ALLOC(whole, error);
     for (size_t i = 0; i < count; i++) {
         commits[i].result = whole[i].result = NULL;
-        TRY(check_new_part(whole[i].name.name, error));
+        TRY(catalog_check_name_part(whole[i].name.name, error));
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (table_name_equal(whole[earlier].name, whole[i].name))
                 return fail(error, SERAC_INVALID, "one commit names %s twice", table_name_text(whole[i].name).text);
@@ -270,7 +238,7 @@ static serac_status hand_over_view(const view_metadata *made, const view_metadat
 serac_status catalog_create_view(serac_catalog *catalog, table_name name, const view_definition *definition,
                                  const view_metadata **view, serac_error *error)
 {
-    TRY(check_new_part(name.name, error));
+    TRY(catalog_check_name_part(name.name, error));
     arena scratch = {0};
     const view_metadata *made;
     TRY(finish(&scratch, catalog->type->operations->create_view(catalog, &scratch, name, *definition, &made, error)));

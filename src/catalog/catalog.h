@@ -57,9 +57,17 @@ serac_status catalog_rename(serac_catalog *catalog, entry_kind kind, table_name 
                             serac_error *error);
 /* Forgets the name, and leaves the data files. */
 serac_status catalog_drop(serac_catalog *catalog, entry_kind kind, table_name name, serac_error *error);
-/* Drops a table whose files are to go too. A REST catalog deletes them itself and sets `*purged`; otherwise the caller
- * does, from the metadata that it loaded before. */
-serac_status catalog_drop_for_purge(serac_catalog *catalog, table_name name, bool *purged, serac_error *error);
+
+typedef enum purge_scope {
+    PURGE_EVERY_FILE,
+    PURGE_SOME_FILES,       /* it reaches files that are not its own */
+    PURGE_ONE_OF_ITS_NAMES, /* it lives on under another */
+} purge_scope;
+
+/* Drops a table whose files are to go too. A REST catalog deletes them itself and sets `*purged`, unless it would
+ * delete some that must stay. Otherwise the caller deletes them, from the metadata that it loaded before. */
+serac_status catalog_drop_for_purge(serac_catalog *catalog, table_name name, purge_scope scope, bool *purged,
+                                    serac_error *error);
 /* Gives a name to an existing metadata file. With `overwrite`, a table of that name is pointed at it instead. */
 serac_status catalog_register(serac_catalog *catalog, entry_kind kind, table_name name, const char *metadata_location,
                               bool overwrite, serac_error *error);

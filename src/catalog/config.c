@@ -168,7 +168,8 @@ const properties *catalog_set_settings(const catalog_set *set, const char *name)
     return config ? &config->settings : NULL;
 }
 
-serac_status catalog_set_open(catalog_set *set, const char *name, serac_catalog **catalog, serac_error *error)
+serac_status catalog_set_open(catalog_set *set, const char *name, catalog_preparation *prepare, serac_catalog **catalog,
+                              serac_error *error)
 {
     const catalog_config *config = name ? configuration_find(&set->config, name) : set->current;
     if (!config)
@@ -178,8 +179,16 @@ serac_status catalog_set_open(catalog_set *set, const char *name, serac_catalog 
         index++;
     serac_status status = SERAC_OK;
     pthread_mutex_lock(&set->mutex);
-    if (!set->opened[index])
-        status = catalog_open(set->context, config->name, &config->settings, &set->opened[index], error);
+    if (!set->opened[index]) {
+        serac_catalog *opened = NULL;
+        status = catalog_open(set->context, config->name, &config->settings, &opened, error);
+        if (status == SERAC_OK)
+            status = prepare(opened, error);
+        if (status == SERAC_OK)
+            set->opened[index] = opened;
+        else
+            catalog_close(opened);
+    }
     *catalog = set->opened[index];
     pthread_mutex_unlock(&set->mutex);
     return status;

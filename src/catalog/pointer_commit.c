@@ -2,6 +2,7 @@
  */
 #include "base/calendar.h"
 #include "catalog/pointer.h"
+#include "catalog/sharing.h"
 #include "io/canonical.h"
 #include "metadata/apply.h"
 #include "metadata/table_properties.h"
@@ -83,8 +84,8 @@ static serac_status list_dropped_metadata(location_resolver *resolver, arena *ar
 }
 
 /* Deletes the metadata files that the commit pushed out of the log, if the table asks for that. A log can name any
- * file, so only metadata files in the table's own folders go. A failure leaves an orphan and is no failure of the
- * commit. */
+ * file, so only metadata files in the table's own folders go, and none while another name may point at one. A failure
+ * leaves an orphan and is no failure of the commit. */
 static void delete_old_metadata(serac_catalog *catalog, arena *arena, const pointer_swap *swap)
 {
     const table_metadata *table = swap->table;
@@ -96,7 +97,9 @@ static void delete_old_metadata(serac_catalog *catalog, arena *arena, const poin
         return;
     location_resolver resolver = {0};
     string_list dropped = {0};
-    if (list_dropped_metadata(&resolver, arena, swap, &dropped) == SERAC_OK)
+    table_sharing sharing;
+    if (list_dropped_metadata(&resolver, arena, swap, &dropped) == SERAC_OK && dropped.count > 0 &&
+        sharing_read(arena, catalog->io, table, &sharing, NULL) == SERAC_OK && !sharing.is_shared)
         (void)io_delete(catalog->io, dropped.items, dropped.count, NULL);
     location_resolver_free(&resolver);
 }

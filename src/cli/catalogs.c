@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "io/location.h"
+#include "table/maintenance/relocate/warehouse.h"
 
 serac_status cli_catalogs(cli *cli, catalog_set **catalogs, serac_error *error)
 {
@@ -19,7 +20,7 @@ serac_status cli_catalog(cli *cli, serac_catalog **catalog, serac_error *error)
 {
     catalog_set *catalogs;
     TRY(cli_catalogs(cli, &catalogs, error));
-    return catalog_set_open(catalogs, NULL, catalog, error);
+    return warehouse_open(catalogs, NULL, catalog, error);
 }
 
 serac_status cli_table_name(cli *cli, const char *argument, serac_catalog **catalog, table_name *name,
@@ -33,7 +34,7 @@ serac_status cli_table_name(cli *cli, const char *argument, serac_catalog **cata
         chosen = name->space.levels[0];
         name->space = (namespace_name){name->space.levels + 1, name->space.count - 1};
     }
-    return catalog_set_open(catalogs, chosen, catalog, error);
+    return warehouse_open(catalogs, chosen, catalog, error);
 }
 
 static bool names_a_file(const char *argument)

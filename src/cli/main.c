@@ -75,7 +75,8 @@ static serac_status check_argument_count(cli *cli, serac_error *error)
 static serac_status run(cli *cli, int count, char **words, serac_error *error)
 {
     TRY(arguments_parse(cli, count, words, error));
-    TRY(output_prepare(cli, error));
+    if (cli_flag(cli, "help") || cli_flag(cli, "version"))
+        TRY(output_prepare(cli, error));
     if (cli_flag(cli, "help"))
         return help_print(cli, cli->command, error);
     if (cli_flag(cli, "version")) {
@@ -88,6 +89,7 @@ static serac_status run(cli *cli, int count, char **words, serac_error *error)
         TRY(command_find(cli, "sql", &cli->command, error));
     TRY(check_argument_count(cli, error));
     TRY(open_context(cli, error));
+    TRY(output_prepare(cli, error));
     return cli->command->run(cli, error);
 }
 

@@ -25,6 +25,7 @@ typedef struct maintenance_round {
     cli *cli;
     maintain_options options;
     serac_catalog *catalog;
+    catalog_census census; /* of that catalog */
     LIST(value) cells;
     int64_t tables;
     int64_t failures;
@@ -84,7 +85,10 @@ static serac_status maintain_tables(maintenance_round *round, serac_error *error
     }
     for (size_t i = 0; i < cli->arguments.count; i++) {
         table_name name;
+        const serac_catalog *previous = round->catalog;
         TRY(cli_table_name(cli, cli->arguments.items[i], &round->catalog, &name, error));
+        if (round->catalog != previous)
+            census_free(&round->census);
         TRY(maintain_table(round, name, error));
     }
     return SERAC_OK;
@@ -110,7 +114,9 @@ static serac_status print_steps(const maintenance_round *round, bool *has_printe
 /* Prints the steps that were done even when a later one failed. */
 static serac_status run_round(maintenance_round *round, bool *has_printed, serac_error *error)
 {
+    round->options.census = &round->census;
     serac_status status = maintain_tables(round, error);
+    census_free(&round->census);
     serac_status printed = print_steps(round, has_printed, status == SERAC_OK ? error : NULL);
     arena_free(&round->memory);
     return status == SERAC_OK ? printed : status;

@@ -1,6 +1,7 @@
 #include "commit/metadata_files.h"
 
 #include "io/location.h"
+#include "metadata/file_mark.h"
 #include "metadata/table_properties.h"
 
 serac_status metadata_files_init(metadata_files *files, serac_error *error)
@@ -26,6 +27,7 @@ static serac_status record(metadata_files *files, const table_metadata *metadata
 serac_status metadata_files_new_manifest(metadata_files *files, const table_metadata *metadata, int32_t spec_id,
                                          manifest_content content, manifest_writer **writer, serac_error *error)
 {
+    file_mark_apply(files->commit_uuid, metadata);
     const char *name = arena_printf(&files->arena, "%s-m%zu.avro", files->commit_uuid, files->written.count);
     const char *location;
     TRY(record(files, metadata, name, &location, error));
@@ -35,6 +37,7 @@ serac_status metadata_files_new_manifest(metadata_files *files, const table_meta
 serac_status metadata_files_name_list(metadata_files *files, const table_metadata *metadata, const char **location,
                                       serac_error *error)
 {
+    file_mark_apply(files->commit_uuid, metadata);
     const char *name = arena_printf(&files->arena, "snap-%" PRId64 "-%zu-%s.avro", files->snapshot_id,
                                     files->written.count, files->commit_uuid);
     return record(files, metadata, name, location, error);

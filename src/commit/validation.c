@@ -5,9 +5,9 @@
 #include <stdio.h>
 
 #include "commit/scope.h"
-#include "io/location.h"
 #include "manifest/manifest_list.h"
 #include "manifest/reader.h"
+#include "metadata/file_mark.h"
 
 typedef struct validator {
     const snapshot_draft *draft;
@@ -19,7 +19,7 @@ typedef struct validator {
     row_scope removed_partitions;
     hash_map read_files;
     hash_map removed_files;    /* data files, by path */
-    hash_map added_files;      /* by location_key(), when the change adds new paths */
+    hash_map added_files;      /* by imported_file_key(), when the change adds new paths */
     hash_map referenced_files; /* data files that the change's position deletes refer to */
     manifest_reader *reader;
 } validator;
@@ -91,7 +91,7 @@ static serac_status is_removed_here_too(validator *state, const manifest_entry *
 static serac_status is_added_here_too(validator *state, const manifest_entry *entry, bool *found, serac_error *error)
 {
     (void)error;
-    *found = hash_map_find(&state->added_files, location_key(entry->file.file_path)) != NULL;
+    *found = hash_map_find(&state->added_files, imported_file_key(entry->file.file_path)) != NULL;
     return SERAC_OK;
 }
 
@@ -279,7 +279,7 @@ static serac_status index_change(validator *state, serac_error *error)
         if (change->added.items[i].content == CONTENT_POSITION_DELETES && target.data)
             TRY_ALLOC(hash_map_insert(&state->referenced_files, target, NULL), error);
         if (change->adds_new_paths)
-            TRY_ALLOC(hash_map_insert(&state->added_files, location_key(change->added.items[i].file_path), NULL),
+            TRY_ALLOC(hash_map_insert(&state->added_files, imported_file_key(change->added.items[i].file_path), NULL),
                       error);
     }
     for (size_t i = 0; i < change->removed.count; i++) {

@@ -45,7 +45,7 @@ static serac_status expire_snapshots(serac_table *table, serac_error *error)
     bool may_delete;
     TRY(table_property_boolean(settings, PROPERTY_GC_ENABLED, &may_delete, error));
     arena scratch = {0};
-    expire_options options = {0};
+    expire_options options = {.policy.ages_from_replacement = true};
     retention decision;
     serac_status status =
         retention_decide(&scratch, table->metadata, &options.policy, clock_now_ms(), &decision, error);

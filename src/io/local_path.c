@@ -1,6 +1,7 @@
 #include "io/local_path.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/system.h"
 #include "io/location.h"
@@ -27,6 +28,12 @@ bool local_paths_are_same(const char *a, const char *b)
     struct stat one;
     struct stat other;
     return find(a, &one) && find(b, &other) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+bool local_path_is_writable(const char *location)
+{
+    const char *path = location_local_path(location);
+    return path && access(path, W_OK) == 0;
 }
 
 int64_t file_created_ms(const file_info *info)

@@ -11,6 +11,9 @@ bool local_path_is_stream(const char *path);
 bool local_path_exists(const char *location);
 bool local_paths_are_same(const char *a, const char *b);
 
+/* Whether it is there, and this user may change it. */
+bool local_path_is_writable(const char *location);
+
 /* When a listed file came to be where it is. A copy can keep its source's time of modification, but not its time of
  * creation. Where the store records none, this is the time of modification. */
 int64_t file_created_ms(const file_info *info);

@@ -44,6 +44,12 @@ char *location_join(arena *arena, const char *folder, const char *name)
     return arena_printf(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
 }
 
+char *location_parent(arena *arena, const char *location)
+{
+    const char *slash = strrchr(location, '/');
+    return arena_string(arena, slice_of(location, slash ? (size_t)(slash - location) : 0));
+}
+
 /* Drops empty and "." steps of an absolute path in place, and each ".." with the step before it. */
 static void simplify(char *path)
 {

@@ -21,6 +21,9 @@ slice location_key(const char *location);
 /* "folder/name" with one slash between; NULL when memory ran out. */
 char *location_join(arena *arena, const char *folder, const char *name);
 
+/* What comes before the last slash; NULL when memory ran out. */
+char *location_parent(arena *arena, const char *location);
+
 /* A bare path, made absolute and given the scheme "file://"; any other location as it is. Closing slashes go. */
 serac_status location_absolute(arena *arena, const char *location, const char **absolute, serac_error *error);
 

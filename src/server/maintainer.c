@@ -16,14 +16,16 @@ typedef struct maintainer {
     server *server;
     pthread_t thread;
     int64_t round;
+    catalog_census census; /* of this round */
 } maintainer;
 
 static serac_status maintain_table(void *argument, table_name name, serac_error *error)
 {
-    const maintainer *worker = argument;
+    maintainer *worker = argument;
     grant own = {LOG_NAME, name.space, ACCESS_WRITE};
     exchange call = {worker->server, worker->server->catalog, .name = name, .caller = {LOG_NAME, {&own, 1}}};
-    maintain_options options = {.skip_orphans = worker->round % ROUNDS_PER_ORPHAN_SEARCH != 0, .back_off = true};
+    maintain_options options = {
+        .skip_orphans = worker->round % ROUNDS_PER_ORPHAN_SEARCH != 0, .back_off = true, .census = &worker->census};
     maintain_steps steps = {0};
     confined_table confined;
     serac_status status = confined_table_open(&call, ACCESS_WRITE, &confined, error);
@@ -49,6 +51,7 @@ static void *run_rounds(void *argument)
         serac_status status = catalog_visit_tables(owner->catalog, maintain_table, worker, &error);
         if (status != SERAC_OK && status != SERAC_CANCELLED)
             monitor_event(owner, LOG_NAME, (table_name){0}, error.message);
+        census_free(&worker->census);
         worker->round++;
     } while (context_sleep(catalog_context(owner->catalog), owner->options.maintain_interval_ms, NULL) == SERAC_OK);
     return NULL;

@@ -4,6 +4,7 @@
 #include "sql/reference.h"
 #include "sql/source.h"
 #include "sql/statement_table.h"
+#include "table/overwrite_check.h"
 
 static serac_status build_query(sql_statement *statement, const sql_token *first, sql_query **query, serac_error *error)
 {
@@ -76,6 +77,8 @@ serac_status sql_copy(sql_statement *statement, serac_error *error)
                            "COPY ... FROM is not supported; use serac load, or INSERT INTO ... SELECT * FROM 'file'");
     sql_span destination;
     TRY(sql_expect(in, "TO", error));
+    if (in->at->kind == SQL_STRING || in->at->kind == SQL_QUOTED)
+        TRY(check_safe_to_overwrite(statement->context, statement->session->catalogs, in->at->text, error));
     TRY(sql_parse_span(in, "", "a file", &destination, error));
     TRY(sql_expect_end(in, error));
     TRY(sql_query_new(statement, &query, error));

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "net/secret_file.h"
+#include "table/maintenance/relocate/warehouse.h"
 
 static const char *const default_levels[] = {DEFAULT_NAMESPACE};
 
@@ -66,7 +67,7 @@ bool sql_session_has_catalog(const serac_session *session, const char *name)
 serac_status sql_session_catalog(serac_session *session, const char *name, serac_catalog **catalog, serac_error *error)
 {
     *catalog = session->own_catalog;
-    return is_own_catalog(session, name) ? SERAC_OK : catalog_set_open(session->catalogs, name, catalog, error);
+    return is_own_catalog(session, name) ? SERAC_OK : warehouse_open(session->catalogs, name, catalog, error);
 }
 
 temporary_view *sql_session_find_view(const serac_session *session, const char *name)

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "commit/producer.h"
 #include "metadata/evolve.h"
+#include "table/maintenance/relocate/warehouse.h"
 
 /* Takes over `version`, even on failure. */
 static serac_status new_handle(serac_catalog *catalog, table_name name, const loaded_table *version,
@@ -38,7 +39,7 @@ void table_close(serac_table *table)
 serac_status table_open(serac_catalog *catalog, table_name name, serac_table **table, serac_error *error)
 {
     const loaded_table *version;
-    TRY(catalog_load_table(catalog, name, &version, error));
+    TRY(warehouse_load_table(catalog, name, &version, error));
     return new_handle(catalog, name, version, table, error);
 }
 
@@ -67,7 +68,7 @@ serac_status table_begin_create(serac_catalog *catalog, table_name name, const t
                                 bool or_replace, serac_table **table, serac_error *error)
 {
     const loaded_table *version = NULL;
-    serac_status status = or_replace ? catalog_load_table(catalog, name, &version, error) : SERAC_NOT_FOUND;
+    serac_status status = or_replace ? warehouse_load_table(catalog, name, &version, error) : SERAC_NOT_FOUND;
     bool exists = status == SERAC_OK;
     bool early = false;
     if (status == SERAC_NOT_FOUND) {

@@ -9,6 +9,7 @@ SIMULATION = "commit_simulation"
 CONFLICTS = "commit_conflicts"
 REFUSALS = "commit_refusals"
 EXPIRY = "table/maintenance/test_expire.py "
+OWNERSHIP = "table/maintenance/test_ownership.py "
 ORPHANS = "table/maintenance/test_orphans.py "
 
 
@@ -66,12 +67,12 @@ DELETION_GUARDS = [
             "status != SERAC_COMMIT_UNKNOWN && written.count", "written.count", SIMULATION),
     Removal("used-manifests-stay", "commit/metadata_files.c", "i < manifests->count", "0", SIMULATION),
     Removal("borrowed-files-stay", "commit/snapshot_change.c", "if (!change->owns_added)", "if (0)", REFUSALS),
-    guard("inside-the-table", "guard", "guard->allow_outside || folders_hold", "1 || folders_hold", EXPIRY + "outside"),
+    guard("inside-the-table", "guard", "guard->options.allow_outside || folders_hold", "1 || folders_hold", EXPIRY + "outside"),
     Removal("not-the-root-folder", "io/canonical.c", 'strcmp(parts.path, "/") == 0', "0", EXPIRY + "root_folder"),
     guard("not-the-catalogs-file", "guard", "!is_catalog &&", "", EXPIRY + "but_the_catalogs"),
     guard("gc-enabled", "guard", "if (!gc_enabled)", "if (0)", EXPIRY + "gc_enabled"),
     guard("not-in-a-transaction", "guard", "if (table_in_transaction(table))", "if (0)", REFUSALS),
-    guard("not-in-a-dry-run", "garbage", "&& !dry_run", "", ORPHANS + "only_old_files"),
+    guard("not-in-a-dry-run", "orphans", "!options->dry_run", "1", ORPHANS + "only_old_files"),
     guard("expiry-spares-retained-files", "expire", "reachable_manifest_files(&spare, &of_retained, error)",
           "SERAC_OK", SIMULATION),
     guard("expiry-spares-newcomers", "expire", "reachable_from_snapshots(&spare, &unseen, error)", "SERAC_OK", SIMULATION),
@@ -88,11 +89,12 @@ DELETION_GUARDS = [
     guard("orphans-are-not-hidden", "orphans", "is_hidden(location + strlen(state->listing))", "0", ORPHANS + "hidden"),
     guard("orphans-are-in-the-table", "orphans", "!options->allow_outside &&", "0 &&", ORPHANS + "location_narrows"),
     guard("orphans-have-the-same-prefix", "orphans", "mode == MISMATCH_ERROR", "0", ORPHANS + "another_scheme"),
-    guard("orphans-spare-listed-tables", "orphans",
-          "TRY(spare_listed_neighbours(&state->files, table, &state->metadata_files, error));", "", ORPHANS + "nests"),
-    guard("orphans-spare-the-catalogs-tables", "orphans", "return spare_catalog_neighbours(",
-          "return 1 ? SERAC_OK : spare_catalog_neighbours(", ORPHANS + "only_the_catalog"),
-    guard("purge-spares-the-catalogs-tables", "purge",
-          "TRY(spare_catalog_neighbours(files, table, &guard->folders, error));", "", EXPIRY + "purge_spares"),
+    guard("orphans-spare-listed-tables", "provenance", "TRY(spare_table(state, state->table->io, state->newest.entries.items[i].pointer, error));",
+          ";", OWNERSHIP + "another_engine_keeps"),
+    guard("orphans-came-after-the-table", "provenance", "|| came_before_table(state, file)", "", OWNERSHIP + "lay_there"),
+    guard("orphans-have-no-other-mark", "provenance", "mark == FILE_MARKED_OTHER", "0", OWNERSHIP + "once_shared"),
+    guard("other-names-keep-their-files", "guard", "has_notes ? guard->sharing.is_shared : origin.has_fork", "has_notes && 0",
+          OWNERSHIP + "second_name"),
+    guard("other-tables-keep-their-files", "guard", "if (doomed > 0)", "if (0)", OWNERSHIP + "another_engine_gave"),
 ]
 # fmt: on

@@ -4,6 +4,7 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow as pa
 import pytest
 
 from support.rows import tuples
@@ -23,6 +24,33 @@ def test_four_processes_update_the_same_rows_beside_maintain(serac, mode):
             serac.run("maintain")
     assert [writer.result().status for writer in writers] == [0] * 4
     assert sorted(tuples(serac.scan("t"))) == [(1, 200), (2, 0), (3, 200), (4, 0)]
+
+
+def test_loads_that_create_and_evolve_one_table_at_once_all_land(serac):
+    def load(writer):
+        for turn in range(4):
+            serac.load("db.t", pa.table({"id": [writer], f"c{writer}_{turn}": [f"{writer}/{turn}"]}), "--evolve")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(load, range(4)))
+    rows = [{name: cell for name, cell in row.items() if cell is not None} for row in serac.scan("db.t").to_pylist()]
+    expected = [{"id": writer, f"c{writer}_{turn}": f"{writer}/{turn}"} for writer in range(4) for turn in range(4)]
+    assert sorted(rows, key=str) == sorted(expected, key=str)
+    assert len([path for path in serac.files() if path.suffix == ".parquet"]) == 16
+
+
+def test_a_load_from_a_pipe_lands_after_a_rival_took_its_field_ids(serac):
+    serac.load("db.t", pa.table({"id": [1], "gone": [1]}))
+    rows = pa.table({"id": [2], "mine": ["a"]})
+    with serac.start("load", "db.t", "-", "--evolve") as loading:
+        with pa.ipc.new_stream(loading.stdin, rows.schema) as stream:
+            # More than a pipe holds, so the load has read the table by the time that this returns.
+            for _ in range(3):
+                stream.write_table(pa.table({"id": [2] * 200_000, "mine": ["a"] * 200_000}))
+            serac.sql("ALTER TABLE db.t ADD COLUMN theirs DOUBLE; ALTER TABLE db.t DROP COLUMN gone")
+        assert loading.communicate()[1] and loading.returncode == 0
+    counts = serac.sql("SELECT id, theirs, mine, count(*) FROM db.t GROUP BY id, theirs, mine ORDER BY id")
+    assert tuples(counts) == [(1, None, None, 1), (2, None, "a", 600_000)]
 
 
 def test_a_statement_that_read_a_pipe_is_not_run_again(serac):

@@ -207,6 +207,7 @@ static serac_status prepare_layout(jdbc_session *session, bool needs_kinds, sera
             if (status != SERAC_EXISTS)
                 TRY(status);
         }
+        TRY(session_record_home(session, error));
         TRY(read_layout(session, &has_tables, error));
     }
     if (session->has_kinds || !needs_kinds)

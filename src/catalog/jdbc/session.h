@@ -40,6 +40,9 @@ serac_status session_begin(serac_catalog *catalog, arena *arena, session_purpose
 /* Commits if `status` is SERAC_OK and rolls back if not, and gives the outcome. */
 serac_status session_end(jdbc_session *session, serac_status status, serac_error *error);
 
+/* Makes a SQLite file record its own path, as catalog/home.h describes. Does nothing in another database. */
+serac_status session_record_home(jdbc_session *session, serac_error *error);
+
 /* Runs a statement, in which $1 is the catalog's name and `...` are $2 and on. A NULL `sql` is a failed allocation. */
 #define session_run(session, error, sql, ...)                                                                          \
     session_execute((session), &(database_statement){(sql), {(session)->catalog->name, __VA_ARGS__}}, (error))

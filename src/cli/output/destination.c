@@ -9,6 +9,7 @@
 
 #include "base/system.h"
 #include "cli/progress.h"
+#include "table/overwrite_check.h"
 
 static serac_status fail_to_write(const destination *to, serac_error *error)
 {
@@ -17,6 +18,10 @@ static serac_status fail_to_write(const destination *to, serac_error *error)
 
 static serac_status open_file(destination *to, serac_error *error)
 {
+    catalog_set *catalogs = NULL;
+    if (to->cli->context)
+        TRY(cli_catalogs(to->cli, &catalogs, error));
+    TRY(check_safe_to_overwrite(to->cli->context, catalogs, to->path, error));
     struct stat existing;
     bool exists = lstat(to->path, &existing) == 0;
     if (exists && !S_ISREG(existing.st_mode)) {

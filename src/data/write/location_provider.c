@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "io/location.h"
+#include "metadata/file_mark.h"
 #include "metadata/table_properties.h"
 #include "types/murmur3.h"
 
@@ -54,7 +55,9 @@ serac_status location_provider_init(location_provider *provider, arena *arena, c
     if (provider->hashed && !text_starts_with(provider->data_folder, table->location))
         TRY_ALLOC(provider->table_context = without_closing_slashes(arena, last_two_names(table->location)), error);
     atomic_init(&provider->file_count, 0);
-    return random_uuid(provider->write_id, error);
+    TRY(random_uuid(provider->write_id, error));
+    file_mark_apply(provider->write_id, table);
+    return SERAC_OK;
 }
 
 static void append_hash(buffer *out, slice name)

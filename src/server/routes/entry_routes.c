@@ -41,7 +41,7 @@ serac_status drop_entry(exchange *call, serac_error *error)
     confined_table confined;
     serac_status status = confined_table_open(call, ACCESS_WRITE, &confined, error);
     if (status == SERAC_OK)
-        status = table_purge(confined.table, error);
+        status = table_purge(confined.table, NULL, error);
     confined_table_close(&confined);
     return status;
 }

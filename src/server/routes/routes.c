@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "catalog/records.h"
+#include "catalog/sharing.h"
 #include "server/monitoring.h"
 #include "server/rate_limit.h"
 
@@ -69,7 +70,8 @@ static serac_status report_config(exchange *call, serac_error *error)
     for (size_t i = 0; i < route_count; i++)
         if (strstr(routes[i].pattern, "{prefix}") && routes[i].handle != refuse_functions)
             json_push(&endpoints, json_sprintf("%s %s", routes[i].method, routes[i].pattern));
-    json_t *config = json_pack("{s{} s{} so}", "defaults", "overrides", "endpoints", endpoints);
+    json_t *config =
+        json_pack("{s{ss} s{} so}", "defaults", SERVER_NOTES_NAMES, "true", "overrides", "endpoints", endpoints);
     if (catalog_holds_records(call->catalog))
         json_put(&config, "idempotency-key-lifetime", json_sprintf("PT%dM", IDEMPOTENCY_MINUTES));
     return reply_json(call, config, error);

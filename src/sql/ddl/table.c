@@ -188,15 +188,17 @@ serac_status sql_drop_table(sql_statement *statement, serac_error *error)
     TRY(catalog_exists(place.catalog, ENTRY_TABLE, place.name, &exists, error));
     if (!exists)
         return if_exists ? SERAC_OK : sql_fail_missing(place, ENTRY_TABLE, error);
+    deletion_counts counts = {0};
     if (purge) {
         serac_table *table;
         TRY(sql_open_place(statement, place, false, &table, error));
-        TRY(table_purge(table, error));
+        TRY(table_purge(table, &counts, error));
     } else {
         TRY(catalog_drop(place.catalog, ENTRY_TABLE, place.name, error));
     }
-    sql_summarize(statement, "Dropped table %s%s", table_name_text(place.name).text,
-                  purge ? " and deleted its files" : "");
+    sql_summarize(statement, "Dropped table %s%s%s", table_name_text(place.name).text,
+                  purge ? " and deleted its files" : "",
+                  counts.shared + counts.borrowed > 0 ? ", except those that another name or table may use" : "");
     return SERAC_OK;
 }
 

@@ -13,6 +13,18 @@ static serac_status check_positive(const sql_call *call, const char *name, serac
     return SERAC_OK;
 }
 
+static void summarize_kept(const sql_call *call, const deletion_counts *counts)
+{
+    if (counts->shared > 0)
+        sql_summarize(call->statement,
+                      "%" PRId64 " unused files were kept, since the table has another name; if that name is gone, "
+                      "call take_ownership",
+                      counts->shared);
+    else if (counts->outside > 0)
+        sql_summarize(call->statement, "%" PRId64 " unused files outside the table's locations were kept",
+                      counts->outside);
+}
+
 static serac_status expire_snapshots(sql_call *call, serac_error *error)
 {
     TRY(check_positive(call, "retain_last", error));
@@ -27,9 +39,7 @@ static serac_status expire_snapshots(sql_call *call, serac_error *error)
     };
     expire_result result;
     TRY(table_expire_snapshots(sql_call_argument(call, "table")->table, &options, &result, error));
-    if (result.deleted.refused > 0)
-        sql_summarize(call->statement, "%" PRId64 " unused files outside the table's locations were kept",
-                      result.deleted.refused);
+    summarize_kept(call, &result.deleted);
     const int64_t *files = result.deleted.files;
     return SQL_CALL_ROW(call, error, VALUE_INTEGER(files[ROLE_DATA]), VALUE_INTEGER(files[ROLE_POSITION_DELETES]),
                         VALUE_INTEGER(files[ROLE_EQUALITY_DELETES]), VALUE_INTEGER(files[ROLE_MANIFEST]),
@@ -66,9 +76,17 @@ static serac_status remove_orphan_files(sql_call *call, serac_error *error)
     orphan_result result;
     TRY(table_remove_orphans(call->statement->arena, sql_call_argument(call, "table")->table, &options, &result,
                              error));
+    summarize_kept(call, &result.deleted);
     for (size_t i = 0; i < result.locations.count; i++)
         TRY(SQL_CALL_ROW(call, error, value_from_string(result.locations.items[i])));
     return SERAC_OK;
+}
+
+static serac_status take_ownership(sql_call *call, serac_error *error)
+{
+    int64_t forgotten;
+    TRY(table_take_ownership(sql_call_argument(call, "table")->table, &forgotten, error));
+    return SQL_CALL_ROW(call, error, VALUE_INTEGER(forgotten));
 }
 
 const sql_procedure clean_up_procedures[] = {
@@ -105,5 +123,9 @@ const sql_procedure clean_up_procedures[] = {
       {"force", ARGUMENT_BOOLEAN},
       {"allow_outside", ARGUMENT_BOOLEAN}},
      {{"orphan_file_location", TYPE_STRING}}},
+    {"take_ownership",
+     take_ownership,
+     {{"table", ARGUMENT_TABLE, true}},
+     {{"forgotten_registrations_count", TYPE_LONG}}},
     {NULL},
 };

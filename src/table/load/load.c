@@ -5,7 +5,8 @@
 #include "metadata/evolve.h"
 #include "metadata/table_properties.h"
 #include "table/load/load_source.h"
-#include "table/table.h"
+#include "table/load/written_rows.h"
+#include "table/rerun.h"
 #include "table/write/destination.h"
 #include "types/type_rules.h"
 
@@ -22,6 +23,7 @@ typedef struct load {
     const table_metadata *written_for; /* retained */
     file_io *written_through;          /* retained */
     data_writer *writer;
+    bool has_written;
     snapshot_change change;
 } load;
 
@@ -176,27 +178,6 @@ static serac_status commit(load *state, serac_error *error)
     return table_in_transaction(state->table) ? tables_commit(&state->table, 1, error) : SERAC_OK;
 }
 
-static bool files_suit(const table_metadata *written_for, const table_metadata *table)
-{
-    return strcmp(written_for->location, table->location) == 0 &&
-           type_equal(written_for->schema->type, table->schema->type) && written_for->spec->id == table->spec->id &&
-           partition_spec_equivalent(written_for->spec, table->spec);
-}
-
-/* When several loads create one table at once, those that lose add their files to the winner's. */
-static serac_status join_rival(load *state, serac_status lost, serac_error *error)
-{
-    table_close(state->table);
-    state->table = NULL;
-    if (table_open(state->catalog, state->name, &state->table, NULL) != SERAC_OK ||
-        !files_suit(state->written_for, state->table->metadata))
-        return lost;
-    state->result->created = false;
-    state->result->version_reason = (short_text){0};
-    TRY(io_sync(state->written_through, error));
-    return commit(state, error);
-}
-
 static serac_status run(load *state, serac_error *error)
 {
     const char *partition_by = state->options->partition_by;
@@ -205,9 +186,46 @@ static serac_status run(load *state, serac_error *error)
     TRY(open_or_create(state, error));
     TRY(fit_schema(state, error));
     TRY(write_files(state, error));
+    state->has_written = true;
     serac_status status = commit(state, error);
-    bool lost_race = state->result->created && (status == SERAC_EXISTS || status == SERAC_CONFLICT);
-    return lost_race ? join_rival(state, status, error) : status;
+    /* When several loads create one table at once, those that lose load into the winner's. */
+    if (status == SERAC_EXISTS && state->result->created)
+        return fail(error, SERAC_CONFLICT, "another writer created %s first", table_name_text(state->name).text);
+    return status;
+}
+
+/* `status` is the outcome of this attempt, and `final` that of the whole load. */
+static void end_attempt(load *state, serac_status status, serac_status final)
+{
+    table_close(state->table);
+    if (status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN)
+        data_writer_abort(state->writer);
+    else
+        data_writer_free(state->writer);
+    /* If another has put something there meanwhile, this is refused, as it should be. */
+    if (final != SERAC_OK && final != SERAC_COMMIT_UNKNOWN && state->made_namespace)
+        (void)catalog_drop_namespace(state->catalog, state->name.space, NULL);
+    table_metadata_release(state->written_for);
+    if (state->written_through)
+        io_release(state->written_through);
+    arena_free(&state->arena);
+}
+
+/* After a conflict, loads the rows of the first attempt's files into the table as it then is. */
+static serac_status load_again(const load *first, serac_status status, serac_error *error)
+{
+    written_rows written = {first->source, first->written_through, first->written_for, first->change.added};
+    load_source source = written_rows_source(&written);
+    rerun again = {0};
+    bool is_due = rerun_is_due(&again, &first->table, 1, &status, error);
+    while (is_due) {
+        *first->result = (load_result){0};
+        load state = {first->catalog, first->name, &source, first->options, first->result};
+        serac_status outcome = status = run(&state, error);
+        is_due = rerun_is_due(&again, &state.table, state.table != NULL, &status, error);
+        end_attempt(&state, outcome, outcome);
+    }
+    return status;
 }
 
 serac_status table_load_source(serac_catalog *catalog, table_name name, const load_source *source,
@@ -216,20 +234,9 @@ serac_status table_load_source(serac_catalog *catalog, table_name name, const lo
     *result = (load_result){0};
     load state = {catalog, name, source, options, result};
     serac_status status = run(&state, error);
-    bool undo = status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN;
-    table_close(state.table);
-    if (undo)
-        data_writer_abort(state.writer);
-    else
-        data_writer_free(state.writer);
-    /* If another has put something there meanwhile, this is refused, as it should be. */
-    if (undo && state.made_namespace)
-        (void)catalog_drop_namespace(catalog, name.space, NULL);
-    table_metadata_release(state.written_for);
-    if (state.written_through)
-        io_release(state.written_through);
-    arena_free(&state.arena);
-    return status;
+    serac_status final = status == SERAC_CONFLICT && state.has_written ? load_again(&state, status, error) : status;
+    end_attempt(&state, status, final);
+    return final;
 }
 
 /* ---- A stream as the source. */

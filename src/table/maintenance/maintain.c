@@ -22,6 +22,7 @@ typedef struct maintenance {
     serac_table *table;
     const maintain_options *options;
     bool dry_run;
+    catalog_census *census;
     table_health health;
     busy_partitions busy;
 } maintenance;
@@ -105,14 +106,15 @@ static serac_status merge_manifests(maintenance *state, maintain_step *step, ser
 
 static serac_status expire(maintenance *state, maintain_step *step, serac_error *error)
 {
-    expire_options options = {.policy.ages_from_replacement = true, .dry_run = state->dry_run};
+    expire_options options = {.policy.ages_from_replacement = true, .dry_run = state->dry_run, .census = state->census};
     expire_result result = {.snapshots = state->health.expirable_snapshots};
     if (state->options->mode != MAINTAIN_ADVISE)
         TRY(table_expire_snapshots(state->table, &options, &result, error));
     if (result.snapshots == 0)
         return SERAC_OK;
-    TRY_ALLOC(step->reason =
-                  arena_printf(state->arena, "%" PRId64 " snapshots are past their retention", result.snapshots),
+    const char *kept = result.deleted.shared > 0 ? "; files that the table's other name may use are kept" : "";
+    TRY_ALLOC(step->reason = arena_printf(state->arena, "%" PRId64 " snapshots are past their retention%s",
+                                          result.snapshots, kept),
               error);
     step->freed_bytes = result.deleted.bytes;
     return SERAC_OK;
@@ -126,14 +128,17 @@ static serac_status remove_orphans(maintenance *state, maintain_step *step, sera
     TRY(properties_get_integer(policy_of(state), POLICY("orphan-age-ms"), ORPHAN_DEFAULT_AGE_MS, &age_ms, error));
     if (age_ms < MILLIS_PER_DAY)
         return fail(error, SERAC_INVALID, POLICY("orphan-age-ms") " must be a day or more");
-    orphan_options options = {.older_than_ms = clock_now_ms() - age_ms, .dry_run = state->dry_run};
+    orphan_options options = {.older_than_ms = clock_now_ms() - age_ms,
+                              .leftovers_only = true,
+                              .dry_run = state->dry_run,
+                              .census = state->census};
     orphan_result result;
     TRY(table_remove_orphans(state->arena, state->table, &options, &result, error));
     if (result.locations.count == 0)
         return SERAC_OK;
     TRY_ALLOC(step->reason = arena_printf(state->arena, "%zu old files belong to no snapshot", result.locations.count),
               error);
-    step->freed_bytes = result.bytes;
+    step->freed_bytes = result.deleted.bytes;
     return SERAC_OK;
 }
 
@@ -215,7 +220,10 @@ serac_status table_maintain(arena *arena, serac_table *table, const maintain_opt
                             serac_error *error)
 {
     maintenance state = {.arena = arena, .table = table, .options = options, .dry_run = options->mode != MAINTAIN_RUN};
+    catalog_census own_census = {0};
+    state.census = options->census ? options->census : &own_census;
     serac_status status = run_steps(&state, steps, error);
+    census_free(&own_census);
     busy_partitions_free(&state.busy);
     return status;
 }

@@ -2,6 +2,7 @@
 #ifndef SERAC_TABLE_MAINTENANCE_MAINTAIN_H
 #define SERAC_TABLE_MAINTENANCE_MAINTAIN_H
 
+#include "table/maintenance/cleanup/census.h"
 #include "table/maintenance/health.h"
 
 typedef enum maintain_mode {
@@ -12,8 +13,9 @@ typedef enum maintain_mode {
 
 typedef struct maintain_options {
     maintain_mode mode;
-    bool skip_orphans; /* finding them lists the whole table */
-    bool back_off;     /* leave partitions that were written within serac.maintain.quiet-ms */
+    bool skip_orphans;      /* finding them lists the whole table */
+    bool back_off;          /* leave partitions that were written within serac.maintain.quiet-ms */
+    catalog_census *census; /* one that the tables of a round share, or NULL */
 } maintain_options;
 
 /* A step that was needed. */

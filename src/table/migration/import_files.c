@@ -10,9 +10,11 @@
 #include "data/formats/parquet_metrics.h"
 #include "io/location.h"
 #include "metadata/evolve.h"
+#include "metadata/file_mark.h"
 #include "metadata/table_properties.h"
 #include "parquet/file.h"
 #include "scan/plan.h"
+#include "table/migration/foreign_files.h"
 #include "table/migration/schema_fit.h"
 
 /* A row type that some of the files have. */
@@ -36,6 +38,9 @@ typedef struct import {
     ptrdiff_t *key_of_field; /* for each field of the spec, its position among the keys; -1 for a void one */
     metrics_config metrics;
     data_file *files; /* one for each listed file; a missing one has no path */
+    foreign_files foreign;
+    atomic_bool copies;  /* one file is foreign, and so all are copied */
+    const char **copied; /* for each listed file, until the commit takes them over */
     import_worker *workers;
     hash_map paths;
     hash_map partitions;
@@ -238,8 +243,22 @@ static serac_status describe_file(void *argument, size_t index, size_t worker, s
     TRY(metrics_config_apply(&state->metrics, &self->scratch, &file, error));
     TRY(read_partition(state, &self->scratch, &source->file, &file, error));
     TRY_ALLOC(data_file_copy(&self->kept, state->partition_type, &file, &state->files[index]), error);
+    if (file_is_foreign(&state->foreign, file.file_path, self->last.stored))
+        atomic_store(&state->copies, true);
     if (index % 64 == 0)
         context_progress(state->table->context, "Reading footers", index, state->listed->files.count);
+    return SERAC_OK;
+}
+
+static serac_status copy_file(void *argument, size_t index, size_t worker, serac_error *error)
+{
+    import *state = argument;
+    data_file *file = &state->files[index];
+    if (!file->file_path)
+        return SERAC_OK;
+    TRY(foreign_file_copy(&state->foreign, &state->workers[worker].kept, file->file_path, file->file_size_in_bytes,
+                          &state->copied[index], error));
+    file->file_path = state->copied[index];
     return SERAC_OK;
 }
 
@@ -248,11 +267,17 @@ static serac_status describe_file(void *argument, size_t index, size_t worker, s
 static serac_status check_duplicates(import *state, serac_error *error)
 {
     for (size_t i = 0; i < state->listed->files.count; i++) {
-        const char *location = state->listed->files.items[i].file.location;
-        bool added;
-        TRY_ALLOC(hash_map_insert(&state->paths, location_key(location), &added), error);
-        if (!added)
-            return fail(error, SERAC_EXISTS, "%s lies in two partitions of the source", location);
+        const source_file *file = &state->listed->files.items[i].file;
+        char uuid[UUID_TEXT_SIZE];
+        slice keys[] = {location_key(file->location), foreign_file_key(&state->foreign, file->location, uuid)};
+        for (size_t j = 0; j < COUNT_OF(keys); j++) {
+            bool added;
+            hash_entry *entry = hash_map_insert(&state->paths, keys[j], &added);
+            TRY_ALLOC(entry, error);
+            if (!added)
+                return fail(error, SERAC_EXISTS, "%s lies in two partitions of the source", file->location);
+            entry->pointer = (void *)file->location;
+        }
     }
     scan_plan plan;
     plan_options planning = {.snapshot = state->metadata->current_snapshot};
@@ -260,10 +285,12 @@ static serac_status check_duplicates(import *state, serac_error *error)
     serac_status status = SERAC_OK;
     for (size_t i = 0; status == SERAC_OK && i < plan.task_count; i++) {
         const char *location = plan.tasks[i].entry.file.file_path;
-        if (hash_map_find(&state->paths, location_key(location)))
-            status =
-                fail(error, SERAC_EXISTS,
-                     "%s is in the table already; check_duplicate_files => false would add its rows again", location);
+        const hash_entry *known = hash_map_find(&state->paths, location_key(location));
+        known = known ? known : hash_map_find(&state->paths, imported_file_key(location));
+        if (known)
+            status = fail(error, SERAC_EXISTS,
+                          "%s is in the table already; check_duplicate_files => false would add its rows again",
+                          (const char *)known->pointer);
     }
     scan_plan_free(&plan);
     return status;
@@ -300,6 +327,8 @@ static serac_status append_files(import *state, migration_result *result, serac_
         change.added.items[change.added.count++] = state->files[i];
     }
     *result = (migration_result){(int64_t)change.added.count, (int64_t)state->partitions.entries.count};
+    change.owns_added = state->copies;
+    state->copied = NULL;
     return table_commit_snapshot(state->table, &change, NULL, error);
 }
 
@@ -311,6 +340,7 @@ static serac_status run(import *state, migration_result *result, serac_error *er
     TRY(table_metadata_name_mapping(&state->arena, state->metadata, &mapping, error));
     TRY(name_mapping_update(&state->arena, mapping, state->metadata->schema->type, &mapping, error));
     state->fit.mapping = (name_mapping *)mapping; /* it is in our arena */
+    TRY(foreign_files_init(&state->foreign, &state->arena, state->table, state->listed->location, error));
     if (!state->options->allow_duplicates)
         TRY(check_duplicates(state, error));
 
@@ -318,6 +348,10 @@ static serac_status run(import *state, migration_result *result, serac_error *er
     TRY_ALLOC(state->files = arena_new(&state->arena, data_file, state->listed->files.count), error);
     TRY_ALLOC(state->workers = arena_new(&state->arena, import_worker, pool_workers(context)), error);
     TRY(io_for(state->table->io, state->listed->location, state->listed->files.count, describe_file, state, error));
+    if (state->copies) {
+        TRY_ALLOC(state->copied = arena_new(&state->arena, const char *, state->listed->files.count), error);
+        TRY(io_for(state->table->io, state->listed->location, state->listed->files.count, copy_file, state, error));
+    }
     TRY(store_mapping(state, error));
     return append_files(state, result, error);
 }
@@ -328,6 +362,10 @@ serac_status import_files(serac_table *table, const inventory *listed, const mig
 import state = {table, table_metadata_retain(table->metadata), listed, options, .lock = PTHREAD_MUTEX_INITIALIZER };
     state.fit = (schema_fit){&state.arena, state.metadata, .refuse_extra_columns = refuse_extra_columns};
     serac_status status = run(&state, result, error);
+    for (size_t i = 0; state.copied && i < listed->files.count; i++) {
+        if (state.copied[i])
+            (void)io_delete(table->io, &state.copied[i], 1, NULL);
+    }
     for (size_t i = 0; state.workers && i < pool_workers(table->context); i++) {
         arena_free(&state.workers[i].kept);
         arena_free(&state.workers[i].scratch);

@@ -1,4 +1,4 @@
-/* Makes existing files part of Iceberg tables, without copying them. */
+/* Makes existing files part of Iceberg tables, without copying them, unless they are another table's. */
 #ifndef SERAC_TABLE_MIGRATION_MIGRATION_H
 #define SERAC_TABLE_MIGRATION_MIGRATION_H
 

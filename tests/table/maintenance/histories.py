@@ -93,6 +93,13 @@ def age_all(folder):
         os.utime(path, (time.time() - 10 * 86400,) * 2)
 
 
+def clean_up(serac, table, folder):
+    """Every cleanup short of PURGE, as if all under `folder` were old."""
+    age_all(folder)
+    serac.sql(f"CALL system.expire_snapshots('{table}', {FAR_FUTURE}); CALL system.remove_orphan_files('{table}')")
+    serac.run("maintain", table)
+
+
 @contextmanager
 def undone(serac):
     """Afterwards db.t is as it was, so that another engine can work on the same table."""

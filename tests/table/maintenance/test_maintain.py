@@ -36,7 +36,7 @@ def test_a_dry_run_tells_what_a_run_then_does_and_a_second_run_does_nothing(sera
     assert done["expire_snapshots"]["freed_bytes"] > 0
     # The snapshot that compaction replaced may have been less than its millisecond old.
     assert set(steps(serac)) <= {"expire_snapshots"}
-    assert sum(path.stat().st_size for path in before - serac.files()) > size
+    assert not [path for path in before & serac.files() if "/t/data/" in str(path)]
     assert (ids(serac), serac.plan("db.t").num_rows, len(snapshot_ids(serac))) == (list(range(12)), 2, 1)
     serac.run("check", "db.t", "--deep")
     assert steps(serac) == {}

@@ -181,19 +181,22 @@ static serac_status expire(expiry *state, expire_result *result, serac_error *er
 {
     const expire_options *options = state->options;
     TRY(table_refresh(state->table, error));
-    TRY(guard_init(&state->guard, state->table, "expire snapshots", options->allow_outside, error));
+    TRY(guard_init(&state->guard, state->table,
+                   (guard_options){"expire snapshots", options->allow_outside, options->census}, error));
     TRY(read_moving_table(state->table, survey, state, error));
     result->snapshots = (int64_t)state->decision.expired.count;
     if (options->dry_run)
-        return garbage_delete(&state->files, &state->guard, true, &result->deleted, error);
+        return guard_review(&state->guard, &state->files, error);
 
     TRY(table_commit_action(state->table, remove_snapshots, state, error));
     result->snapshots = state->removed;
-    if (state->removed == 0 || garbage_is_empty(&state->files))
+    if (state->removed == 0 || garbage_doomed(&state->files) == 0)
         return SERAC_OK;
     serac_status status = read_moving_table(state->table, spare_newcomers, state, error);
     if (status == SERAC_OK)
-        status = garbage_delete(&state->files, &state->guard, false, &result->deleted, error);
+        status = guard_review(&state->guard, &state->files, error);
+    if (status == SERAC_OK)
+        status = guard_delete(&state->guard, error);
     return error_prefix(error, status, "the snapshots were expired, but some of their files are left");
 }
 
@@ -203,6 +206,7 @@ serac_status table_expire_snapshots(serac_table *table, const expire_options *op
     *result = (expire_result){0};
     expiry state = {.table = table, .options = options, .now_ms = clock_now_ms()};
     serac_status status = expire(&state, result, error);
+    result->deleted = state.guard.counts;
     forget_survey(&state);
     guard_free(&state.guard);
     return status;

@@ -2,7 +2,7 @@
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_EXPIRE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_EXPIRE_H
 
-#include "table/maintenance/cleanup/garbage.h"
+#include "table/maintenance/cleanup/guard.h"
 #include "table/maintenance/cleanup/retention.h"
 
 typedef struct expire_options {
@@ -11,6 +11,7 @@ typedef struct expire_options {
     bool keep_files;     /* change the metadata alone, and read no manifest: for snapshots whose files are lost */
     bool allow_outside;
     bool dry_run;
+    catalog_census *census; /* one to reuse, or NULL */
 } expire_options;
 
 typedef struct expire_result {

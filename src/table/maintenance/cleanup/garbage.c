@@ -57,35 +57,10 @@ void garbage_spare_folder(garbage *set, const location_parts *folder)
     }
 }
 
-bool garbage_is_empty(const garbage *set)
+int64_t garbage_doomed(const garbage *set)
 {
-    for (size_t i = 0; i < set->files.entries.count; i++) {
-        if (!((const garbage_file *)set->files.entries.items[i].pointer)->spared)
-            return false;
-    }
-    return true;
-}
-
-serac_status garbage_delete(garbage *set, deletion_guard *guard, bool dry_run, deletion_counts *counts,
-                            serac_error *error)
-{
-    *counts = (deletion_counts){0};
-    string_list by_role[ROLE_COUNT] = {0};
-    for (size_t i = 0; i < set->files.entries.count; i++) {
-        garbage_file *file = set->files.entries.items[i].pointer;
-        if (file->spared)
-            continue;
-        bool allowed;
-        TRY(guard_allows(guard, file->location, &allowed, error));
-        file->spared = !allowed;
-        counts->refused += !allowed;
-        if (!allowed)
-            continue;
-        counts->files[file->role]++;
-        count_add(&counts->bytes, file->size);
-        TRY_ALLOC(list_push(&set->memory, &by_role[file->role], file->location), error);
-    }
-    for (file_role role = 0; role < ROLE_COUNT && !dry_run; role++)
-        TRY(guard_delete(guard, &by_role[role], error));
-    return SERAC_OK;
+    int64_t count = 0;
+    for (size_t i = 0; i < garbage_size(set); i++)
+        count += !garbage_at(set, i)->spared;
+    return count;
 }

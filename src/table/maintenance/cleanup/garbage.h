@@ -3,13 +3,15 @@
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_GARBAGE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_GARBAGE_H
 
-#include "table/maintenance/cleanup/guard.h"
+#include "io/canonical.h"
 #include "table/maintenance/cleanup/reachable.h"
 
 typedef struct garbage_file {
     const char *location;
     file_role role;
     int64_t size;
+    int64_t modified_ms; /* of a listed file */
+    bool is_own_version; /* a listed metadata file that has the table's UUID */
     bool spared;
 } garbage_file;
 
@@ -31,17 +33,18 @@ serac_status garbage_find(garbage *set, const char *location, location_parts *pa
                           serac_error *error);
 /* Spares every file under a canonical folder. */
 void garbage_spare_folder(garbage *set, const location_parts *folder);
-/* Whether every file is spared. */
-bool garbage_is_empty(const garbage *set);
+/* The files are in the order in which they were added. */
+static inline size_t garbage_size(const garbage *set)
+{
+    return set->files.entries.count;
+}
 
-typedef struct deletion_counts {
-    int64_t files[ROLE_COUNT];
-    int64_t bytes;
-    int64_t refused; /* files that the guard kept */
-} deletion_counts;
+static inline garbage_file *garbage_at(const garbage *set, size_t index)
+{
+    return set->files.entries.items[index].pointer;
+}
 
-/* Counts what is not spared and the guard allows, and deletes it unless `dry_run`. The others become spared. */
-serac_status garbage_delete(garbage *set, deletion_guard *guard, bool dry_run, deletion_counts *counts,
-                            serac_error *error);
+/* How many files are not spared. */
+int64_t garbage_doomed(const garbage *set);
 
 #endif

@@ -1,36 +1,58 @@
-/* The one door through which maintenance deletes files. Metadata may name any file at all, so nothing outside the
- * table's own locations is deleted unless the user asks for that, and the catalog's files never are. */
+/* The one door through which expiry, purging and orphan removal delete files. A table deletes a file only if it is the
+ * table's own, which takes all of this:
+ *
+ * - It lies in the table's locations, unless the user allows more, and it is not the catalog's.
+ * - No other name for the table, in any catalog, was given it (catalog/sharing.h).
+ * - No other table of the catalog reaches it (census.h).
+ * - If only a listing found it, it also came from one of the table's own writers (provenance.h). */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_GUARD_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_GUARD_H
 
-#include "io/canonical.h"
-#include "table/table.h"
+#include "catalog/sharing.h"
+#include "table/maintenance/cleanup/census.h"
+#include "table/maintenance/cleanup/provenance.h"
+
+typedef struct guard_options {
+    const char *activity; /* for errors, as in "expire snapshots" */
+    bool allow_outside;
+    catalog_census *census;        /* one to reuse, or NULL */
+    const folder_listing *listing; /* set when the files came from a listing, and not from the table's metadata */
+} guard_options;
+
+typedef struct deletion_counts {
+    int64_t files[ROLE_COUNT];
+    int64_t bytes;
+    int64_t outside;  /* files that were kept for lying outside the table's locations */
+    int64_t shared;   /* files that were kept because the table has another name */
+    int64_t borrowed; /* files that were kept because another table reaches them */
+} deletion_counts;
 
 /* One thread uses it at a time. */
 typedef struct deletion_guard {
-    file_io *io;
-    bool allow_outside;
+    const serac_table *table;
+    guard_options options;
     folder_list folders;
+    table_sharing sharing; /* known after guard_review() */
+    deletion_counts counts;
+
+    garbage *reviewed;
     const char *catalog_prefix; /* or NULL */
+    catalog_census own_census;
     location_resolver resolver;
     arena memory;
 } deletion_guard;
 
-/* Refuses a table that cannot be written, is in a transaction, or has gc.enabled=false; `activity` says what was to be
- * done, as in "expire snapshots". Call guard_free() even when this fails. */
-serac_status guard_init(deletion_guard *guard, const serac_table *table, const char *activity, bool allow_outside,
-                        serac_error *error);
+/* Refuses a table that cannot be written, is in a transaction, or has gc.enabled=false. Call guard_free() even when
+ * this fails. */
+serac_status guard_init(deletion_guard *guard, const serac_table *table, guard_options options, serac_error *error);
 void guard_free(deletion_guard *guard);
 
-serac_status guard_allows(deletion_guard *guard, const char *location, bool *allowed, serac_error *error);
-/* Deletes those of the files that the guard allows. */
-serac_status guard_delete(deletion_guard *guard, const string_list *locations, serac_error *error);
+/* Spares each file that is not the table's own, and counts all of them. */
+serac_status guard_review(deletion_guard *guard, garbage *files, serac_error *error);
+/* Deletes what the review left. */
+serac_status guard_delete(deletion_guard *guard, serac_error *error);
 
-/* The properties that send a table's files elsewhere, and then NULL. */
-extern const char *const table_folder_properties[];
-
-/* Appends a table's locations, canonical: its own, and those that its properties send data and metadata to. */
-serac_status table_folders(location_resolver *resolver, arena *arena, const table_metadata *metadata,
-                           folder_list *folders, serac_error *error);
+/* Declares that a table has no other name, and gives the number of notes that said otherwise. */
+serac_status table_take_ownership(const serac_table *table, int64_t *note_count, serac_error *error);
 
 #endif

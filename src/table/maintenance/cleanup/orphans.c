@@ -5,8 +5,8 @@
 
 #include "base/calendar.h"
 #include "base/text.h"
+#include "catalog/table_folders.h"
 #include "table/maintenance/cleanup/moving_table.h"
-#include "table/maintenance/cleanup/neighbours.h"
 
 typedef struct sweep {
     serac_table *table;
@@ -16,7 +16,7 @@ typedef struct sweep {
     bool takes_files;     /* otherwise that listing only looks for other tables */
     location_parts scope; /* where the files come from */
     garbage files;
-    string_list metadata_files;
+    folder_listing found;
     arena memory;
 } sweep;
 
@@ -36,14 +36,18 @@ static serac_status note_file(void *argument, const file_info *info, serac_error
 {
     sweep *state = argument;
     const char *location = info->location;
-    if (text_ends_with(location, ".metadata.json") || text_ends_with(location, ".metadata.json.gz")) {
-        const char *copy = arena_strdup(&state->memory, location);
-        TRY_ALLOC(copy && list_push(&state->memory, &state->metadata_files, copy), error);
+    if (is_metadata_file_name(location)) {
+        file_info copy = {arena_strdup(&state->memory, location), info->size, info->modified_ms};
+        TRY_ALLOC(copy.location && list_push(&state->memory, &state->found.metadata_files, copy), error);
     }
     if (!state->takes_files || info->modified_ms >= state->options->older_than_ms ||
         is_hidden(location + strlen(state->listing)))
         return SERAC_OK;
-    return garbage_add(&state->files, location, ROLE_DATA, info->size, error);
+    size_t known = garbage_size(&state->files);
+    TRY(garbage_add(&state->files, location, ROLE_DATA, info->size, error));
+    if (garbage_size(&state->files) > known)
+        garbage_at(&state->files, known)->modified_ms = info->modified_ms;
+    return SERAC_OK;
 }
 
 static serac_status list_folder(sweep *state, const char *folder, bool takes_files, serac_error *error)
@@ -124,10 +128,7 @@ static serac_status find_orphans(sweep *state, serac_error *error)
 
     TRY(table_refresh(table, error));
     TRY(read_moving_table(table, spare_own_files, state, error));
-    if (garbage_is_empty(&state->files))
-        return SERAC_OK;
-    TRY(spare_listed_neighbours(&state->files, table, &state->metadata_files, error));
-    return spare_catalog_neighbours(&state->files, table, &(folder_list){&state->scope, 1}, error);
+    return guard_review(&state->guard, &state->files, error);
 }
 
 static serac_status remove_orphans(arena *arena, sweep *state, orphan_result *result, serac_error *error)
@@ -138,14 +139,16 @@ static serac_status remove_orphans(arena *arena, sweep *state, orphan_result *re
             error, SERAC_INVALID,
             "older_than is less than 24 hours ago, so the files of a running write could be deleted: if nothing "
             "is writing to the table, pass force => true");
-    TRY(guard_init(&state->guard, state->table, "remove orphan files", options->allow_outside, error));
+    state->found.leftovers_only = options->leftovers_only;
+    guard_options rules = {"remove orphan files", options->allow_outside, options->census, &state->found};
+    TRY(guard_init(&state->guard, state->table, rules, error));
     TRY(error_prefix(error, find_orphans(state, error), "no orphan was removed"));
 
-    deletion_counts counts;
-    TRY(garbage_delete(&state->files, &state->guard, options->dry_run, &counts, error));
-    result->bytes = counts.bytes;
-    for (size_t i = 0; i < state->files.files.entries.count; i++) {
-        const garbage_file *file = state->files.files.entries.items[i].pointer;
+    if (!options->dry_run)
+        TRY(guard_delete(&state->guard, error));
+    result->deleted = state->guard.counts;
+    for (size_t i = 0; i < garbage_size(&state->files); i++) {
+        const garbage_file *file = garbage_at(&state->files, i);
         if (!file->spared)
             TRY_ALLOC(list_push(arena, &result->locations, file->location), error);
     }

@@ -1,8 +1,8 @@
-/* Deletes the files in a table's location that nothing reaches. */
+/* Deletes the files in a table's location that are its own and that nothing reaches. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_ORPHANS_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_ORPHANS_H
 
-#include "table/table.h"
+#include "table/maintenance/cleanup/guard.h"
 
 #define MILLIS_PER_DAY (INT64_C(24) * 60 * 60 * 1000)
 #define ORPHAN_DEFAULT_AGE_MS (3 * MILLIS_PER_DAY)
@@ -19,7 +19,9 @@ typedef struct orphan_options {
     bool force;           /* accept a time less than a day ago, when the files of a running write may be that old */
     const char *location; /* NULL for the table's */
     bool allow_outside;   /* `location` may be outside the table's locations */
+    bool leftovers_only;  /* as in folder_listing */
     bool dry_run;
+    catalog_census *census; /* one to reuse, or NULL */
     prefix_mismatch_mode mismatch_mode;
     properties equal_schemes; /* from names with commas between to the one that they all mean */
     properties equal_authorities;
@@ -27,7 +29,7 @@ typedef struct orphan_options {
 
 typedef struct orphan_result {
     string_list locations; /* sorted */
-    int64_t bytes;
+    deletion_counts deleted;
 } orphan_result;
 
 /* The result is in `arena`. If a manifest cannot be read, nothing is deleted. */

@@ -1,19 +1,17 @@
-/* Stages manifests first, then the lists that record their lengths, then the metadata files. Every manifest and list is
- * staged even after a start version, since a list must agree with the length of each manifest that it names. */
+/* Every manifest and list is staged even after a start version, since a list must agree with the length of each
+ * manifest that it names. */
 #include "table/maintenance/relocate/rewrite_path.h"
 
 #include "base/random.h"
 #include "base/text.h"
 #include "codec/codec.h"
 #include "io/location.h"
-#include "table/maintenance/cleanup/guard.h"
 #include "table/maintenance/cleanup/reachable.h"
 #include "table/maintenance/relocate/staging.h"
 
 typedef struct path_rewrite {
     staging stage;
     string_list versions; /* the table's metadata files, oldest first */
-    hash_map manifests;   /* from a source to the manifest_file of its staged form */
     buffer bytes;
 } path_rewrite;
 
@@ -59,80 +57,7 @@ static serac_status skip_copied_files(path_rewrite *state, size_t start, serac_e
     return status;
 }
 
-/* ---- Manifest lists. */
-
-static serac_status move_manifest(path_rewrite *state, manifest_file *manifest, serac_error *error)
-{
-    staging *stage = &state->stage;
-    hash_entry *known = hash_map_insert(&state->manifests, slice_from_string(manifest->manifest_path), NULL);
-    TRY_ALLOC(known, error);
-    if (!known->pointer) {
-        TRY_ALLOC(known->pointer = arena_copy(&stage->memory, manifest, sizeof *manifest), error);
-        TRY(staging_rewrite_manifest(stage, known->pointer, error));
-    }
-    manifest_file moved = *(const manifest_file *)known->pointer;
-    moved.added_snapshot_id = manifest->added_snapshot_id;
-    moved.sequence_number = manifest->sequence_number;
-    moved.min_sequence_number = manifest->min_sequence_number;
-    moved.first_row_id = manifest->first_row_id;
-    TRY(staging_target(stage, &stage->memory, manifest->manifest_path, &moved.manifest_path, error));
-    *manifest = moved;
-    return SERAC_OK;
-}
-
-static serac_status stage_snapshot(path_rewrite *state, arena *scratch, const snapshot *of, serac_error *error)
-{
-    staging *stage = &state->stage;
-    manifest_list manifests = {0};
-    TRY(context_check(io_context(stage->io), error));
-    TRY(manifest_list_read(scratch, stage->io, of, &manifests, error));
-    for (size_t i = 0; i < manifests.count; i++)
-        TRY(move_manifest(state, &manifests.items[i], error));
-    if (!of->manifest_list)
-        return SERAC_OK;
-    const char *staged;
-    manifest_list_header header = {stage->metadata->format_version, of->id, of->parent_id, of->sequence_number,
-                                   of->first_row_id};
-    TRY(staging_place(stage, of->manifest_list, &staged, error));
-    TRY(manifest_list_write(stage->io, staged, &header, manifests.items, manifests.count, NULL, error));
-    return staging_written(stage, staged, error);
-}
-
 /* ---- Metadata files. */
-
-static serac_status move_string(staging *stage, json_t *text, serac_error *error)
-{
-    const char *target;
-    if (!json_is_string(text))
-        return SERAC_OK;
-    TRY(staging_target(stage, &stage->memory, json_string_value(text), &target, error));
-    TRY_ALLOC(json_string_set(text, target) == 0, error);
-    return SERAC_OK;
-}
-
-static serac_status move_json(staging *stage, json_t *json, serac_error *error)
-{
-    static const char *const members[][2] = {
-        {"snapshots", "manifest-list"},
-        {"snapshots", "manifests"},
-        {"metadata-log", "metadata-file"},
-        {"statistics", "statistics-path"},
-        {"partition-statistics", "statistics-path"},
-    };
-    TRY(move_string(stage, json_object_get(json, "location"), error));
-    for (const char *const *key = table_folder_properties; *key; key++)
-        TRY(move_string(stage, json_object_get(json_object_get(json, "properties"), *key), error));
-    for (size_t i = 0; i < COUNT_OF(members); i++) {
-        json_t *objects = json_object_get(json, members[i][0]);
-        for (size_t j = 0; j < json_array_size(objects); j++) {
-            json_t *member = json_object_get(json_array_get(objects, j), members[i][1]);
-            TRY(move_string(stage, member, error));
-            for (size_t k = 0; k < json_array_size(member); k++)
-                TRY(move_string(stage, json_array_get(member, k), error));
-        }
-    }
-    return SERAC_OK;
-}
 
 /* Readers take a metadata file for gzipped by its name. */
 static serac_status write_json(path_rewrite *state, const char *staged, const json_t *json, serac_error *error)
@@ -156,7 +81,7 @@ static serac_status stage_version(path_rewrite *state, size_t position, serac_er
 {
     const char *staged;
     const table_metadata *version;
-    TRY(staging_place(&state->stage, state->versions.items[position], &staged, error));
+    TRY(staging_place(&state->stage, state->versions.items[position], STAGED_METADATA, &staged, error));
     TRY(read_version(state, position, &version, error));
     state->bytes.size = 0;
     table_metadata_append_json(&state->bytes, version);
@@ -165,7 +90,7 @@ static serac_status stage_version(path_rewrite *state, size_t position, serac_er
 
     json_t *json;
     TRY(json_parse(buffer_slice(&state->bytes), &json, error));
-    serac_status status = move_json(&state->stage, json, error);
+    serac_status status = staging_rewrite_json(&state->stage, json, error);
     if (status == SERAC_OK)
         status = write_json(state, staged, json, error);
     json_decref(json);
@@ -211,12 +136,7 @@ static serac_status stage_files(path_rewrite *state, size_t first, size_t last, 
 {
     staging *stage = &state->stage;
     TRY(read_version(state, last, &stage->metadata, error));
-    for (size_t i = 0; i < stage->metadata->snapshots.count; i++) {
-        arena scratch = {0};
-        serac_status status = stage_snapshot(state, &scratch, stage->metadata->snapshots.items[i], error);
-        arena_free(&scratch);
-        TRY(status);
-    }
+    TRY(staging_rewrite_snapshots(stage, error));
     for (size_t i = 0; i < stage->metadata->statistics.count; i++)
         TRY(staging_copy(stage, stage->metadata->statistics.items[i].path, error));
     for (size_t i = 0; i < stage->metadata->partition_statistics.count; i++)
@@ -242,7 +162,7 @@ static serac_status rewrite(arena *arena, path_rewrite *state, const path_rewrit
     }
     TRY(stage_files(state, first, last, error));
 
-    result->manifests = (int64_t)state->manifests.entries.count;
+    result->manifests = (int64_t)stage->manifests.entries.count;
     result->delete_files = (int64_t)stage->delete_sizes.entries.count;
     TRY_ALLOC(result->latest_version = arena_strdup(arena, file_name(state->versions.items[last])), error);
     TRY(io_sync(stage->io, error));
@@ -258,19 +178,11 @@ serac_status table_rewrite_path(arena *arena, serac_table *table, const path_rew
     *result = (path_rewrite_result){0};
     if (!table->metadata->metadata_location)
         return fail(error, SERAC_INVALID, "the table has changes that are not committed");
-    path_rewrite state = {.stage = {.io = table->io}};
-    staging *stage = &state.stage;
+    path_rewrite state = {.stage = {.io = table->io, .source_io = table->io}};
     serac_status status = prepare(&state, table->metadata, options, error);
     if (status == SERAC_OK)
         status = rewrite(arena, &state, options, result, error);
-    if (status != SERAC_OK && stage->written.count > 0)
-        io_delete(stage->io, stage->written.items, stage->written.count, NULL);
-    table_metadata_release(stage->metadata);
-    hash_map_free(&stage->listed);
-    hash_map_free(&stage->delete_sizes);
-    hash_map_free(&state.manifests);
-    buffer_free(&stage->file_list);
+    staging_free(&state.stage, status != SERAC_OK);
     buffer_free(&state.bytes);
-    arena_free(&stage->memory);
     return status;
 }

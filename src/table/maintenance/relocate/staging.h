@@ -1,4 +1,8 @@
-/* What the parts of a path rewrite share: the prefixes, the staged files and the list of what to copy. */
+/* What the parts of a path rewrite share: the prefixes, the staged files and the list of what to copy.
+ *
+ * A table that is yet to be copied is staged in a folder, with a list. One that has arrived already is rewritten where
+ * it now lies: its files are read from there, each rewritten one gets a new name beside the others, and there is no
+ * list. */
 #ifndef SERAC_TABLE_MAINTENANCE_RELOCATE_STAGING_H
 #define SERAC_TABLE_MAINTENANCE_RELOCATE_STAGING_H
 
@@ -7,28 +11,55 @@
 
 typedef struct staging {
     file_io *io;
+    file_io *source_io;             /* finds the files by the locations that the metadata names */
     const table_metadata *metadata; /* the last version to copy */
     slice source;                   /* this and the target have no closing slash */
     const char *target;
-    const char *folder;
-    hash_map listed; /* the sources that need no line in the file list, or have one */
+    const char *folder; /* for staged files; of a table that has arrived, its new location */
+    bool has_arrived;
+    hash_map new_names; /* of a table that has arrived: from the source of each rewritten file to its location */
+    hash_map manifests; /* from a source to the manifest_file of its staged form */
+    hash_map listed;    /* the sources that need no line in the file list, or have one */
     buffer file_list;
     string_list written;
     hash_map delete_sizes; /* of the staged position delete and Puffin files, by source */
     arena memory;
 } staging;
 
-/* Appends a location with the target prefix in place of the source's. One that lacks it is SERAC_INVALID. */
+/* With `undo`, first deletes what was written. */
+void staging_free(staging *stage, bool undo);
+
+/* What follows `prefix` in a location under it, whichever way each spells the scheme of local disk. */
+bool location_after_prefix(slice location, slice prefix, slice *rest);
+
+/* Appends a location with the target prefix in place of the source's. One that lacks it is SERAC_INVALID, unless the
+ * table has arrived: then it stays as it is, as does a file outside the table's folders that did not come along. */
 serac_status staging_append_target(const staging *stage, slice location, buffer *out, serac_error *error);
 serac_status staging_target(const staging *stage, arena *arena, const char *location, const char **target,
                             serac_error *error);
 
 /* Lists a file that is copied as it is. */
 serac_status staging_copy(staging *stage, const char *location, serac_error *error);
+
+typedef enum staged_kind {
+    STAGED_METADATA,
+    STAGED_POSITION_DELETES,
+    STAGED_DELETION_VECTORS,
+} staged_kind;
+
 /* Gives where to write a file's rewritten form, and lists that. Call staging_written() once it is there. */
-serac_status staging_place(staging *stage, const char *location, const char **staged, serac_error *error);
+serac_status staging_place(staging *stage, const char *location, staged_kind kind, const char **staged,
+                           serac_error *error);
 serac_status staging_written(staging *stage, const char *staged, serac_error *error);
 
+/* A table that has arrived keeps its damage, which must not stop the rest of it from opening. This gives SERAC_OK in
+ * place of such a failure to rewrite `location`, which is then only given its new prefix. */
+serac_status staging_tolerate(staging *stage, const char *location, serac_status status);
+
+/* Stages the manifests and lists of all snapshots. */
+serac_status staging_rewrite_snapshots(staging *stage, serac_error *error);
+/* Gives each location in the JSON of a table's or a view's metadata its target. */
+serac_status staging_rewrite_json(staging *stage, json_t *json, serac_error *error);
 /* Stages a manifest with the delete files that are live in it, and describes the staged one in `manifest`. */
 serac_status staging_rewrite_manifest(staging *stage, manifest_file *manifest, serac_error *error);
 /* Stages the file of a position delete entry, whose rows or footer name data files, and gives its size. */

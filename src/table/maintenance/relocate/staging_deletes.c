@@ -21,8 +21,11 @@ typedef struct moved_rows {
 static serac_status move_batch(moved_rows *moved, const vector *batch, serac_error *error)
 {
     for (size_t row = 0; row < batch->length; row++) {
-        moved->path.size = 0;
-        TRY(staging_append_target(moved->stage, vector_bytes(batch->children[0], row), &moved->path, error));
+        slice source = vector_bytes(batch->children[0], row);
+        if (row == 0 || !slice_equal(source, vector_bytes(batch->children[0], row - 1))) {
+            moved->path.size = 0;
+            TRY(staging_append_target(moved->stage, source, &moved->path, error));
+        }
         const value cells[] = {VALUE_BYTES(buffer_slice(&moved->path)), vector_primitive(batch->children[1], row)};
         builder_append(&moved->rows, VALUE_NESTED(cells, COUNT_OF(cells)));
     }
@@ -59,7 +62,7 @@ static serac_status rewrite_rows(staging *stage, const manifest_entry *entry, co
     moved_rows moved = {.stream = {&type, next_moved, close_moved}, .stage = stage};
     serac_status status = builder_init(&moved.rows, &type, error);
     if (status == SERAC_OK)
-        status = data_file_read(stage->io, stage->metadata, entry, &type, false, &moved.input, error);
+        status = data_file_read(stage->source_io, stage->metadata, entry, &type, false, &moved.input, error);
     if (status == SERAC_OK)
         return parquet_rows_write(stage->io, staged, &moved.stream, size, error);
     close_moved(&moved.stream);
@@ -89,7 +92,7 @@ static serac_status rewrite_puffin(staging *stage, const data_file *file, const 
                                    serac_error *error)
 {
     input_file *input;
-    TRY(io_open(stage->io, file->file_path, &input, error));
+    TRY(io_open(stage->source_io, file->file_path, &input, error));
     arena scratch = {0};
     buffer bytes = {0};
     puffin_footer footer;
@@ -108,6 +111,18 @@ static serac_status rewrite_puffin(staging *stage, const data_file *file, const 
     return status;
 }
 
+static serac_status rewrite_file(staging *stage, const manifest_entry *entry, int64_t *size, serac_error *error)
+{
+    const data_file *file = &entry->file;
+    bool has_vectors = data_file_is_deletion_vector(file);
+    const char *staged;
+    TRY(staging_place(stage, file->file_path, has_vectors ? STAGED_DELETION_VECTORS : STAGED_POSITION_DELETES, &staged,
+                      error));
+    TRY(has_vectors ? rewrite_puffin(stage, file, staged, size, error)
+                    : rewrite_rows(stage, entry, staged, size, error));
+    return staging_written(stage, staged, error);
+}
+
 serac_status staging_rewrite_deletes(staging *stage, const manifest_entry *entry, int64_t *size, serac_error *error)
 {
     const data_file *file = &entry->file;
@@ -115,11 +130,8 @@ serac_status staging_rewrite_deletes(staging *stage, const manifest_entry *entry
     hash_entry *known = hash_map_insert(&stage->delete_sizes, slice_from_string(file->file_path), &added);
     TRY_ALLOC(known, error);
     if (added) {
-        const char *staged;
-        TRY(staging_place(stage, file->file_path, &staged, error));
-        TRY(data_file_is_deletion_vector(file) ? rewrite_puffin(stage, file, staged, &known->number, error)
-                                               : rewrite_rows(stage, entry, staged, &known->number, error));
-        TRY(staging_written(stage, staged, error));
+        known->number = file->file_size_in_bytes;
+        TRY(staging_tolerate(stage, file->file_path, rewrite_file(stage, entry, &known->number, error)));
     }
     *size = known->number;
     return SERAC_OK;

@@ -51,12 +51,12 @@ serac_status staging_rewrite_manifest(staging *stage, manifest_file *manifest, s
 {
     const char *staged;
     manifest_writer *writer;
-    TRY(staging_place(stage, manifest->manifest_path, &staged, error));
+    TRY(staging_place(stage, manifest->manifest_path, STAGED_METADATA, &staged, error));
     TRY(manifest_writer_new(stage->io, stage->metadata, staged, manifest->partition_spec_id, manifest->content,
                             manifest->added_snapshot_id, &writer, error));
     arena scratch = {0};
     manifest_entry_list entries = {0};
-    serac_status status = manifest_read(&scratch, stage->io, stage->metadata, manifest, NULL, &entries, error);
+    serac_status status = manifest_read(&scratch, stage->source_io, stage->metadata, manifest, NULL, &entries, error);
     for (size_t i = 0; i < entries.count && status == SERAC_OK; i++)
         status = move_entry(stage, &scratch, entries.items[i], writer, error);
     if (status == SERAC_OK)

@@ -1,0 +1,49 @@
+/* How the names of one table learn of each other, whichever catalogs they are in: by notes in the table's folders.
+ *
+ *     LOCATION/metadata/_shared/TABLE_UUID.ID.registered    a name was added: its metadata's location, a line break,
+ *                                                           and a copy of that metadata
+ *     LOCATION/metadata/_shared/TABLE_UUID.ID.dropped       a name was dropped; empty
+ *     LOCATION/metadata/_shared/TABLE_UUID.ID.claimed       the user said that there is no other name; empty
+ *
+ * A table starts with one name and no notes, so counting the notes tells how many names it has now. Two names share
+ * only files that one of them had when it was registered, since no name ever refers to what another writes later. A
+ * folder of the table that lies outside its location, such as write.data.path, gets the notes too, in FOLDER/_shared.
+ * Spark's orphan removal leaves names that start with an underscore. */
+#ifndef SERAC_CATALOG_SHARING_H
+#define SERAC_CATALOG_SHARING_H
+
+#include "io/io.h"
+#include "metadata/table_metadata.h"
+
+/* A REST catalog sets this property when it writes the notes itself, and so its clients must not. */
+#define SERVER_NOTES_NAMES "serac.notes-names"
+
+typedef struct table_sharing {
+    bool is_shared; /* the table has more than one name */
+    string_list registered;
+    string_list others;
+} table_sharing;
+
+/* Lists the table's notes, into `arena`. */
+serac_status sharing_read(arena *arena, file_io *io, const table_metadata *table, table_sharing *sharing,
+                          serac_error *error);
+/* The version in one of the `registered` notes, which the caller releases. */
+serac_status sharing_read_version(file_io *io, const char *note, const table_metadata **version, serac_error *error);
+
+typedef enum sharing_event {
+    NAME_REGISTERED,
+    NAME_DROPPED,
+    NAME_CLAIMED,
+    /* The table's location was copied, so the copy shares only the folders outside it. */
+    NAME_COPIED,
+} sharing_event;
+
+/* Writes a note, and appends its locations to `written` unless that is NULL. A folder that is missing from local disk,
+ * or that this user cannot write to and so cannot delete from, is passed over. */
+serac_status sharing_note(arena *arena, file_io *io, const table_metadata *table, sharing_event event,
+                          string_list *written, serac_error *error);
+
+/* Deletes the notes that were listed. */
+serac_status sharing_forget(file_io *io, const table_sharing *sharing, serac_error *error);
+
+#endif
