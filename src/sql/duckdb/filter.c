@@ -199,14 +199,14 @@ static bool widens(const data_type *from, const data_type *to, bool utc)
 
 static serac_status read_field(translator *in, node filter, const field **found)
 {
-    const data_type *row = in->source->version.schema->type;
+    const data_type *row = in->source->type;
     if (type_of_node(filter) == DUCKDB_V2_EXPRESSION_TYPE_BOUND_COLUMN_REF) {
         idx_t index;
         TRY(DUCKDB(NULL, expression_column_ref_get_index, filter, &index));
         TRY(DUCKDB(NULL, table_function_filter_pushdown_get_column_index, in->offer, index, &index));
-        /* Metadata columns follow the schema's, and ROW_COLUMN wraps around to follow those. */
+        /* ROW_COLUMN wraps around to the end. Metadata columns are not the schema's. */
         index -= in->source->has_row_column;
-        if (index >= row->field_count)
+        if (index >= row->field_count || !schema_find_id(in->source->version.schema, row->fields[index].id))
             return UNTRANSLATED;
         *found = &row->fields[index];
         return SERAC_OK;
