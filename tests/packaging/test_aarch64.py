@@ -1,5 +1,8 @@
 """A cross build for aarch64, run under qemu: its C tests, and tables that pass between it and this machine's build."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from interop.samples import sample
@@ -28,9 +31,19 @@ def arm(qemu, tmp_path):
     return Serac(tmp_path, program=[*qemu, BUILD / "serac"])
 
 
+@pytest.fixture(scope="module")
+def c_runs(qemu, tmp_path_factory):
+    """Emulation is slow, so the programs run on every processor at once."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        yield {
+            name: pool.submit(c_programs.assert_passes, [*qemu, BUILD / "tests" / name], tmp_path_factory.mktemp(name))
+            for name in c_programs.SOURCES
+        }
+
+
 @pytest.mark.parametrize("name", c_programs.SOURCES)
-def test_c_program_passes(qemu, name, tmp_path):
-    c_programs.assert_passes([*qemu, BUILD / "tests" / name], tmp_path)
+def test_c_program_passes(c_runs, name):
+    c_runs[name].result()
 
 
 @pytest.mark.parametrize("file_format", ["parquet", "avro"])
