@@ -77,12 +77,7 @@ static serac_status analyze_cast(sql_builder *in, const name_scope *scope, const
 {
     const sql_expr *operand;
     TRY(analyze_expr(in->analyzer, scope, tree->args.items[0], &operand, error));
-    TRY(sql_cast(in, operand, tree->type, tree->is_try ? CAST_TRY : CAST_EXPLICIT, expr, error));
-    const sql_expr *label;
-    TRY(sql_constant(in, type_of(TYPE_STRING), VALUE_NULL, &label, error));
-    TRY(respell(in->arena, &label, (sql_spelling){arena_strdup(in->arena, sql_type_text(tree->type).text)}, error));
-    const char *pattern = tree->is_try ? "TRY_CAST($1 AS $2)" : "CAST($1 AS $2)";
-    return respell(in->arena, expr, (sql_spelling){pattern, (const sql_expr *[]){operand, label}, 2}, error);
+    return sql_cast(in, operand, tree->type, tree->is_try ? CAST_TRY : CAST_EXPLICIT, expr, error);
 }
 
 static serac_status analyze_node(sql_builder *in, const name_scope *scope, const syntax_expr *tree,

@@ -51,7 +51,7 @@ static void append_target_column(const query_builder *state, const char *name)
 static serac_status append_enclosed(const query_builder *state, sql_span span, const sql_expr *expr, serac_error *error)
 {
     buffer_append_byte(state->text, '(');
-    TRY(expr ? sql_lower_expression(state->query, expr, error) : sql_query_append_span(state->query, span, error));
+    TRY(expr ? sql_lower_condition(state->query, expr, error) : sql_query_append_span(state->query, span, error));
     buffer_append_byte(state->text, ')');
     return SERAC_OK;
 }
@@ -158,7 +158,8 @@ static serac_status append_given(const query_builder *state, const assignment *g
     if (given->in_source && !given->expr)
         append_qualified(state->text, state->change->source_alias, given->in_source->name);
     else if (!is_default(given))
-        return append_enclosed(state, given->value, given->expr, error);
+        return given->expr ? sql_lower_expression(state->query, given->expr, error)
+                           : append_enclosed(state, given->value, NULL, error);
     else if (!changed->write_default)
         buffer_append_string(state->text, "NULL");
     else if (type_is_nested(changed->type))

@@ -266,3 +266,16 @@ serac_status sql_lower_expression(sql_query *query, const sql_expr *expr, serac_
         return lower_call(query, expr, error);
     }
 }
+
+serac_status sql_lower_condition(sql_query *query, const sql_expr *expr, serac_error *error)
+{
+    bool is_and = expr->kind == EXPR_CALL && strcmp(expr->name, "and") == 0;
+    if (!is_and && (expr->kind != EXPR_CALL || strcmp(expr->name, "or") != 0))
+        return sql_lower_expression(query, expr, error);
+    for (size_t i = 0; i < expr->count; i++) {
+        buffer_append_string(&query->text, i == 0 ? "(" : is_and ? " AND " : " OR ");
+        TRY(sql_lower_condition(query, expr->args[i], error));
+    }
+    buffer_append_byte(&query->text, ')');
+    return SERAC_OK;
+}

@@ -13,6 +13,8 @@ serac_status sql_run_lowered(sql_query *query, const data_type *type, batch_stre
 /* ---- Pieces, for SQL that is written by hand. Analyse every expression before lowering the scans that it reads. */
 
 serac_status sql_lower_expression(sql_query *query, const sql_expr *expr, serac_error *error);
+/* The same where only the rows for which it is true matter, so that DuckDB can take a chain of AND or OR apart. */
+serac_status sql_lower_condition(sql_query *query, const sql_expr *expr, serac_error *error);
 /* Appends a call's template, without brackets around it. */
 serac_status sql_lower_template(sql_query *query, const sql_expr *call, serac_error *error);
 /* Appends " ORDER BY ...", unless there are no keys. */

@@ -86,7 +86,7 @@ static serac_status lower_join(sql_query *query, const sql_plan *plan, serac_err
     if (is_cross)
         return SERAC_OK;
     buffer_append_string(&query->text, plan->condition ? " ON " : " ON true");
-    return plan->condition ? sql_lower_expression(query, plan->condition, error) : SERAC_OK;
+    return plan->condition ? sql_lower_condition(query, plan->condition, error) : SERAC_OK;
 }
 
 serac_status sql_lower_from(sql_query *query, const sql_plan *plan, serac_error *error)
@@ -241,7 +241,7 @@ serac_status sql_lower_plan(sql_query *query, const sql_plan *plan, serac_error 
     }
     if (filter) {
         buffer_append_string(out, " WHERE ");
-        TRY(sql_lower_expression(query, filter->condition, error));
+        TRY(sql_lower_condition(query, filter->condition, error));
     }
     if (list && list->kind == PLAN_AGGREGATE)
         lower_groups(out, list);

@@ -75,11 +75,7 @@ static serac_status parse_unary(grammar *g, syntax_expr **expr)
         return grammar_primary(g, expr);
     g->in->at++;
     TRY(parse_value(g, BINDS_UNARY, expr));
-    return grammar_operator(g, token,
-                            is_minus                ? "negative"
-                            : token->text[0] == '+' ? "positive"
-                                                    : "~",
-                            *expr, NULL, expr);
+    return grammar_operator(g, token, is_minus ? "minus" : token->text[0] == '+' ? "positive" : "~", *expr, NULL, expr);
 }
 
 static serac_status parse_binaries(grammar *g, precedence least, syntax_expr **expr)

@@ -34,7 +34,7 @@ typedef enum syntax_expr_kind {
 /* Operators and special forms are calls of these functions, with `is_operator` set. Each NOT form is "not" around one.
  *
  *     + - * / % div & | ^ ~ << >> >>> = <=> < <= > >=   as written; == is =, and a != b is not(a = b)
- *     negative, positive                                unary - and +
+ *     minus, positive                                   unary - and +
  *     concat                                            a || b
  *     and, or, not                                      a chain of AND, or of OR, is one call with many arguments
  *     isnull, isnotnull                                 IS [NOT] NULL

@@ -142,6 +142,11 @@ static bool from_exact(const data_type *to, int128 unscaled, int32_t scale, valu
 static serac_status from_number(const data_type *from, const data_type *to, value item, value *result,
                                 serac_error *error)
 {
+    /* Spark narrows a long decimal to an int by way of a double, so 9.999999999999999999 gives 10. */
+    if (from->precision > 18 && to->kind == TYPE_INT) {
+        item = VALUE_REAL(decimal_to_real(item.decimal, from->scale, false));
+        from = type_of(TYPE_DOUBLE);
+    }
     if (type_is_real(from)
             ? from_real(to, item.real, result)
             : from_exact(to, from->kind == TYPE_DECIMAL ? item.decimal : item.integer, from->scale, result))

@@ -1,5 +1,7 @@
 #include "sql/functions/aggregates/aggregate.h"
 
+#include "sql/analyze/plan.h"
+
 serac_status sql_copy_clauses(const sql_builder *in, sql_builder *copy, sql_aggregation **clauses, serac_error *error)
 {
     *copy = *in;
@@ -7,6 +9,16 @@ serac_status sql_copy_clauses(const sql_builder *in, sql_builder *copy, sql_aggr
     if (in->aggregation)
         **clauses = *in->aggregation;
     return SERAC_OK;
+}
+
+serac_status sql_need_whole_partition(const sql_builder *in, serac_error *error)
+{
+    const sql_window *window = in->aggregation ? in->aggregation->window : NULL;
+    if (!window ||
+        (window->order.count == 0 && (window->unit == FRAME_NONE || (window->edges[0] == FRAME_UNBOUNDED_PRECEDING &&
+                                                                     window->edges[1] == FRAME_UNBOUNDED_FOLLOWING))))
+        return SERAC_OK;
+    return fail(error, SERAC_INVALID, "the window of %s() takes neither ORDER BY nor a frame", in->called);
 }
 
 serac_status sql_gather(sql_builder *in, const sql_expr *operand, const sql_expr **list, serac_error *error)

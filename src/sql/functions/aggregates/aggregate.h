@@ -6,6 +6,8 @@
 
 /* Makes `copy` a builder whose aggregates have `clauses`, which start as those of `in` and may then be changed. */
 serac_status sql_copy_clauses(const sql_builder *in, sql_builder *copy, sql_aggregation **clauses, serac_error *error);
+/* Fails for a window that has an order or a frame. */
+serac_status sql_need_whole_partition(const sql_builder *in, serac_error *error);
 /* An array of the values of `operand` that are not null. It is null when there are none. */
 serac_status sql_gather(sql_builder *in, const sql_expr *operand, const sql_expr **list, serac_error *error);
 /* A call of a DuckDB template on one operand. */

@@ -43,6 +43,8 @@ static serac_status resolve_listagg(sql_builder *in, sql_expr *call, serac_error
     if (clauses && clauses->distinct && clauses->order.count > 0 &&
         (clauses->order.count > 1 || !sql_expr_equal(clauses->order.items[0].key, call->args[0])))
         return fail(error, SERAC_INVALID, "with DISTINCT, %s() can only be ordered by its own argument", in->called);
+    if (clauses && clauses->order.count > 0)
+        TRY(sql_need_whole_partition(in, error));
     if (call->type->kind == TYPE_STRING) {
         call->duckdb = call->args[1]->constant.is_null ? "string_agg($1, '')" : "string_agg($1, $2)";
         return SERAC_OK;

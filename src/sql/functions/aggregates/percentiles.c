@@ -202,8 +202,15 @@ static serac_status resolve_approximate(sql_builder *in, sql_expr *call, serac_e
     return build_percentile(in, call, call->args[0], call->args[1], NULL, accuracy.integer, error);
 }
 
+static serac_status resolve_median(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    (void)call;
+    return sql_need_whole_partition(in, error);
+}
+
 static serac_status resolve_within_group(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    TRY(sql_need_whole_partition(in, error));
     sql_builder unordered;
     sql_aggregation *clauses;
     TRY(sql_copy_clauses(in, &unordered, &clauses, error));
@@ -223,7 +230,8 @@ static serac_status resolve_within_group(sql_builder *in, sql_expr *call, serac_
 const sql_function sql_percentile_functions[] = {
     {"percentile", "numeric/yearmonth/daytime, const double/array<double>, integral = 1L",
      .resolve = resolve_percentile, .flags = SQL_AGGREGATE},
-    {"median", "numeric/yearmonth/daytime", .expansion = "percentile(_1, 0.5d)", .flags = SQL_AGGREGATE},
+    {"median", "numeric/yearmonth/daytime", .resolve = resolve_median, .expansion = "percentile(_1, 0.5d)",
+     .flags = SQL_AGGREGATE},
     {"percentile_cont", "const double/array<double>", .resolve = resolve_within_group,
      .flags = SQL_AGGREGATE | SQL_WITHIN_GROUP},
     {"percentile_disc", "const double/array<double>", .resolve = resolve_within_group,

@@ -22,7 +22,7 @@ static serac_status resolve_end(sql_builder *in, sql_expr *call, serac_error *er
     TRY(sql_copy_clauses(in, &changed, &clauses, error));
     bool skips_nulls = clauses->ignores_nulls;
     if (call->count == 2) {
-        if (call->spelling.args[1]->type->kind != TYPE_BOOLEAN || call->args[1]->constant.is_null)
+        if (call->args[1]->type->kind != TYPE_BOOLEAN || call->args[1]->constant.is_null)
             return fail(error, SERAC_INVALID, "argument 2 of %s() must be true or false", in->called);
         skips_nulls |= call->args[1]->constant.integer;
     }
@@ -61,7 +61,7 @@ static serac_status resolve_mode(sql_builder *in, sql_expr *call, serac_error *e
     if (sql_type_holds(key.key->type, TYPE_MAP) || sql_type_holds(key.key->type, TYPE_VARIANT))
         return fail(error, SERAC_UNSUPPORTED, "mode() of the type %s is not supported",
                     sql_type_text(key.key->type).text);
-    if (call->count == 2 && (call->spelling.args[1]->type->kind != TYPE_BOOLEAN || call->args[1]->constant.is_null))
+    if (call->count == 2 && (call->args[1]->type->kind != TYPE_BOOLEAN || call->args[1]->constant.is_null))
         return fail(error, SERAC_INVALID, "argument 2 of mode() must be true or false");
     call->spelling = (sql_spelling){"mode($1)", operand, 1};
     clauses->order = (sql_sort_keys){0};
@@ -77,8 +77,8 @@ static serac_status resolve_mode(sql_builder *in, sql_expr *call, serac_error *e
 }
 
 #define END(names, is_last)                                                                                            \
-    names, "any, const boolean? -> $1", .resolve = resolve_end, .flags = SQL_AGGREGATE | SQL_IGNORES_NULLS,            \
-                                        .option = (is_last)
+    names, "any, const any? -> $1", .resolve = resolve_end, .flags = SQL_AGGREGATE | SQL_IGNORES_NULLS,                \
+                                    .option = (is_last)
 
 const sql_function sql_selection_functions[] = {
     {"min", "any -> $1", "min($1)", .resolve = resolve_extreme, .flags = SQL_AGGREGATE},
@@ -87,7 +87,7 @@ const sql_function sql_selection_functions[] = {
     {"max_by", "any, any -> $1", .resolve = resolve_extreme, .flags = SQL_AGGREGATE, .option = true},
     {END("first first_value any_value", false)},
     {END("last last_value", true)},
-    {"mode", "any?, const boolean?", .resolve = resolve_mode, .flags = SQL_AGGREGATE | SQL_WITHIN_GROUP},
+    {"mode", "any?, const any?", .resolve = resolve_mode, .flags = SQL_AGGREGATE | SQL_WITHIN_GROUP},
     {"bool_and every", "boolean -> boolean", "bool_and($1)", .flags = SQL_AGGREGATE},
     {"bool_or some any", "boolean -> boolean", "bool_or($1)", .flags = SQL_AGGREGATE},
     {"bit_and", "integral -> $1", "bit_and($1)", .flags = SQL_AGGREGATE},

@@ -27,6 +27,14 @@ static serac_status resolve_count(sql_builder *in, sql_expr *call, serac_error *
     return SERAC_OK;
 }
 
+/* Floats are added as doubles, and so are the seconds of timestamps. */
+static serac_status coerce_addend(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    if (call->args[0]->type->kind == TYPE_FLOAT || type_has_zone(call->args[0]->type))
+        return sql_coerce(in, &call->args[0], type_of(TYPE_DOUBLE), error);
+    return sql_match_signature(in, "numeric/yearmonth/daytime", NULL, call, error);
+}
+
 static serac_status fail_overflow(const sql_expr *call, serac_error *error)
 {
     return fail(error, SERAC_INVALID, "the result of %s() overflows %s", call->name, sql_type_text(call->type).text);
@@ -73,14 +81,14 @@ static serac_status build_total(sql_builder *in, const sql_expr *call, const sql
 
 static serac_status resolve_sum(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    TRY(coerce_addend(in, call, error));
     const data_type *addend = call->args[0]->type;
     const sql_expr *total;
-    if (type_is_real(addend)) {
-        call->type = type_of(TYPE_DOUBLE);
+    call->type = addend->kind == TYPE_INT && !sql_type_is_interval(addend) ? type_of(TYPE_LONG) : addend;
+    if (addend->kind == TYPE_DOUBLE) {
         call->duckdb = "sum($1)";
-        return sql_coerce(in, &call->args[0], call->type, error);
+        return SERAC_OK;
     }
-    call->type = sql_type_is_interval(addend) ? addend : type_of(TYPE_LONG);
     if (addend->kind == TYPE_DECIMAL)
         TRY_ALLOC(call->type =
                       type_decimal(in->arena, MIN(addend->precision + 10, DECIMAL_MAX_PRECISION), addend->scale),
@@ -119,12 +127,13 @@ static serac_status divide_total(const sql_row *row, const value *args, value *r
 
 static serac_status resolve_average(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    TRY(coerce_addend(in, call, error));
     const data_type *addend = call->args[0]->type;
     const sql_expr *parts[2];
     call->type = sql_type_is_interval(addend) ? sql_type_refined(addend->refinement) : type_of(TYPE_DOUBLE);
-    if (type_is_real(addend)) {
+    if (addend->kind == TYPE_DOUBLE) {
         call->duckdb = "avg($1)";
-        return sql_coerce(in, &call->args[0], call->type, error);
+        return SERAC_OK;
     }
     TRY(sql_aggregate(in, "count($1)", type_of(TYPE_LONG), call->args, 1, &parts[1], error));
     if (sql_type_is_integral(addend)) {
@@ -145,14 +154,12 @@ static serac_status resolve_average(sql_builder *in, sql_expr *call, serac_error
     return sql_become_call(in, call, model, error);
 }
 
-#define ADDEND "numeric/yearmonth/daytime"
-
 const sql_function sql_sum_functions[] = {
     {"count", "any... -> bigint", .resolve = resolve_count, .flags = SQL_AGGREGATE},
     {"count_if", "boolean -> bigint", "count(nullif($1, false))", .flags = SQL_AGGREGATE},
-    {"sum", ADDEND, .resolve = resolve_sum, .flags = SQL_AGGREGATE},
-    {"try_sum", ADDEND, .resolve = resolve_sum, .flags = SQL_AGGREGATE | SQL_TRIES},
-    {"avg mean", ADDEND, .resolve = resolve_average, .flags = SQL_AGGREGATE},
-    {"try_avg", ADDEND, .resolve = resolve_average, .flags = SQL_AGGREGATE | SQL_TRIES},
+    {"sum", "any", .resolve = resolve_sum, .flags = SQL_AGGREGATE},
+    {"try_sum", "any", .resolve = resolve_sum, .flags = SQL_AGGREGATE | SQL_TRIES},
+    {"avg mean", "any", .resolve = resolve_average, .flags = SQL_AGGREGATE},
+    {"try_avg", "any", .resolve = resolve_average, .flags = SQL_AGGREGATE | SQL_TRIES},
     {0},
 };

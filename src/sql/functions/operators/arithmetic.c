@@ -1,10 +1,13 @@
 /* Arithmetic on numbers. An overflow or a division by zero is an error, and null in the try_ functions. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "arrow/value_text.h"
 #include "sql/functions/numbers/decimal.h"
 #include "sql/functions/operators/operands.h"
 #include "sql/functions/time/temporal.h"
+
+#define DIGITS_IN_64_BITS 18
 
 typedef enum operation {
     ADD,
@@ -133,6 +136,97 @@ static serac_status compute_decimals(const sql_row *row, const value *args, valu
     return SERAC_OK;
 }
 
+/* ---- Batches, for what DuckDB cannot do exactly or does slowly. A quick loop does the common rows, and marks the
+ * others for the row kernel. A constant is a column whose step is 0. */
+
+typedef struct operand {
+    const void *data;
+    size_t step;
+} operand;
+
+static bool divide_reals(operand a, operand b, size_t count, double *out, bool *is_hard)
+{
+    bool has_hard = false;
+    for (size_t i = 0; i < count; i++) {
+        double divisor = ((const double *)b.data)[i * b.step];
+        has_hard |= is_hard[i] = divisor == 0;
+        out[i] = ((const double *)a.data)[i * a.step] / divisor;
+    }
+    return has_hard;
+}
+
+/* Numbers of 64 bits cannot overflow 38 digits here. Each term of a sum has a factor that brings it to the scale. */
+static inline bool combine_decimals(bool multiplies, operand a, operand b, const int64_t factors[2], size_t count,
+                                    int128 *out, bool *is_hard)
+{
+    bool has_hard = false;
+    for (size_t i = 0; i < count; i++) {
+        int128 x = ((const int128 *)a.data)[i * a.step];
+        int128 y = ((const int128 *)b.data)[i * b.step];
+        has_hard |= is_hard[i] = (x != (int64_t)x) | (y != (int64_t)y);
+        out[i] = multiplies ? (int128)(int64_t)x * (int64_t)y
+                            : (int128)(int64_t)x * factors[0] + (int128)(int64_t)y * factors[1];
+    }
+    return has_hard;
+}
+
+static bool run_quick_loop(const sql_expr *call, vector *const *args, vector *out, bool *is_hard)
+{
+    operand operands[2];
+    int64_t factors[2];
+    for (size_t k = 0; k < 2; k++) {
+        operands[k] = args[k] ? (operand){args[k]->data, 1} : (operand){&call->args[k]->constant.decimal, 0};
+        factors[k] = (int64_t)decimal_power_of_ten(call->type->scale - call->args[k]->type->scale);
+    }
+    if (call->option == DIVIDE)
+        return divide_reals(operands[0], operands[1], out->length, out->data, is_hard);
+    if (call->option == MULTIPLY)
+        return combine_decimals(true, operands[0], operands[1], factors, out->length, out->data, is_hard);
+    factors[1] *= call->option == SUBTRACT ? -1 : 1;
+    return combine_decimals(false, operands[0], operands[1], factors, out->length, out->data, is_hard);
+}
+
+static serac_status fill_batch(const sql_row *row, vector *const *args, vector *out, serac_error *error)
+{
+    const sql_expr *call = row->call;
+    bool *is_hard;
+    TRY_ALLOC(is_hard = arena_alloc(row->arena, out->length), error);
+    for (size_t k = 0; k < 2; k++) {
+        if (!args[k] || !args[k]->validity)
+            continue;
+        TRY_ALLOC(out->validity || vector_add_validity(out), error);
+        for (size_t i = 0; i < bitmap_size(out->length); i++)
+            out->validity[i] &= args[k]->validity[i];
+    }
+    vector_count_nulls(out);
+    bool has_hard = run_quick_loop(call, args, out, is_hard);
+    for (size_t i = 0; has_hard && i < out->length; i++) {
+        if (!is_hard[i] || vector_is_null(out, i))
+            continue;
+        value operands[2];
+        value result;
+        for (size_t k = 0; k < 2; k++)
+            operands[k] = args[k] ? vector_primitive(args[k], i) : call->args[k]->constant;
+        TRY(call->kernel(row, operands, &result, error));
+        memcpy((uint8_t *)out->data + i * (size_t)out->width, &result.decimal, (size_t)out->width);
+    }
+    return SERAC_OK;
+}
+
+static serac_status compute_batch(const sql_row *row, vector *const *args, size_t count, vector **result,
+                                  serac_error *error)
+{
+    vector *out;
+    TRY_ALLOC(out = vector_new(row->call->type, count, 0), error);
+    return vector_hand_over(fill_batch(row, args, out, error), out, result);
+}
+
+static void use_batches(sql_expr *call)
+{
+    if (!(call->flags & SQL_TRIES) && !call->args[0]->constant.is_null && !call->args[1]->constant.is_null)
+        call->batch_kernel = compute_batch;
+}
+
 /* ---- Types and templates. */
 
 static serac_status plan_decimals(sql_builder *in, sql_expr *call, serac_error *error)
@@ -153,13 +247,13 @@ static serac_status plan_decimals(sql_builder *in, sql_expr *call, serac_error *
     TRY_ALLOC(call->type =
                   call->option == QUOTIENT ? type_of(TYPE_LONG) : decimal_result_type(in->arena, whole + scale, scale),
               error);
-    if (call->option > MULTIPLY || whole + scale > DECIMAL_MAX_PRECISION)
+    if (call->option > MULTIPLY || call->type->scale < scale)
         return SERAC_OK;
-    /* DuckDB keeps a result of two 64-bit decimals in 64 bits, and fails if it overflows them. */
-    int32_t width = whole + scale > 18 ? MAX(a->precision, 19) : a->precision;
-    call->duckdb = arena_printf(in->arena, "CAST(CAST($1 AS DECIMAL(%d,%d)) %s $2 AS $T)", width, a->scale,
-                                operation_names[call->option]);
-    TRY_ALLOC(call->duckdb, error);
+    /* DuckDB is quick only where the result fits in 64 bits. */
+    if (call->type->precision <= DIGITS_IN_64_BITS)
+        TRY_ALLOC(call->duckdb = arena_printf(in->arena, "CAST($1 %s $2 AS $T)", operation_names[call->option]), error);
+    else if (call->option == MULTIPLY || abs(a->scale - b->scale) <= DIGITS_IN_64_BITS)
+        use_batches(call);
     return SERAC_OK;
 }
 
@@ -201,9 +295,6 @@ static serac_status resolve_arithmetic(sql_builder *in, sql_expr *call, serac_er
     operation applied = (operation)call->option;
     const data_type *first = call->args[0]->type;
     const data_type *last = call->args[call->count - 1]->type;
-    /* The operator and the function share a definition, but not the name of their column. */
-    if (applied == NEGATE && in->script && (in->script[in->offset] | 0x20) == 'n')
-        call->spelling.pattern = "negative($1)";
     if (sql_type_is_temporal(first) || sql_type_is_temporal(last)) {
         if (applied == REMAINDER || applied == POSITIVE_REMAINDER)
             return sql_fail_operands(in, call, error);
@@ -228,6 +319,8 @@ static serac_status resolve_arithmetic(sql_builder *in, sql_expr *call, serac_er
         TRY(sql_coerce(in, &call->args[i], call->type, error));
     if (!(call->flags & SQL_TRIES) || type_is_real(call->type))
         call->duckdb = choose_template(call);
+    if (applied == DIVIDE)
+        use_batches(call);
     return SERAC_OK;
 }
 
@@ -248,7 +341,8 @@ const sql_function sql_arithmetic_functions[] = {
     {BINARY("try_multiply", MULTIPLY), .flags = SQL_TRIES},
     {BINARY("try_divide", DIVIDE), .flags = SQL_TRIES},
     {BINARY("try_mod", REMAINDER), .flags = SQL_TRIES},
-    {UNARY("negative", NEGATE), .spelling = "(- $1)"},
+    {UNARY("minus", NEGATE), .flags = SQL_INTERNAL, .spelling = "(- $1)"},
+    {UNARY("negative", NEGATE)},
     {UNARY("positive", IDENTITY), .spelling = "(+ $1)"},
     {UNARY("abs", ABSOLUTE)},
     {0},

@@ -1,4 +1,5 @@
 /* AND, OR, NOT and the tests for null. */
+#include "base/text.h"
 #include "sql/functions/operators/operands.h"
 
 /* The option is the value that decides the result alone: false for AND, and true for OR. */
@@ -33,11 +34,47 @@ static void append_tree(buffer *out, const char *word, size_t first, size_t last
     buffer_append_byte(out, ')');
 }
 
+static bool may_fail(const sql_expr *expr)
+{
+    static const char *const safe[] = {"=",   "<",  "<=",  ">",      ">=",        "<=>",  "in",
+                                       "and", "or", "not", "isnull", "isnotnull", "like", "field"};
+    if (expr->kind != EXPR_CALL)
+        return false;
+    for (size_t i = 0; i < expr->count; i++) {
+        if (may_fail(expr->args[i]))
+            return true;
+    }
+    if (strcmp(expr->name, "cast") == 0)
+        return !sql_cast_is_lossless(expr->args[0]->type, expr->type);
+    return !text_is_among(expr->name, safe, COUNT_OF(safe));
+}
+
+/* How many arguments stand before the last that may fail, and so may be there to keep it from failing. */
+static size_t count_guards(const sql_expr *call)
+{
+    size_t guards = 0;
+    for (size_t i = 1; i < call->count && !(call->args[i - 1]->holds & HOLDS_SUBQUERY); i++) {
+        if (may_fail(call->args[i]))
+            guards = i;
+    }
+    return guards;
+}
+
+/* Spark stops at the first argument that decides the result. DuckDB does so only in a condition, so a value gets a CASE
+ * around it. sql_lower_condition() does without. */
 static serac_status resolve_connective(sql_builder *in, sql_expr *call, serac_error *error)
 {
     const char *word = call->option ? " OR " : " AND ";
+    size_t guards = count_guards(call);
     buffer text = {0};
+    if (guards > 0) {
+        buffer_append_string(&text, call->option ? "CASE WHEN " : "CASE WHEN NOT ");
+        sql_append_placeholders(&text, 1, guards, call->option ? " OR " : " OR NOT ");
+        buffer_append_string(&text, call->option ? " THEN true ELSE " : " THEN false ELSE ");
+        call->kernel = NULL;
+    }
     sql_append_placeholders(&text, 1, call->count, word);
+    buffer_append_string(&text, guards > 0 ? " END" : "");
     TRY_ALLOC(call->duckdb = buffer_finish(&text, in->arena), error);
     append_tree(&text, word, 1, call->count);
     TRY_ALLOC(call->spelling.pattern = buffer_finish(&text, in->arena), error);
