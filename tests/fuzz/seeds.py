@@ -61,6 +61,41 @@ def predicate(serac):
     ]
 
 
+def function(serac):
+    document = (
+        '{"a": {"b": 1, "c": -1.5e1, "d": "2020-01-02", "f": NaN}, "g": ["\\ud83d\\ude00", [null]], \'h\': {"k": true}}'
+    )
+    strict = '{"a": [1, 2.50, {"b": "é", "c": null}], "d": 1e300}'
+    markup = '<p x="1"><a><b>1</b><d>2020-01-02</d></a><g>t<!--c--><![CDATA[u]]></g><g/><h><k>true</k></h></p>'
+    calls = [
+        ("regexp_replace", "aé$1 \\$", "(?iu)(?<n>[a-z&&[^b]]+?)\\k<n>*|\\p{Lu}\\x{e9}{1,2}(?<=\\Q.\\E)$"),
+        ("split", "a,b\r\n", "(?mx) \\b | [\\s\\u00e9] # c"),
+        ("like", "a%é", "_\\%%_"),
+        ("parse_url", "http://u:p@[::1]:80/a%20?x=1&y#f", "x"),
+        ("initcap", "%C3%9Fa+ΑΣ", ""),
+        ("decode", "/v8AYdg93gA=", "UTF-16"),
+        ("to_number", "<$1,234.5>", "$9G999D99PR"),
+        ("to_char", "-1234", "S0,999.9MI"),
+        ("format_number", "-1234.565", "'#'¤#,##0.0#%;(#)"),
+        ("format_string", "é", "%-5.2S %(,010.3f %#x %2$e %<g%n"),
+        ("get_json_object", document, "$.g[*][*]"),
+        ("from_json", document, "allowComments"),
+        ("schema_of_json", document, "prefersDecimal"),
+        ("schema_of_variant", strict, "$['a'][2].b"),
+        ("to_json", strict, "a array<decimal(5,1)>, d float"),
+        ("to_csv", '1,"a\\"b" ,NaN', "\\"),
+        ("schema_of_csv", '1;"2020-01-02";1e3', ";"),
+        (
+            "xpath_string",
+            markup,
+            "concat(sum(//b | @x) div -2, substring((//g)[last() - 1]/following::*[k = 'true']/.., 2))",
+        ),
+        ("to_xml", markup, ""),
+        ("schema_of_xml", markup, ""),
+    ]
+    return ["\0".join(call).encode() for call in calls]
+
+
 def sql(serac):
     types = [b"MAP<STRING, ARRAY<DECIMAL(9, 2)>> map('a', array(1.5, NULL))", b"STRUCT<a: DATE> named_struct('a', '')"]
     return types + (CHECKOUT / "tests/stored/write.sql").read_bytes().split(b";")
@@ -130,4 +165,5 @@ SEEDS = {
     "record": record,
     "predicate": predicate,
     "sql": sql,
+    "function": function,
 }

@@ -39,6 +39,9 @@ FUNCTION_TABLE(sql_from_json_functions)
 FUNCTION_TABLE(sql_to_json_functions)
 FUNCTION_TABLE(sql_variant_functions)
 FUNCTION_TABLE(sql_csv_functions)
+FUNCTION_TABLE(sql_xpath_functions)
+FUNCTION_TABLE(sql_from_xml_functions)
+FUNCTION_TABLE(sql_to_xml_functions)
 FUNCTION_TABLE(sql_url_functions)
 
 /* Times and collections. */

@@ -192,7 +192,7 @@ static bool accept_path_step(sql_parser *in, bool is_first, buffer *path)
     }
     if (key->kind == SQL_NUMBER)
         buffer_printf(path, "[%s]", key->text);
-    else if (key->kind == SQL_WORD)
+    else if (sql_token_is_name(key))
         buffer_printf(path, ".%s", key->text);
     else
         buffer_printf(path, strchr(key->text, '\'') ? "[\"%s\"]" : "['%s']", key->text);

@@ -45,6 +45,15 @@ uint32_t character_read(slice text, size_t *at)
     return character >= 0xd800 && character <= 0xdfff ? REPLACEMENT_CHARACTER : character;
 }
 
+slice character_translated(slice character, slice from, slice to)
+{
+    size_t found = text_find(from, character, 0);
+    if (found == NOT_FOUND)
+        return character;
+    slice rest = text_from(to, utf8_prefix(to, character_count(text_between(from, 0, found))).size);
+    return utf8_prefix(rest, rest.size && rest.data[0] != 0);
+}
+
 bool character_is_whitespace(uint32_t character)
 {
     if (character < 0x80)

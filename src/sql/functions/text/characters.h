@@ -40,6 +40,9 @@ size_t character_count(slice text);
 size_t character_end(slice text, size_t at);
 /* Reads the character at `*at` and steps over it. A malformed sequence gives REPLACEMENT_CHARACTER. */
 uint32_t character_read(slice text, size_t *at);
+/* The character of `to` that stands where `from` first has `character`, or `character` itself if `from` lacks it. The
+ * result is empty when that counterpart is missing or is the zero character. */
+slice character_translated(slice character, slice from, slice to);
 /* Java's Character.isWhitespace(). */
 bool character_is_whitespace(uint32_t character);
 /* The value of a decimal digit of any script, or -1. */

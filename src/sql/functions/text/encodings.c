@@ -90,7 +90,8 @@ static serac_status resolve_to_binary(sql_builder *in, sql_expr *call, serac_err
     call->kernel = from_hex;
     if (call->count == 1)
         return SERAC_OK;
-    TRY(sql_require_string(in, call, 1, error));
+    TRY(call->flags & SQL_TRIES ? sql_coerce(in, &call->args[1], type_of(TYPE_STRING), error)
+                                : sql_require_string(in, call, 1, error));
     const value *format = sql_known_argument(call, 1);
     if (!format || text_is_word(format->bytes, "hex"))
         return SERAC_OK;

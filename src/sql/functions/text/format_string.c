@@ -5,6 +5,8 @@
 #include "sql/functions/text/digits.h"
 #include "sql/functions/text/stored_text.h"
 
+#define WIDEST 1000000
+
 #define FLAG_LETTERS "-#+ 0,(<"
 enum {
     LEFT = 1 << 0,
@@ -101,6 +103,8 @@ static serac_status read_specifier(slice format, size_t *at, specifier *item, se
     item->text = text_between(format, start, *at);
     if (!is_valid || !is_allowed(item))
         return fail(error, SERAC_INVALID, "the format specifier %.*s is malformed", SLICE_ARGS(item->text));
+    if (MAX(item->width, item->precision) > WIDEST)
+        return fail(error, SERAC_LIMIT, "a width or a precision in format_string may be %d at most", WIDEST);
     if (is_one_of((uint8_t)item->conversion, "aht"))
         return fail(error, SERAC_UNSUPPORTED, "the format specifier %.*s is not supported", SLICE_ARGS(item->text));
     return SERAC_OK;

@@ -116,22 +116,13 @@ static serac_status quote(const sql_row *row, const value *args, value *result, 
     return sql_return_text(row, result);
 }
 
-/* A character is deleted when its counterpart is missing, or is the zero character. */
 static serac_status translate(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     (void)error;
     slice text = args[0].bytes;
     for (size_t at = 0, end; at < text.size; at = end) {
         end = character_end(text, at);
-        slice character = text_between(text, at, end);
-        size_t found = text_find(args[1].bytes, character, 0);
-        if (found != NOT_FOUND) {
-            size_t position = character_count(text_between(args[1].bytes, 0, found));
-            character = utf8_prefix(text_from(args[2].bytes, utf8_prefix(args[2].bytes, position).size), 1);
-            if (character.size && character.data[0] == 0)
-                continue;
-        }
-        append_slice(row->text, character);
+        append_slice(row->text, character_translated(text_between(text, at, end), args[1].bytes, args[2].bytes));
     }
     return sql_return_text(row, result);
 }
