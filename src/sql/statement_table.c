@@ -56,6 +56,7 @@ static const statement_kind statement_kinds[] = {
     {"REPLACE TABLE", sql_create_table},
     {"ALTER TABLE", sql_alter_table},
     {"DROP TABLE", sql_drop_table, true},
+    {"ANALYZE TABLE", sql_analyze_table, true},
     {"REFRESH TABLE", sql_refresh_table},
 
     {"CREATE VIEW", sql_create_view, true},

@@ -25,7 +25,7 @@ sql_handler sql_set, sql_reset;
 /* sql/ddl/namespace.c */
 sql_handler sql_create_namespace, sql_alter_namespace, sql_drop_namespace, sql_use;
 /* sql/ddl/table.c */
-sql_handler sql_create_table, sql_drop_table, sql_refresh_table;
+sql_handler sql_create_table, sql_drop_table, sql_refresh_table, sql_analyze_table;
 /* sql/ddl/alter_table.c */
 sql_handler sql_alter_table;
 /* sql/ddl/view.c */

@@ -1,12 +1,14 @@
-/* CREATE, REPLACE and DROP TABLE. */
+/* CREATE, REPLACE, DROP and ANALYZE TABLE. */
 #include "io/location.h"
 #include "metadata/table_properties.h"
 #include "sql/ddl/clauses.h"
 #include "sql/duckdb/logical_type.h"
 #include "sql/names.h"
-#include "sql/query.h"
+#include "sql/piece.h"
 #include "sql/statement_table.h"
+#include "sql/types.h"
 #include "table/maintenance/cleanup/purge.h"
+#include "table/maintenance/statistics/statistics.h"
 
 typedef struct creation {
     bool may_replace;
@@ -17,6 +19,7 @@ typedef struct creation {
     term_list partition_by;
     table_definition definition;
     sql_span query;
+    sql_name model; /* after LIKE */
 } creation;
 
 static serac_status parse_column(sql_statement *statement, creation *create, serac_error *error)
@@ -79,10 +82,7 @@ static serac_status parse_clause(sql_statement *statement, creation *create, ser
         return location_absolute(in->arena, definition->location, &definition->location, error);
     }
     if (sql_accept(in, "AS") || sql_sees_query(in))
-        return sql_parse_span(in, "", "a query", &create->query, error);
-    if (sql_sees(in, "LIKE"))
-        return sql_fail_at(in, in->at, error, SERAC_UNSUPPORTED,
-                           "CREATE TABLE ... LIKE is not supported; use AS SELECT * FROM ... LIMIT 0");
+        return sql_parse_query(in, &create->query, error);
     return sql_fail_expected(in, "USING, PARTITIONED BY, LOCATION, COMMENT, TBLPROPERTIES or AS", error);
 }
 
@@ -93,7 +93,9 @@ static serac_status parse_creation(sql_statement *statement, creation *create, s
     create->may_replace = create->must_replace || sql_token_is(statement->first + 1, "OR");
     create->if_not_exists = !create->may_replace && sql_accept(in, "IF NOT EXISTS");
     TRY(sql_parse_name(in, &create->name, error));
-    if (sql_accept(in, "(")) {
+    if (sql_accept(in, "LIKE")) {
+        TRY(sql_parse_name(in, &create->model, error));
+    } else if (!sql_sees(in, "( SELECT") && sql_accept(in, "(")) {
         do
             TRY(parse_column(statement, create, error));
         while (sql_accept(in, ","));
@@ -102,8 +104,31 @@ static serac_status parse_creation(sql_statement *statement, creation *create, s
     }
     while (in->at->kind != SQL_END)
         TRY(parse_clause(statement, create, error));
-    if (create->columns.count == 0 && !create->query.first)
+    if (create->model.count > 0 && (create->query.first || create->partition_by.count > 0))
+        return fail(error, SERAC_INVALID,
+                    "LIKE gives the columns and the partitions, so it takes no AS or PARTITIONED BY");
+    if (create->columns.count == 0 && !create->query.first && create->model.count == 0)
         return sql_fail_expected(in, "columns in parentheses, or AS and a query", error);
+    return SERAC_OK;
+}
+
+/* The properties stay behind, since some say where the model's files are, or who may delete them. */
+static serac_status copy_definition(sql_statement *statement, creation *create, serac_error *error)
+{
+    table_definition *definition = &create->definition;
+    sql_entry model;
+    TRY(sql_open_entry(statement, &create->model, &model, error));
+    if (model.view)
+        return table_definition_bind(statement->arena, model.view->schema->type, NULL, NULL, definition, error);
+    const table_metadata *metadata = model.table->metadata;
+    definition->schema = metadata->schema;
+    definition->spec = metadata->spec;
+    definition->sort_order = metadata->sort_order;
+    if (properties_get(&definition->properties, FORMAT_VERSION_PROPERTY, NULL))
+        return SERAC_OK;
+    const char *version = arena_printf(statement->arena, "%d", metadata->format_version);
+    TRY_ALLOC(version && properties_set(statement->arena, &definition->properties, FORMAT_VERSION_PROPERTY, version),
+              error);
     return SERAC_OK;
 }
 
@@ -114,28 +139,30 @@ static serac_status stage_table(sql_statement *statement, creation *create, sql_
 {
     const data_type *type;
     TRY_ALLOC(type = type_nested(statement->arena, TYPE_STRUCT, create->columns.items, create->columns.count), error);
-    sql_query *query = NULL;
-    if (create->query.first) {
-        TRY(sql_query_new(statement, &query, error));
-        TRY(sql_query_append_span(query, create->query, error));
-        if (create->columns.count == 0)
-            TRY(sql_query_describe(query, &type, error));
+    sql_prepared source = {0};
+    if (create->query.first)
+        TRY(sql_prepare_query(statement, (sql_span){0}, create->query, &source, error));
+    if (source.query && create->columns.count == 0) {
+        TRY(sql_prepared_type(&source, &type, error));
+        TRY(duckdb_check_storable(type, error));
+        TRY(sql_stored_type(statement->arena, type, &type, error));
     }
-    TRY(duckdb_check_storable(type, error));
-    TRY(table_definition_bind(statement->arena, type, &create->partition_by, NULL, &create->definition, error));
+    TRY(create->model.count > 0
+            ? copy_definition(statement, create, error)
+            : table_definition_bind(statement->arena, type, &create->partition_by, NULL, &create->definition, error));
     TRY(sql_prepare_namespace(statement, place, error));
-    if (query || create->may_replace || statement->session->in_transaction)
+    if (source.query || create->may_replace || statement->session->in_transaction)
         TRY(table_begin_create(place.catalog, place.name, &create->definition, create->may_replace, table, error));
     else
         TRY(table_create(place.catalog, place.name, &create->definition, NULL, error));
 
     const char *verb = create->must_replace ? "Replaced" : "Created";
     sql_summarize(statement, "%s table %s", verb, table_name_text(place.name).text);
-    if (!query)
+    if (!source.query)
         return SERAC_OK;
     batch_stream *rows;
     write_result result;
-    TRY(sql_query_run_as(query, type, &rows, error));
+    TRY(sql_prepared_store(&source, type, true, &rows, error));
     serac_status status = table_append(*table, rows, NULL, &result, error);
     stream_close(rows);
     TRY(status);
@@ -210,4 +237,29 @@ serac_status sql_refresh_table(sql_statement *statement, serac_error *error)
     TRY(sql_parse_name(&statement->in, &name, error));
     TRY(sql_expect_end(&statement->in, error));
     return sql_open_table(statement, &name, false, &table, error);
+}
+
+/* Iceberg keeps counts of rows and bytes anyway, so only the statistics of columns are computed. */
+serac_status sql_analyze_table(sql_statement *statement, serac_error *error)
+{
+    sql_parser *in = &statement->in;
+    sql_name name;
+    string_list columns = {0};
+    TRY(sql_parse_name(in, &name, error));
+    TRY(sql_expect(in, "COMPUTE STATISTICS", error));
+    bool reads_rows = !sql_accept(in, "NOSCAN");
+    for (bool more = !sql_accept(in, "FOR ALL COLUMNS") && sql_accept(in, "FOR COLUMNS"); more;
+         more = sql_accept(in, ",")) {
+        const char *column;
+        TRY(sql_parse_identifier(in, &column, error));
+        TRY_ALLOC(list_push(in->arena, &columns, column), error);
+    }
+    TRY(sql_expect_end(in, error));
+    serac_table *table;
+    const char *location;
+    TRY(sql_open_table(statement, &name, true, &table, error));
+    if (reads_rows)
+        TRY(table_compute_statistics(statement->arena, table, SNAPSHOT_NONE, &columns, &location, error));
+    sql_summarize(statement, "Analysed %s", table_name_text(table->name).text);
+    return SERAC_OK;
 }
