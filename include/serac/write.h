@@ -32,7 +32,7 @@ SERAC_API serac_status serac_table_overwrite_partitions(serac_table *table, stru
 SERAC_API serac_status serac_table_delete(serac_table *table, const char *filter, const serac_write_options *options,
                                           serac_error *error);
 
-/* Replaces the rows whose key equals that of a row in the stream, and adds the others. `keys` lists column names and
+/* Sets the stream's columns in the rows that have its keys, and adds its other rows. `keys` lists column names and
  * ends with NULL; without it the table's identifier fields are the key. Null equals null. A key that the stream
  * repeats is refused. */
 SERAC_API serac_status serac_table_upsert(serac_table *table, struct ArrowArrayStream *rows, const char *const *keys,

@@ -185,7 +185,8 @@ class Table:
         snapshot_properties: Properties | None = None,
         branch: str | None = None,
     ) -> None:
-        """Replaces the rows whose key `df` has, and adds the others. The default key is the identifier fields."""
+        """Sets the columns of `df` in the rows whose key it has, and adds its other rows. The default key is the
+        identifier fields."""
         keys = None if join_cols is None else _arguments.strings(join_cols)
         self._write("upsert", _arguments.stream_of(df), snapshot_properties, branch, keys=keys)
 
@@ -193,6 +194,7 @@ class Table:
     def transaction(self) -> Iterator["Table"]:
         """Makes the changes of rows in a `with` block one commit, or none if the block raises."""
         with self._table.reserved():
+            self.refresh()
             self._control("begin")
             try:
                 self._in_transaction = True

@@ -34,7 +34,8 @@ serac_status write_call_end(write_call *call, serac_status status)
     return status;
 }
 
-/* ---- The calls that read the table, and so can lose a conflict. */
+/* ---- The calls that read the table, and so can lose a conflict. Each first moves the handle to the newest version: on
+ * an older one it would miss the rows added since, and if it then found nothing to change, no conflict would tell. */
 
 typedef struct table_change {
     serac_table *table;
@@ -78,6 +79,8 @@ serac_status serac_table_overwrite(serac_table *table, struct ArrowArrayStream *
     write_call call = {0};
     serac_status status = read_rows(&call, table, rows, filter, options, error);
     if (status == SERAC_OK)
+        status = table_refresh(table, error);
+    if (status == SERAC_OK)
         status =
             filter ? table_write_with_replay(table, call.rows, overwrite_matching, &(table_change){table, &call}, error)
                    : table_overwrite(table, call.rows, NULL, &call.target, NULL, error);
@@ -101,6 +104,8 @@ serac_status serac_table_delete(serac_table *table, const char *filter, const se
     write_call call = {0};
     serac_status status = write_call_begin(&call, table, filter, options, error);
     if (status == SERAC_OK)
+        status = table_refresh(table, error);
+    if (status == SERAC_OK)
         status = table_rerun_on_conflict(table, delete_matching, &(table_change){table, &call}, error);
     return write_call_end(&call, status);
 }
@@ -113,6 +118,8 @@ serac_status serac_table_upsert(serac_table *table, struct ArrowArrayStream *row
     serac_status status = read_rows(&call, table, rows, NULL, options, error);
     if (status == SERAC_OK)
         status = api_read_strings(&call.arena, keys, &names, error);
+    if (status == SERAC_OK)
+        status = table_refresh(table, error);
     if (status == SERAC_OK)
         status = table_write_with_replay(table, call.rows, upsert_by_key, &(table_change){table, &call, &names}, error);
     return write_call_end(&call, status);

@@ -10,6 +10,15 @@
 #define LARGEST_BLOCK ((size_t)1 << 20)
 #define ALIGNMENT alignof(max_align_t)
 
+/* GCC and clang each have their own way to tell. */
+#if defined(__SANITIZE_ADDRESS__)
+#define HAS_ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define HAS_ADDRESS_SANITIZER
+#endif
+#endif
+
 /* `next` and `end` of the arena point into the first block of its list, unless they are NULL. */
 struct arena_block {
     struct arena_block *older;
@@ -29,7 +38,7 @@ static void *alloc_block(arena *arena, size_t size)
 {
     size_t usual = MIN(MAX(arena->size, SMALLEST_BLOCK), LARGEST_BLOCK);
     bool alone = size > usual / 2;
-#ifdef __SANITIZE_ADDRESS__
+#ifdef HAS_ADDRESS_SANITIZER
     alone = true; /* so that the sanitizer sees the bounds of every allocation */
 #endif
     size_t block_size = alone ? size : usual;

@@ -12,6 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 
 #define PIPE_BYTES (1 << 20)
@@ -28,14 +29,17 @@
 size_t system_processors(void)
 {
     cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (size_t)CPU_COUNT(&allowed);
-    return (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+    long count =
+        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    uint64_t quota = cgroup_limits_read("").processors;
+    return (size_t)MIN((uint64_t)MAX(count, 1), quota);
 }
 
 uint64_t system_memory_bytes(void)
 {
-    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t installed = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t limit = cgroup_limits_read("").memory_bytes;
+    return MIN(installed, limit);
 }
 
 bool system_is_main_thread(void)

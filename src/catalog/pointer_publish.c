@@ -1,6 +1,7 @@
 /* Making metadata current: write it, sync, swap the pointers, and find out what happened when the reply is lost. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "catalog/pointer.h"
 #include "io/location.h"
 #include "metadata/table_properties.h"
@@ -103,10 +104,23 @@ static serac_status settle(serac_catalog *catalog, arena *arena, const pointer_s
                         table_name_text(swap->name).text);
 }
 
+/* Java's writers that share a lock manager count on nobody committing without it. One in memory guards one process. */
+static serac_status refuse_lock_manager(const serac_catalog *catalog, serac_error *error)
+{
+    const char *manager = properties_get(&catalog->settings, "lock-impl", NULL);
+    if (!manager || text_ends_with(manager, "InMemoryLockManager"))
+        return SERAC_OK;
+    return fail(error, SERAC_UNSUPPORTED,
+                "lock-impl is not supported: serac cannot take the locks of %s, so the writers that rely on them could "
+                "overwrite its commit",
+                manager);
+}
+
 static serac_status write_and_swap(serac_catalog *catalog, arena *arena, pointer_swap *swaps, size_t count,
                                    string_list *written, serac_error *error)
 {
     const catalog_type *type = catalog->type;
+    TRY(refuse_lock_manager(catalog, error));
     for (size_t i = 0; i < count && !type->swap_writes_metadata; i++) {
         if (!swaps[i].to)
             TRY(write_metadata(catalog, arena, &swaps[i], written, error));

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/output/output.h"
 #include "io/location.h"
 #include "table/read/changelog.h"
 #include "table/read/scan.h"
@@ -15,6 +16,8 @@ typedef struct follower {
     changelog_request request;
     const char *position_file; /* or NULL */
     file_io *position_io;
+    bool resumes;                  /* the position file holds an earlier run's position */
+    bool has_rows;                 /* the output ends with that run's rows */
     const table_metadata *printed; /* whose columns the output has; NULL before the first rows */
 } follower;
 
@@ -27,11 +30,13 @@ static serac_status read_position(follower *follow, serac_error *error)
     if (status == SERAC_OK && !text_to_integer(buffer_slice(&text), &follow->request.after_id))
         status = fail(error, SERAC_INVALID, "%s does not hold a snapshot id", follow->position_file);
     buffer_free(&text);
+    follow->resumes = status == SERAC_OK;
     return status == SERAC_NOT_FOUND ? SERAC_OK : status;
 }
 
 static serac_status write_position(const follower *follow, serac_error *error)
 {
+    TRY(output_make_durable(follow->cli, error));
     buffer text = {0};
     buffer_printf(&text, "%" PRId64 "\n", follow->request.after_id);
     serac_status status = buffer_check(&text, error);
@@ -52,7 +57,16 @@ static serac_status open_rows(const follower *follow, batch_stream **rows, serac
     return table_read(table, &appends, rows, error);
 }
 
-/* The position moves only after the rows are written, so a run that is killed repeats changes and never skips one. */
+/* The columns of the rows that the output ends with, or NULL when it has none. */
+static const data_type *printed_columns(const follower *follow)
+{
+    if (follow->printed || !follow->has_rows)
+        return follow->printed ? follow->printed->schema->type : NULL;
+    const table_metadata *metadata = follow->table->metadata;
+    return table_metadata_snapshot_schema(metadata, table_metadata_snapshot(metadata, follow->request.after_id))->type;
+}
+
+/* The position moves only after the rows are durable, so a run that is killed repeats changes and never skips one. */
 static serac_status print_new_changes(follower *follow, serac_error *error)
 {
     const table_metadata *metadata = follow->table->metadata;
@@ -61,7 +75,8 @@ static serac_status print_new_changes(follower *follow, serac_error *error)
     TRY(table_version_parse(metadata, cli_value(follow->cli, "to"), &end, error));
     if (follow->printed && (!end.snapshot || end.snapshot->id == follow->request.after_id))
         return SERAC_OK;
-    bool continues = follow->printed && type_equal(follow->printed->schema->type, metadata->schema->type);
+    const data_type *columns = printed_columns(follow);
+    bool continues = columns && type_equal(columns, metadata->schema->type);
     if (follow->printed && !continues && cli_prints_one_result(follow->cli))
         return fail(error, SERAC_INVALID, "the table's columns changed, and an Arrow stream's cannot: start again");
     follow->request.last = end.snapshot;
@@ -79,13 +94,12 @@ static serac_status read_request(follower *follow, serac_error *error)
 {
     cli *cli = follow->cli;
     changelog_request *request = &follow->request;
-    const char *format = cli_value(cli, "format");
     TRY(cli_names(cli, "key", &request->identifier_columns, error));
     request->net_changes = cli_flag(cli, "net");
     request->compute_updates = cli_flag(cli, "updates") || request->identifier_columns.count;
     if (request->net_changes + request->compute_updates + cli_flag(cli, "appends") > 1)
         return fail_usage(cli, error, "give only one of --net, --appends, and --updates or --key");
-    if (cli_flag(cli, "follow") && format && strcmp(format, "parquet") == 0)
+    if (cli_flag(cli, "follow") && output_is_parquet(cli))
         return fail_usage(cli, error, "--follow cannot write parquet, which is unreadable until it ends");
     TRY(changelog_parse_start(follow->table->metadata, cli_value(cli, "from"), &request->after_id, error));
     if (!cli_value(cli, "position"))
@@ -100,6 +114,7 @@ static serac_status follow_table(follower *follow, serac_error *error)
     int64_t interval_ms = DEFAULT_INTERVAL_MS;
     TRY(cli_duration(follow->cli, "interval", &interval_ms, error));
     TRY(read_request(follow, error));
+    TRY(output_start_following(follow->cli, follow->resumes, &follow->has_rows, error));
     TRY(print_new_changes(follow, error));
     while (cli_flag(follow->cli, "follow")) {
         TRY(context_sleep(follow->cli->context, interval_ms, error));

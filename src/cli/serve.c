@@ -11,6 +11,7 @@
 static const cli_option serve_options[] = {
     {"listen", "HOST:PORT", "Where to listen (default: " DEFAULT_LISTEN ")"},
     {"allow-anonymous", NULL, "Need no credentials even off loopback, until some are configured"},
+    {"allow-host", "NAME", "While no credentials are configured, answer to this host name too", .repeats = true},
     {"tls-certificate", "FILE", "Serve HTTPS with this PEM certificate"},
     {"tls-key", "FILE", "The certificate's PEM key"},
     {"oidc-issuer", "URL", "Accept the JWTs of this OIDC provider"},
@@ -43,9 +44,13 @@ static serac_status read_options(cli *cli, server_options *options, serac_error 
                                 .maintain_interval_ms = cli_flag(cli, "maintain") ? DEFAULT_MAINTAIN_INTERVAL_MS : 0,
                                 .log = write_line,
                                 .log_access = !cli_flag(cli, "quiet")};
-    for (size_t i = 0; i < cli->options.count; i++)
-        if (strcmp(cli->options.items[i].key, "allow-location") == 0)
-            TRY_ALLOC(list_push(&cli->arena, &options->allowed_locations, cli->options.items[i].value), error);
+    for (size_t i = 0; i < cli->options.count; i++) {
+        const property *option = &cli->options.items[i];
+        if (strcmp(option->key, "allow-location") == 0)
+            TRY_ALLOC(list_push(&cli->arena, &options->allowed_locations, option->value), error);
+        if (strcmp(option->key, "allow-host") == 0)
+            TRY_ALLOC(list_push(&cli->arena, &options->allowed_hosts, option->value), error);
+    }
     TRY(cli_integer(cli, "max-rate", 1, &options->requests_per_second, error));
     return cli_duration(cli, "maintain-interval", &options->maintain_interval_ms, error);
 }

@@ -16,6 +16,7 @@
 struct aws_identity {
     const properties *settings;
     const char *prefix;
+    properties profile; /* as it was when the identity was made */
     http_options options;
     sts_service sts;
     arena arena;
@@ -245,41 +246,55 @@ const char *aws_identity_region(const aws_identity *identity)
     return identity->sts.region;
 }
 
-const char *aws_endpoint(const char *service, const char *region, arena *arena)
+/* In the order of AWS's own tools. NULL when there is none. */
+static const char *configured_endpoint(const aws_identity *identity, const char *service)
 {
+    const char *ignored = environment_get("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
+                                          properties_get(&identity->profile, "ignore_configured_endpoint_urls", ""));
+    if (text_is_word(slice_from_string(ignored), "true"))
+        return NULL;
     char variable[64];
+    char key[64];
     (void)snprintf(variable, sizeof variable, "AWS_ENDPOINT_URL_%s", service);
+    (void)snprintf(key, sizeof key, "%s.endpoint_url", service);
     for (char *at = variable; *at; at++) {
         if (*at >= 'a' && *at <= 'z')
             *at -= 'a' - 'A';
     }
-    const char *given = environment_get(variable, environment_get("AWS_ENDPOINT_URL", NULL));
+    const properties *profile = &identity->profile;
+    const char *in_profile = properties_get(profile, key, properties_get(profile, "endpoint_url", NULL));
+    return environment_get(variable, environment_get("AWS_ENDPOINT_URL", in_profile));
+}
+
+const char *aws_identity_endpoint(const aws_identity *identity, const char *service, const char *region, arena *arena)
+{
+    const char *given = configured_endpoint(identity, service);
+    region = or_else(region, identity->sts.region);
     return given ? given
                  : arena_printf(arena, "https://%s.%s.amazonaws.com%s", service, region,
                                 text_starts_with(region, "cn-") ? ".cn" : "");
 }
 
-const char *aws_identity_endpoint(const aws_identity *identity, const char *service, arena *arena)
+/* A client that has its keys and its region from elsewhere works even if it may not read the profile. */
+static serac_status read_profile(aws_identity *identity, serac_error *error)
 {
-    return aws_endpoint(service, identity->sts.region, arena);
+    serac_status status = aws_profile_read(&identity->arena, profile_name(identity), &identity->profile, error);
+    return status == SERAC_DENIED ? SERAC_OK : status;
 }
 
 static serac_status set_up(aws_identity *identity, serac_context *context, serac_error *error)
 {
     TRY(http_options_read(context, identity->settings, identity->prefix, &identity->options, error));
+    TRY(read_profile(identity, error));
     const char *region = or_else(setting(identity, "region", "client.assume-role.region"),
                                  environment_get("AWS_REGION", environment_get("AWS_DEFAULT_REGION", NULL)));
-    if (!region) {
-        properties profile = {0};
-        TRY(aws_profile_read(&identity->arena, profile_name(identity), &profile, error));
-        region = properties_get(&profile, "region", "us-east-1");
-    }
+    region = or_else(region, properties_get(&identity->profile, "region", "us-east-1"));
     if (!aws_is_region(region))
         return fail(error, SERAC_INVALID, "'%s' is not an AWS region", region);
     identity->sts = (sts_service){&identity->options, setting(identity, "sts.endpoint", "sts.endpoint")};
     TRY_ALLOC(identity->sts.region = arena_strdup(&identity->arena, region), error);
     if (!identity->sts.endpoint)
-        TRY_ALLOC(identity->sts.endpoint = aws_identity_endpoint(identity, "sts", &identity->arena), error);
+        TRY_ALLOC(identity->sts.endpoint = aws_identity_endpoint(identity, "sts", NULL, &identity->arena), error);
     return SERAC_OK;
 }
 

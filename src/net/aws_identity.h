@@ -18,10 +18,9 @@ void aws_identity_free(aws_identity *identity);
 /* Whether it can be a region, which becomes part of a host's name. */
 bool aws_is_region(const char *text);
 const char *aws_identity_region(const aws_identity *identity);
-/* The address of a service ("glue", "sts") in a region, or in the identity's, or what AWS_ENDPOINT_URL[_SERVICE] says
- * instead. NULL when memory ran out. */
-const char *aws_endpoint(const char *service, const char *region, arena *arena);
-const char *aws_identity_endpoint(const aws_identity *identity, const char *service, arena *arena);
+/* The address of a service ("glue", "sts"): what AWS_ENDPOINT_URL[_SERVICE] or the profile says, else Amazon's in a
+ * region, which is the identity's own when NULL. NULL when memory ran out. */
+const char *aws_identity_endpoint(const aws_identity *identity, const char *service, const char *region, arena *arena);
 
 /* Makes the next signature fetch credentials again, and says whether that can help: whether they were temporary. */
 bool aws_identity_forget(aws_identity *identity);

@@ -38,29 +38,42 @@ serac_status secret_file_read(arena *arena, const char *path, char **text, serac
     return whole ? SERAC_OK : fail(error, SERAC_IO, "cannot read %s, or it is too long for credentials", path);
 }
 
-/* Sections are "[NAME]" or "[profile NAME]". An indented line belongs to the setting above it, and is skipped. */
-static bool read_section(arena *arena, char *text, const char *name, properties *settings)
+/* Whether a heading is "[KIND NAME]". That of a profile may be "[NAME]" too. */
+static bool starts_section(char *line, const char *kind, const char *name)
 {
+    line[strcspn(line, "]")] = '\0';
+    line = trim(line + 1);
+    if (text_starts_with(line, kind))
+        return strcmp(trim(line + strlen(kind)), name) == 0;
+    return strcmp(kind, "profile ") == 0 && strcmp(line, name) == 0;
+}
+
+/* An indented line under a key without a value, such as "s3 =", gets the key "s3.KEY". */
+static bool read_section(arena *arena, const char *text, const char *kind, const char *name, properties *settings)
+{
+    char *copy = arena_strdup(arena, text);
     bool inside = false;
-    bool nested = false;
+    const char *parent = NULL;
     char *rest;
-    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        if (nested && strchr(" \t", *line))
-            continue;
+    for (char *line = copy ? strtok_r(copy, "\n", &rest) : NULL; line; line = strtok_r(NULL, "\n", &rest)) {
+        bool is_indented = strchr(" \t", *line);
         line = trim(line);
         char *equals = strchr(line, '=');
-        nested = equals && !equals[1];
-        if (*line == '[') {
-            line[strcspn(line, "]")] = '\0';
-            line = trim(line + 1);
-            inside = strcmp(text_starts_with(line, "profile ") ? trim(line + strlen("profile ")) : line, name) == 0;
-        } else if (inside && equals && !nested && !strchr("#;", *line)) {
-            *equals = '\0';
-            if (!properties_set(arena, settings, trim(line), trim(equals + 1)))
-                return false;
-        }
+        if (strchr("#;", *line))
+            continue;
+        parent = is_indented ? parent : NULL;
+        if (*line == '[')
+            inside = starts_section(line, kind, name);
+        if (*line == '[' || !inside || !equals)
+            continue;
+        *equals = '\0';
+        const char *key = parent ? arena_printf(arena, "%s.%s", parent, trim(line)) : trim(line);
+        if (!equals[1] && !parent)
+            parent = key;
+        else if (!key || !properties_set(arena, settings, key, trim(equals + 1)))
+            return false;
     }
-    return true;
+    return copy != NULL;
 }
 
 serac_status aws_profile_read(arena *arena, const char *name, properties *settings, serac_error *error)
@@ -74,7 +87,9 @@ serac_status aws_profile_read(arena *arena, const char *name, properties *settin
         if (status == SERAC_NOT_FOUND)
             continue;
         TRY(status);
-        TRY_ALLOC(read_section(arena, text, name, settings), error);
+        TRY_ALLOC(read_section(arena, text, "profile ", name, settings), error);
+        const char *services = properties_get(settings, "services", NULL);
+        TRY_ALLOC(!services || read_section(arena, text, "services ", services, settings), error);
     }
     return SERAC_OK;
 }

@@ -10,7 +10,8 @@ const char *environment_get(const char *name, const char *fallback);
 /* The file's text, without white space at its end. */
 serac_status secret_file_read(arena *arena, const char *path, char **text, serac_error *error);
 
-/* Adds the settings of a profile in AWS's `config` and `credentials` files, either of which may be missing. */
+/* Adds the settings of a profile in AWS's `config` and `credentials` files, either of which may be missing. Those for
+ * one service, from the profile or from its `services` section, have keys such as "s3.endpoint_url". */
 serac_status aws_profile_read(arena *arena, const char *name, properties *settings, serac_error *error);
 
 #endif

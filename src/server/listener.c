@@ -90,6 +90,8 @@ static void begin_request(const listener *http, struct MHD_Connection *connectio
         http->api.MHD_get_connection_values(connection, MHD_HEADER_KIND | MHD_GET_ARGUMENT_KIND, collect_value,
                                             current);
     if (current->status == SERAC_OK)
+        current->status = refuse_foreign_host(call, &current->error);
+    if (current->status == SERAC_OK)
         current->status = route_admit(call, &current->error);
 }
 

@@ -19,6 +19,7 @@ typedef void log_function(void *argument, slice line);
 typedef struct server_options {
     const char *listen;          /* HOST:PORT; port 0 takes a free one */
     bool allow_anonymous;        /* on an address other than loopback, while no credentials are configured */
+    string_list allowed_hosts;   /* names that a server without credentials answers to, besides its own */
     const char *tls_certificate; /* the names of two PEM files */
     const char *tls_key;
     const char *oidc_issuer;

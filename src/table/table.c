@@ -105,6 +105,12 @@ serac_status table_refresh(serac_table *table, serac_error *error)
         return SERAC_OK;
     const loaded_table *version;
     TRY(catalog_load_table(table->catalog, table->name, &version, error));
+    const char *uuid = table->metadata->uuid;
+    if (uuid && version->metadata->uuid && strcmp(uuid, version->metadata->uuid) != 0) {
+        loaded_table_release(version);
+        return fail(error, SERAC_NOT_FOUND, "%s was dropped or renamed, and another table has its name now",
+                    table_name_text(table->name).text);
+    }
     show_version(table, version);
     if (version->io == table->io)
         return SERAC_OK;

@@ -186,7 +186,14 @@ static void an_engine_commits_its_own_files(void **state)
         serac_table *table = ledger_open(&books, name);
         serac_file data = write_file(&memory, table, "0=1 1=1 2=1 3=1", SERAC_FILE_DATA);
         serac_file positions = write_positions(&memory, table, data.location, 1);
+        serac_file respelled = data;
+        respelled.location = arena_printf(&memory, "%.*s//%s", (int)(strrchr(data.location, '/') - data.location),
+                                          data.location, strrchr(data.location, '/') + 1);
+        assert_fails(commit_files(table, &data, &data, error), SERAC_INVALID, "has that file already");
+        assert_fails(commit_files(table, &data, &respelled, error), SERAC_INVALID, "has that file already");
         assert_ok(commit_files(table, &positions, &data, error));
+        assert_fails(commit_files(table, &data, NULL, error), SERAC_INVALID, "has that file already");
+        assert_fails(commit_files(table, &positions, NULL, error), SERAC_INVALID, "has that file already");
         assert_string_equal(ledger_text(table).text, "1=1 2=1 3=1");
 
         positions = write_positions(&memory, table, data.location, 2);
@@ -196,10 +203,15 @@ static void an_engine_commits_its_own_files(void **state)
         assert_ok(commit_files(table, &keys, &replacement, error));
         assert_string_equal(ledger_text(table).text, "2=1 3=9");
 
+        serac_row_delta twice = {sizeof twice, .removed = (const char *[]){data.location, data.location, NULL}};
+        assert_fails(serac_table_commit_row_delta(table, &twice, NULL, error), SERAC_INVALID, "twice");
+        assert_fails(commit_files(table, &keys, NULL, error), SERAC_INVALID, "has that file already");
+
         serac_table *stale = ledger_open(&books, name);
         serac_row_delta removal = {sizeof removal, .removed = (const char *[]){data.location, NULL}};
         assert_ok(serac_table_commit_row_delta(table, &removal, NULL, error));
         assert_string_equal(ledger_text(table).text, "3=9");
+        positions = write_positions(&memory, stale, data.location, 2);
         assert_fails(commit_files(table, &positions, NULL, error), SERAC_NOT_FOUND, "not a data file");
         assert_fails(commit_files(stale, &positions, NULL, error), SERAC_CONFLICT, "referenced-files-exist");
         assert_ok(io_stat(table->io, positions.location, &(file_info){0}, error));

@@ -2,6 +2,7 @@
 
 import csv
 
+import pyarrow as pa
 import pyarrow.orc as orc
 import pyarrow.parquet as pq
 import pytest
@@ -28,8 +29,12 @@ MAY_BE_REFUSED = {
 
 
 def expected_rows(path):
-    unit = "us" if path.stem == "int96_from_spark" else "ns"
-    return pq.ParquetFile(path, coerce_int96_timestamp_unit=unit).read()
+    if path.stem != "int96_from_spark":
+        return pq.ParquetFile(path).read()
+    # pyarrow misreads the last value, which is in the year 290000. The file's description gives it.
+    rows = pq.ParquetFile(path, coerce_int96_timestamp_unit="us").read()
+    micros = [*rows["a"].cast(pa.int64()).to_pylist()[:-1], 9089380393200000000]
+    return pa.table({"a": pa.array(micros).cast(rows["a"].type)})
 
 
 @pytest.mark.parametrize("table", corpus_tables(), ids=lambda table: table.name)

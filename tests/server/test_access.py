@@ -185,3 +185,27 @@ def test_only_good_tokens_of_the_oidc_provider_are_accepted(serac, provider):
         ]
         bad = [altered, "a.b", provider.token("none"), provider.token("HS256"), *(provider.token(**f) for f in faults)]
         assert [status(token) for token in bad] == [401] * len(bad)
+
+
+def test_a_server_without_credentials_answers_only_to_its_own_names(serac):
+    with serve(serac, "--allow-host", "Catalog.Example", "--allow-host", "serac:8181") as server:
+        for host in (
+            "127.0.0.1",
+            "10.1.2.3:80",
+            "[::1]:8181",
+            "LOCALHOST:1",
+            "a.localhost.",
+            "catalog.example:443",
+            "serac",
+        ):
+            assert server.send("GET", "/v1/config", headers={"Host": host}).status_code == 200, host
+        for host in ("evil.example", "127.0.0.1.evil.example:8181", "localhost.evil.example", "notlocalhost"):
+            headers = {"Host": host, "Origin": f"http://{host}"}
+            for method, path in [("GET", "/"), ("GET", "/v1/namespaces"), ("POST", "/v1/namespaces")]:
+                body = {"namespace": ["db"]} if method == "POST" else None
+                status, _, message = server.refused(method, path, body, headers=headers)
+                assert (status, "--allow-host" in message) == (403, True)
+        assert server.call("GET", "/v1/namespaces")["namespaces"] == []
+
+        reader = server.caller("reader")
+        assert reader.send("GET", "/v1/config", headers={"Host": "any.example"}).status_code == 200

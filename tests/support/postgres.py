@@ -33,8 +33,8 @@ class Postgres:
     def uri(self, database: str) -> str:
         return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
-    def run(self, sql: str) -> None:
-        subprocess.run([_programs() / "psql", "-qXc", sql, self.uri("postgres")], check=True, capture_output=True)
+    def run(self, sql: str, database: str = "postgres") -> None:
+        subprocess.run([_programs() / "psql", "-qXc", sql, self.uri(database)], check=True, capture_output=True)
 
     def new_database(self) -> str:
         name = f"catalog{next(self._numbers)}"

@@ -17,7 +17,7 @@ serac_status glue_open(serac_catalog *catalog, serac_error *error)
     TRY(http_options_read(catalog->context, &catalog->settings, "glue.", &state->options, error));
     TRY(aws_identity_new(catalog->context, &catalog->settings, "glue.", &state->identity, error));
     state->endpoint = properties_get(&catalog->settings, "glue.endpoint",
-                                     aws_identity_endpoint(state->identity, "glue", &catalog->arena));
+                                     aws_identity_endpoint(state->identity, "glue", NULL, &catalog->arena));
     TRY_ALLOC(state->endpoint, error);
     return SERAC_OK;
 }

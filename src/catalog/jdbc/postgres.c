@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "catalog/jdbc/database.h"
+#include "catalog/jdbc/postgres_settings.h"
 
 #define TEXT_TYPE_OID 25
 
@@ -46,27 +47,44 @@ static serac_status fail_with_first_line(const char *message, serac_status statu
     return fail(error, status, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-static serac_status open_handle(postgres_connection *connection, const char *uri, const properties *settings,
-                                serac_error *error)
+static serac_status read_uri(const postgres_api *api, arena *arena, const char *uri, properties *parameters,
+                             serac_error *error)
 {
-    const postgres_api *api = &connection->api;
-    TRY(library_load(&postgres_library, &connection->api, error));
     /* libpq's own complaint would quote the URI, password and all. */
     PQconninfoOption *parsed = api->PQconninfoParse(uri, NULL);
     if (!parsed)
         return fail(error, SERAC_INVALID, "the uri is malformed, or has a parameter that libpq does not know");
+    bool copied = true;
+    for (const PQconninfoOption *option = parsed; option->keyword && copied; option++)
+        copied = !option->val || properties_set(arena, parameters, option->keyword, option->val);
     api->PQconninfoFree(parsed);
+    TRY_ALLOC(copied, error);
+    return SERAC_OK;
+}
 
-    /* What the URI says wins over the entries before it. */
-    const char *keys[] = {
-        "connect_timeout", "tcp_user_timeout", "keepalives_idle", "fallback_application_name", "user", "password",
-        "sslmode",         "sslrootcert",      "dbname",          "client_encoding",           NULL};
-    const char *user = properties_get(settings, "jdbc.user", NULL);
-    const char *password = properties_get(settings, "jdbc.password", NULL);
-    const char *mode = properties_get(settings, "jdbc.sslmode", NULL);
-    const char *authority = properties_get(settings, "jdbc.sslrootcert", NULL);
-    const char *values[] = {"20", "60000", "30", "serac", user, password, mode, authority, uri, "UTF8", NULL};
-    TRY_ALLOC(connection->handle = api->PQconnectdbParams(keys, values, 1), error);
+static serac_status open_handle(postgres_connection *connection, arena *scratch, const char *uri,
+                                const properties *settings, serac_error *error)
+{
+    property defaults[] = {{"connect_timeout", "20"},
+                           {"tcp_user_timeout", "60000"},
+                           {"keepalives_idle", "30"},
+                           {"fallback_application_name", "serac"}};
+    const postgres_api *api = &connection->api;
+    TRY(library_load(&postgres_library, &connection->api, error));
+    properties parameters = {0};
+    TRY_ALLOC(properties_merge(scratch, &parameters, &(properties){defaults, COUNT_OF(defaults)}), error);
+    TRY(read_uri(api, scratch, uri, &parameters, error));
+    TRY(postgres_settings_apply(scratch, settings, &parameters, error));
+    TRY_ALLOC(properties_set(scratch, &parameters, "client_encoding", "UTF8"), error);
+
+    const char **keys = arena_new(scratch, const char *, parameters.count + 1);
+    const char **values = arena_new(scratch, const char *, parameters.count + 1);
+    TRY_ALLOC(keys && values, error);
+    for (size_t i = 0; i < parameters.count; i++) {
+        keys[i] = parameters.items[i].key;
+        values[i] = parameters.items[i].value;
+    }
+    TRY_ALLOC(connection->handle = api->PQconnectdbParams(keys, values, 0), error);
     if (api->PQstatus(connection->handle) != CONNECTION_OK) {
         const char *message = api->PQerrorMessage(connection->handle);
         return fail_with_first_line(message, strstr(message, "password") ? SERAC_DENIED : SERAC_IO, error);
@@ -81,7 +99,9 @@ static serac_status connect_to(serac_context *context, const char *uri, const pr
     (void)context, (void)create;
     postgres_connection *connection = memory_new(postgres_connection, 1);
     TRY_ALLOC(connection, error);
-    serac_status status = open_handle(connection, uri, settings, error);
+    arena scratch = {0};
+    serac_status status = open_handle(connection, &scratch, uri, settings, error);
+    arena_free(&scratch);
     if (status != SERAC_OK) {
         disconnect(connection);
         return status;

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,8 +26,9 @@ static serac_status open_file(destination *to, serac_error *error)
     TRY(check_safe_to_overwrite(to->cli->context, catalogs, to->path, error));
     struct stat existing;
     bool exists = lstat(to->path, &existing) == 0;
-    if (exists && !S_ISREG(existing.st_mode)) {
-        to->descriptor = open(to->path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    to->grows = cli_flag(to->cli, "follow");
+    if (to->grows || (exists && !S_ISREG(existing.st_mode))) {
+        to->descriptor = open(to->path, O_WRONLY | O_CREAT | (to->grows ? O_APPEND : O_TRUNC) | O_CLOEXEC, 0666);
     } else {
         TRY_ALLOC(to->temporary_path = arena_printf(&to->cli->arena, "%s.%ld.part", to->path, (long)getpid()), error);
         mode_t mode = exists ? existing.st_mode & 0777 : 0666;
@@ -80,6 +83,30 @@ serac_status destination_drain(destination *to, buffer *text, serac_error *error
     slice bytes = buffer_slice(text);
     text->size = 0;
     return destination_write(to, bytes, error);
+}
+
+/* A pipe or a terminal cannot be synced, and need not be. */
+static bool sync_descriptor(int descriptor)
+{
+    return fsync(descriptor) == 0 || errno == EINVAL;
+}
+
+serac_status destination_sync(destination *to, serac_error *error)
+{
+    return sync_descriptor(to->descriptor) ? SERAC_OK : fail_to_write(to, error);
+}
+
+serac_status destination_sync_name(destination *to, serac_error *error)
+{
+    char path[PATH_MAX];
+    /* A link such as /dev/stdout may lead to no name at all. */
+    if (!to->path || !realpath(to->path, path))
+        return SERAC_OK;
+    int folder = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    serac_status status = folder >= 0 && sync_descriptor(folder) ? SERAC_OK : fail_to_write(to, error);
+    if (folder >= 0)
+        close(folder);
+    return status;
 }
 
 serac_status destination_close(destination *to, serac_status outcome, serac_error *error)

@@ -1,7 +1,12 @@
 #include "cli/output/output.h"
 
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/output/format.h"
+#include "cli/output/growing_file.h"
 
 static const output_format *const formats[] = {
     &table_format, &csv_format, &json_format, &jsonl_format, &parquet_format, &arrow_format,
@@ -11,6 +16,7 @@ typedef struct output {
     destination to;
     const output_format *format;
     const data_type *type; /* of the last result; NULL before the first */
+    bool resumes;          /* the file ends with an earlier run's result */
     int64_t row_count;
 } output;
 
@@ -61,10 +67,11 @@ serac_status output_prepare(cli *cli, serac_error *error)
 static serac_status write_rows(cli *cli, batch_stream *rows, bool more, serac_error *error)
 {
     output *out = cli->output;
-    bool continued = more && out->type && out->format->can_continue && type_equal(out->type, rows->type);
+    bool continued =
+        more && out->format->can_continue && (out->type ? type_equal(out->type, rows->type) : out->resumes);
     if (!continued && out->type && out->format->is_binary)
         return fail(error, SERAC_UNSUPPORTED, "the %s format cannot take a second result", out->format->name);
-    if (!continued) {
+    if (!continued || !out->type) {
         TRY_ALLOC(out->type = type_copy(&cli->arena, rows->type), error);
         out->row_count = 0;
     }
@@ -113,6 +120,39 @@ int64_t cli_printed_rows(const cli *cli)
     return cli->output->row_count;
 }
 
+serac_status output_start_following(cli *cli, bool resumes, bool *has_rows, serac_error *error)
+{
+    output *out = cli->output;
+    struct stat file;
+    *has_rows = false;
+    if (!out->to.grows || fstat(out->to.descriptor, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
+        return SERAC_OK;
+    if (!resumes)
+        return ftruncate(out->to.descriptor, 0) == 0 ? SERAC_OK
+                                                     : fail_errno(error, errno, "cannot write %s", out->to.path);
+    if (out->format != &csv_format && out->format != &jsonl_format)
+        return fail(error, SERAC_INVALID,
+                    "%s holds an earlier run's rows, and only csv and jsonl can be added to: move it away first",
+                    out->to.path);
+    int64_t size;
+    TRY(growing_file_drop_torn_row(out->to.path, out->format == &csv_format, &size, error));
+    *has_rows = out->resumes = size > 0;
+    return SERAC_OK;
+}
+
+serac_status output_make_durable(cli *cli, serac_error *error)
+{
+    destination *to = &cli->output->to;
+    if (to->temporary_path) {
+        TRY(destination_write(to, cli->output->format->trailer, error));
+        cli->output->type = NULL;
+    }
+    TRY(destination_sync(to, error));
+    if (to->temporary_path)
+        TRY(destination_close(to, SERAC_OK, error));
+    return destination_sync_name(to, error);
+}
+
 serac_status output_finish(cli *cli, serac_status outcome, serac_error *error)
 {
     output *out = cli->output;
@@ -121,6 +161,11 @@ serac_status output_finish(cli *cli, serac_status outcome, serac_error *error)
     if (outcome == SERAC_OK && out->type)
         outcome = destination_write(&out->to, out->format->trailer, error);
     return destination_close(&out->to, outcome, error);
+}
+
+bool output_is_parquet(const cli *cli)
+{
+    return cli->output->format == &parquet_format;
 }
 
 bool output_reader_left(const cli *cli)

@@ -8,6 +8,13 @@
 serac_status output_prepare(cli *cli, serac_error *error);
 /* Completes the output if `outcome` is SERAC_OK, and else discards a file. Gives the first failure. */
 serac_status output_finish(cli *cli, serac_status outcome, serac_error *error);
+/* For a follower, before its first rows. It empties the output file, unless the run `resumes` an earlier one.
+ * `*has_rows` says whether that run's rows are there, so that cli_print_more_rows() can add to them. */
+serac_status output_start_following(cli *cli, bool resumes, bool *has_rows, serac_error *error);
+/* Returns once the rows so far will survive a crash, under the output's own name. Unless the command follows, no more
+ * may be printed. */
+serac_status output_make_durable(cli *cli, serac_error *error);
+bool output_is_parquet(const cli *cli);
 /* Whether the run failed because nobody reads its output any more. */
 bool output_reader_left(const cli *cli);
 

@@ -12,6 +12,9 @@
 #define DEFAULT_TOKEN_URI "https://oauth2.googleapis.com/token"
 #define STORAGE_SCOPE "https://www.googleapis.com/auth/devstorage.read_write"
 #define ASSERTION_SECONDS 3600
+#define AES256_KEY_BYTES 32
+#define ENCRYPTION_KEY "gcs.encryption-key"
+#define DECRYPTION_KEY "gcs.decryption-key"
 /* The reply to each chunk of a resumable upload but the last. */
 #define STATUS_RESUME 308
 
@@ -73,6 +76,9 @@ static serac_status ask_metadata_server(http_call *call, serac_error *error)
 static serac_status build_token_request(void *argument, http_call *call, serac_error *error)
 {
     const properties *settings = io_settings(((const object_store *)argument)->io);
+    if (properties_get(settings, "gcs.impersonate.service-account", NULL))
+        return fail(error, SERAC_UNSUPPORTED,
+                    "gcs.impersonate.service-account is not supported: give that account's token as gcs.oauth2.token");
     bool uses_machine;
     TRY(properties_get_boolean(settings, "gcs.use-metadata-server", false, &uses_machine, error));
     if (uses_machine)
@@ -129,6 +135,28 @@ static void explain(object_call *call, buffer *reason, serac_status *status)
 
 /* ---- Objects. */
 
+/* A key that the customer holds goes with every request for an object's bytes. */
+static serac_status add_customer_key(object_call *call, const char *setting, serac_error *error)
+{
+    const char *key = object_setting(call, setting, NULL);
+    if (!key)
+        return SERAC_OK;
+    buffer bytes = {0};
+    uint8_t digest[SHA256_BYTES];
+    bool is_valid = base64_decode(&bytes, slice_from_string(key)) && bytes.size == AES256_KEY_BYTES;
+    serac_status status = buffer_check(&bytes, error);
+    if (status == SERAC_OK)
+        status = is_valid ? crypto_sha256(call->store->options.context, buffer_slice(&bytes), digest, error)
+                          : fail(error, SERAC_INVALID, "%s must be %d bytes in base64", setting, AES256_KEY_BYTES);
+    buffer_free(&bytes);
+    TRY(status);
+    const char *hash;
+    TRY_ALLOC(hash = base64_text(&call->http.arena, slice_of(digest, sizeof digest)), error);
+    TRY(object_header(call, "x-goog-encryption-algorithm", "AES256", error));
+    TRY(object_header(call, "x-goog-encryption-key", key, error));
+    return object_header(call, "x-goog-encryption-key-sha256", hash, error);
+}
+
 /* The URL of the bucket's objects, under `root`, which is "" or "/upload". */
 static buffer objects_url(const object_call *call, const char *root)
 {
@@ -160,6 +188,7 @@ static serac_status send_for_json(object_call *call, json_t **reply, serac_error
 static serac_status prepare_read(object_call *call, int64_t offset, size_t size, serac_error *error)
 {
     TRY(address_object(call, "GET", "media", error));
+    TRY(add_customer_key(call, DECRYPTION_KEY, error));
     /* Without this, an object stored with Content-Encoding: gzip comes inflated, and longer than its size says. */
     TRY(object_header(call, "accept-encoding", "gzip", error));
     return object_range_header(call, offset, size, error);
@@ -206,6 +235,10 @@ static serac_status prepare_delete(object_call *call, serac_error *error)
 
 static serac_status address_upload(object_call *call, const char *type, write_mode mode, serac_error *error)
 {
+    if (object_setting(call, ENCRYPTION_KEY, NULL) && !object_setting(call, DECRYPTION_KEY, NULL))
+        return fail(error, SERAC_INVALID,
+                    ENCRYPTION_KEY " needs " DECRYPTION_KEY ", or what is written cannot be read");
+    TRY(add_customer_key(call, ENCRYPTION_KEY, error));
     buffer url = objects_url(call, "/upload");
     url_append_query(&url, "uploadType", type);
     url_append_query(&url, "name", call->key);
@@ -256,6 +289,7 @@ static serac_status prepare_part(object_call *call, object_upload *upload, objec
                                              upload->size - 1, total)
                               : NULL;
     TRY_ALLOC(range, error);
+    TRY(add_customer_key(call, ENCRYPTION_KEY, error));
     return object_header(call, "content-range", range, error);
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/location.h"
 #include "io/remote/s3_bucket.h"
+#include "io/remote/s3_tags.h"
 #include "net/crypto.h"
 #include "net/url.h"
 #include "net/xml.h"
@@ -18,8 +19,8 @@ static buffer path_of(const char *key)
     return url;
 }
 
-static serac_status address_object(object_call *call, const char *method, const char *parameter, const char *value,
-                                   serac_error *error)
+serac_status s3_address_object(object_call *call, const char *method, const char *parameter, const char *value,
+                               serac_error *error)
 {
     if (!*call->authority || !*call->key)
         return fail(error, SERAC_INVALID, "%s names no bucket or no file", call->location);
@@ -103,6 +104,7 @@ static serac_status add_creation_headers(object_call *call, serac_error *error)
     TRY(object_header(call, "x-amz-acl", object_setting(call, "s3.acl", NULL), error));
     TRY(object_header(call, "x-amz-storage-class", object_setting(call, "s3.write.storage-class", NULL), error));
     TRY(object_header(call, "content-type", "application/octet-stream", error));
+    TRY(s3_add_write_tags(call, error));
     return add_customer_key(call, error);
 }
 
@@ -110,7 +112,7 @@ static serac_status add_creation_headers(object_call *call, serac_error *error)
 
 static serac_status prepare_read(object_call *call, int64_t offset, size_t size, serac_error *error)
 {
-    TRY(address_object(call, "GET", NULL, NULL, error));
+    TRY(s3_address_object(call, "GET", NULL, NULL, error));
     TRY(add_customer_key(call, error));
     return object_range_header(call, offset, size, error);
 }
@@ -119,7 +121,7 @@ static serac_status stat_object(object_call *call, file_info *info, serac_error 
 {
     if (!*call->key)
         return fail(error, SERAC_NOT_FOUND, "%s is a bucket, not a file", call->location);
-    TRY(address_object(call, "HEAD", NULL, NULL, error));
+    TRY(s3_address_object(call, "HEAD", NULL, NULL, error));
     TRY(add_customer_key(call, error));
     return object_stat_by_head(call, info, error);
 }
@@ -179,7 +181,7 @@ static serac_status add_upload_checksum(object_call *call, slice bytes, serac_er
 
 static serac_status put(object_call *call, write_mode mode, slice bytes, serac_error *error)
 {
-    TRY(address_object(call, "PUT", NULL, NULL, error));
+    TRY(s3_address_object(call, "PUT", NULL, NULL, error));
     TRY(add_creation_headers(call, error));
     TRY(object_header(call, "if-none-match", mode == WRITE_EXCLUSIVE ? "*" : NULL, error));
     TRY(add_upload_checksum(call, bytes, error));
@@ -189,7 +191,7 @@ static serac_status put(object_call *call, write_mode mode, slice bytes, serac_e
 
 static serac_status begin_upload(object_call *call, object_upload *upload, serac_error *error)
 {
-    TRY(address_object(call, "POST", "uploads", "", error));
+    TRY(s3_address_object(call, "POST", "uploads", "", error));
     TRY(add_creation_headers(call, error));
     TRY(object_send(call, error));
     const xml_element *reply;
@@ -224,6 +226,12 @@ static serac_status take_xml_body(object_call *call, buffer *body, serac_error *
     return object_header(call, "content-type", "application/xml", error);
 }
 
+serac_status s3_take_checked_xml(object_call *call, buffer *body, serac_error *error)
+{
+    TRY(take_xml_body(call, body, error));
+    return add_checksum(call, call->http.request.body, error);
+}
+
 static serac_status complete_upload(object_call *call, object_upload *upload, serac_error *error)
 {
     buffer body = {0};
@@ -235,7 +243,7 @@ static serac_status complete_upload(object_call *call, object_upload *upload, se
     }
     buffer_append_string(&body, "</CompleteMultipartUpload>");
     TRY(take_xml_body(call, &body, error));
-    TRY(address_object(call, "POST", "uploadId", upload->id, error));
+    TRY(s3_address_object(call, "POST", "uploadId", upload->id, error));
     TRY(add_customer_key(call, error));
     serac_status status = http_send(&call->http, error);
     if (http_succeeded(&call->http) && !xml_is(object_reply_xml(call), "CompleteMultipartUploadResult"))
@@ -250,14 +258,14 @@ static serac_status complete_upload(object_call *call, object_upload *upload, se
 
 static serac_status prepare_abort(object_call *call, object_upload *upload, serac_error *error)
 {
-    return address_object(call, "DELETE", "uploadId", upload->id, error);
+    return s3_address_object(call, "DELETE", "uploadId", upload->id, error);
 }
 
 /* ---- Deleting. */
 
 static serac_status prepare_delete(object_call *call, serac_error *error)
 {
-    return address_object(call, "DELETE", NULL, NULL, error);
+    return s3_address_object(call, "DELETE", NULL, NULL, error);
 }
 
 /* Fails unless the reply says that every key is gone. */
@@ -272,8 +280,7 @@ static serac_status send_batch(object_call *call, const char *const *locations, 
         buffer_append_string(&body, "</Object>");
     }
     buffer_append_string(&body, "</Delete>");
-    TRY(take_xml_body(call, &body, error));
-    TRY(add_checksum(call, call->http.request.body, error));
+    TRY(s3_take_checked_xml(call, &body, error));
     buffer url = path_of("");
     url_append_query(&url, "delete", "");
     TRY(object_address(call, "POST", &url, error));
@@ -302,6 +309,12 @@ static serac_status remove_objects(void *state, const char *const *locations, si
 {
     object_store *store = state;
     bool cleaning_up = context_check(store->options.context, NULL) != SERAC_OK;
+    bool may_delete;
+    TRY(properties_get_boolean(io_settings(store->io), "s3.delete-enabled", true, &may_delete, error));
+    if (!cleaning_up)
+        TRY(s3_tag_as_deleted(store, locations, count, error));
+    if (!may_delete)
+        return SERAC_OK;
     serac_status first = SERAC_OK;
     for (size_t start = 0, end = 0; start < count; start = end) {
         if (!cleaning_up)

@@ -82,7 +82,9 @@ static serac_status add_address(object_call *call, const char *region, http_requ
     if (!endpoint && text_ends_with(call->authority, "--x-s3"))
         return fail(error, SERAC_UNSUPPORTED, "directory buckets (S3 Express One Zone) are not supported");
     if (!endpoint)
-        TRY_ALLOC(endpoint = aws_endpoint("s3", region, &call->http.arena), error);
+        TRY_ALLOC(endpoint = aws_identity_endpoint(((s3_buckets *)call->store->state)->identity, "s3", region,
+                                                   &call->http.arena),
+                  error);
     const char *separator = strstr(endpoint, "://");
     slice scheme = separator ? slice_of(endpoint, (size_t)(separator - endpoint)) : slice_from_string("https");
     slice host = url_trimmed(separator ? separator + strlen("://") : endpoint);

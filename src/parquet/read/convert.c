@@ -48,16 +48,16 @@ static bool read_decimals(const uint8_t *stored, const int32_t *offsets, size_t 
     return true;
 }
 
-/* Nanoseconds of the day, then the Julian day. Both are read unsigned, as Arrow reads them. Spark makes them negative
- * only when its own arithmetic overflows, past the year 287,000. */
+/* Nanoseconds of the day, then the Julian day. Past the year 287,000 Spark's arithmetic overflows and makes both
+ * negative; the same overflow here gives the time back. */
 static void read_int96(const uint8_t *stored, size_t count, int64_t *out)
 {
     for (size_t i = 0; i < count; i++, stored += 12) {
-        uint64_t nanos;
-        uint32_t day;
+        int64_t nanos;
+        int32_t day;
         memcpy(&nanos, stored, sizeof nanos);
         memcpy(&day, stored + sizeof nanos, sizeof day);
-        out[i] = (int64_t)(((uint64_t)day - JULIAN_DAY_OF_1970) * MICROS_PER_DAY + nanos / 1000);
+        out[i] = (int64_t)(((uint64_t)day - JULIAN_DAY_OF_1970) * MICROS_PER_DAY + (uint64_t)(nanos / 1000));
     }
 }
 

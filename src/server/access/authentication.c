@@ -1,4 +1,5 @@
 /* Finding out who calls: bearer tokens, and the OAuth2 route that issues them. */
+#include <arpa/inet.h>
 #include <strings.h>
 
 #include "base/base64.h"
@@ -25,6 +26,45 @@ static serac_status demands_credentials(exchange *call, bool *demands, serac_err
     }
     *demands = atomic_load(&owner->demands_credentials);
     return SERAC_OK;
+}
+
+/* HOST or HOST:PORT as a name, without the dot that may end it. */
+static slice host_name(const char *authority)
+{
+    size_t length = strcspn(authority, ":");
+    return slice_of(authority, length - (length > 0 && authority[length - 1] == '.'));
+}
+
+static bool names_host(const char *authority, const char *host)
+{
+    return text_is_word(host_name(authority), host);
+}
+
+/* Whether the owner of some other domain cannot have pointed this name at the server. */
+static bool is_own_host(const server_options *options, const char *host)
+{
+    const char *domain = strrchr(host, '.');
+    bool is_own = !*host || host[0] == '[' || inet_pton(AF_INET, host, &(struct in_addr){0}) == 1 ||
+                  names_host(domain ? domain + 1 : host, "localhost") || names_host(options->listen, host);
+    for (size_t i = 0; i < options->allowed_hosts.count; i++)
+        is_own |= names_host(options->allowed_hosts.items[i], host);
+    return is_own;
+}
+
+serac_status refuse_foreign_host(exchange *call, serac_error *error)
+{
+    const char *host;
+    bool demands;
+    TRY_ALLOC(host = arena_string(&call->arena, host_name(properties_get(&call->headers, "host", ""))), error);
+    if (is_own_host(&call->server->options, host))
+        return SERAC_OK;
+    TRY(demands_credentials(call, &demands, error));
+    if (demands)
+        return SERAC_OK;
+    return fail(
+        error, SERAC_DENIED,
+        "this server needs no credentials, so it answers only to addresses, to localhost, and to the host names "
+        "that it is given with --allow-host");
 }
 
 /* What follows `scheme` in the Authorization header, or NULL. */

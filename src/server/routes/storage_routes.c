@@ -237,7 +237,7 @@ serac_status sign_request(exchange *call, serac_error *error)
         return fail(error, SERAC_DENIED, "nothing is signed, since the warehouse is not on S3");
     TRY(find_folders(call, &folders, error));
     const char *endpoint = properties_get(catalog_settings(call->catalog), "s3.endpoint",
-                                          aws_identity_endpoint(call->server->aws, "s3", memory));
+                                          aws_identity_endpoint(call->server->aws, "s3", NULL, memory));
     TRY_ALLOC(endpoint, error);
     s3_action action;
     TRY(s3_scope_check(memory, &folders, endpoint, &request, &action, error));

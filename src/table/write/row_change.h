@@ -63,8 +63,8 @@ serac_status write_target_apply(const serac_table *table, const write_target *ta
 /* Commits `change` with the files of `writer`, which may be NULL and which it frees, unless nothing would change. */
 serac_status commit_written(serac_table *table, snapshot_change *change, data_writer *writer, write_result *result,
                             serac_error *error);
-/* Calls `visit` on each batch of `rows`, fitted to the table's row type. */
-serac_status stream_for_each_conformed(batch_stream *rows, const table_metadata *metadata, batch_visitor *visit,
+/* Calls `visit` on each batch of `rows`, fitted to `row_type`. */
+serac_status stream_for_each_conformed(batch_stream *rows, const data_type *row_type, batch_visitor *visit,
                                        void *argument, serac_error *error);
 
 /* Copies the rows that stay, of the files that lose some, to the change's writer. */

@@ -2,6 +2,7 @@
 
 #include "arrow/value_text.h"
 #include "base/api.h"
+#include "io/canonical.h"
 #include "metadata/table_properties.h"
 #include "table/write/row_change.h"
 
@@ -13,22 +14,31 @@ typedef struct delta_builder {
     scan_plan plan;
     hash_map live;    /* from a data file's path to its scan_task */
     hash_map vectors; /* the paths of data files that get a deletion vector */
+    hash_map removed; /* the paths of data files */
+    hash_map files;   /* the table's and the added ones, by note_file() */
+    location_resolver resolver;
 } delta_builder;
+
+static serac_status plan_table(delta_builder *state, serac_error *error)
+{
+    if (state->planned)
+        return SERAC_OK;
+    plan_options everything = {.snapshot = state->change.read_snapshot};
+    TRY(scan_plan_build(state->table->io, state->table->metadata, &everything, &state->plan, error));
+    state->planned = true;
+    for (size_t i = 0; i < state->plan.task_count; i++) {
+        slice key = slice_from_string(state->plan.tasks[i].entry.file.file_path);
+        hash_entry *entry;
+        TRY_ALLOC(entry = hash_map_insert(&state->live, key, NULL), error);
+        entry->pointer = &state->plan.tasks[i];
+    }
+    return SERAC_OK;
+}
 
 /* Gives NULL when the handle's version has no such data file. */
 static serac_status find_live(delta_builder *state, const char *path, const scan_task **task, serac_error *error)
 {
-    if (!state->planned) {
-        plan_options everything = {.snapshot = state->change.read_snapshot};
-        TRY(scan_plan_build(state->table->io, state->table->metadata, &everything, &state->plan, error));
-        state->planned = true;
-        for (size_t i = 0; i < state->plan.task_count; i++) {
-            slice key = slice_from_string(state->plan.tasks[i].entry.file.file_path);
-            hash_entry *entry;
-            TRY_ALLOC(entry = hash_map_insert(&state->live, key, NULL), error);
-            entry->pointer = &state->plan.tasks[i];
-        }
-    }
+    TRY(plan_table(state, error));
     const hash_entry *entry = hash_map_find(&state->live, slice_from_string(path));
     *task = entry ? entry->pointer : NULL;
     return SERAC_OK;
@@ -158,6 +168,55 @@ static serac_status add_files(delta_builder *state, const serac_file *const *fil
     return SERAC_OK;
 }
 
+/* `*is_new` is false if the file was noted already, however it is spelled. Deletion vectors share their files, so one
+ * is known by its offset too. */
+static serac_status note_file(delta_builder *state, const data_file *file, bool *is_new, serac_error *error)
+{
+    location_parts parts;
+    TRY(location_canonical(&state->resolver, file->file_path, &parts, error));
+    buffer key = {0};
+    buffer_printf(&key, "%" PRId64 " %.*s%s", data_file_is_deletion_vector(file) ? file->content_offset : 0,
+                  SLICE_ARGS(parts.authority), parts.path);
+    bool noted = !key.failed && hash_map_insert(&state->files, buffer_slice(&key), is_new);
+    buffer_free(&key);
+    TRY_ALLOC(noted, error);
+    return SERAC_OK;
+}
+
+/* A data file that stood in the table twice would give its rows twice, and equality deletes would remove newer rows. */
+static serac_status check_added_once(delta_builder *state, serac_error *error)
+{
+    const data_file_list *added = &state->change.added;
+    bool is_new;
+    if (added->count > 0)
+        TRY(plan_table(state, error));
+    for (size_t i = 0; i < state->plan.task_count; i++)
+        TRY(note_file(state, &state->plan.tasks[i].entry.file, &is_new, error));
+    for (size_t i = 0; i < state->plan.delete_count; i++)
+        TRY(note_file(state, &state->plan.deletes[i].file, &is_new, error));
+    for (size_t i = 0; i < added->count; i++) {
+        TRY(note_file(state, &added->items[i], &is_new, error));
+        if (!is_new)
+            return fail(error, SERAC_INVALID, "cannot add %s: the table or the delta has that file already",
+                        added->items[i].file_path);
+    }
+    return SERAC_OK;
+}
+
+static serac_status remove_file(delta_builder *state, const char *path, serac_error *error)
+{
+    const scan_task *task;
+    bool is_first;
+    TRY(find_live(state, path, &task, error));
+    if (!task)
+        return fail(error, SERAC_NOT_FOUND, "%s is not a data file of the table", path);
+    TRY_ALLOC(hash_map_insert(&state->removed, slice_from_string(path), &is_first), error);
+    if (!is_first)
+        return fail(error, SERAC_INVALID, "cannot remove %s twice", path);
+    TRY_ALLOC(list_push(&state->arena, &state->change.removed, task->entry.file), error);
+    return SERAC_OK;
+}
+
 static serac_status build_and_commit(delta_builder *state, const serac_row_delta *delta, const write_target *target,
                                      serac_error *error)
 {
@@ -170,13 +229,9 @@ static serac_status build_and_commit(delta_builder *state, const serac_row_delta
         change->isolation = level == 0 ? ISOLATION_SERIALIZABLE : ISOLATION_SNAPSHOT;
     TRY(add_files(state, delta->added, true, error));
     TRY(add_files(state, delta->added, false, error));
-    for (const char *const *path = delta->removed; path && *path; path++) {
-        const scan_task *task;
-        TRY(find_live(state, *path, &task, error));
-        if (!task)
-            return fail(error, SERAC_NOT_FOUND, "%s is not a data file of the table", *path);
-        TRY_ALLOC(list_push(&state->arena, &change->removed, task->entry.file), error);
-    }
+    TRY(check_added_once(state, error));
+    for (const char *const *path = delta->removed; path && *path; path++)
+        TRY(remove_file(state, *path, error));
     return commit_written(state->table, change, NULL, &(write_result){0}, error);
 }
 
@@ -187,6 +242,9 @@ serac_status table_commit_row_delta(serac_table *table, const serac_row_delta *d
     serac_status status = build_and_commit(&state, delta, target, error);
     hash_map_free(&state.live);
     hash_map_free(&state.vectors);
+    hash_map_free(&state.removed);
+    hash_map_free(&state.files);
+    location_resolver_free(&state.resolver);
     scan_plan_free(&state.plan);
     arena_free(&state.arena);
     return status;

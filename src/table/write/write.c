@@ -72,12 +72,12 @@ static serac_status conform_and_visit(void *argument, vector *batch, serac_error
     return status;
 }
 
-serac_status stream_for_each_conformed(batch_stream *rows, const table_metadata *metadata, batch_visitor *visit,
+serac_status stream_for_each_conformed(batch_stream *rows, const data_type *row_type, batch_visitor *visit,
                                        void *argument, serac_error *error)
 {
     arena scratch = {0};
     conformer state = {.visit = visit, .argument = argument};
-    serac_status status = conform_prepare(&scratch, rows->type, metadata->schema->type, &state.plan, error);
+    serac_status status = conform_prepare(&scratch, rows->type, row_type, &state.plan, error);
     if (status == SERAC_OK)
         status = stream_for_each(rows, conform_and_visit, &state, error);
     arena_free(&scratch);
@@ -118,7 +118,7 @@ static serac_status write_plainly(serac_table *table, batch_stream *rows, snapsh
     data_writer_options options = {.progress_activity = "writing"};
     serac_status status = rows ? data_writer_new(table->io, metadata, &options, &state.writer, error) : SERAC_OK;
     if (status == SERAC_OK && rows)
-        status = stream_for_each_conformed(rows, metadata, write_batch, &state, error);
+        status = stream_for_each_conformed(rows, metadata->schema->type, write_batch, &state, error);
     if (status == SERAC_OK)
         status = commit_written(table, &change, state.writer, &state.result, error);
     else
@@ -151,7 +151,7 @@ static serac_status add_batch(void *change, vector *batch, serac_error *error)
 
 serac_status row_change_write_all(row_change *change, batch_stream *rows, serac_error *error)
 {
-    return stream_for_each_conformed(rows, change->metadata, add_batch, change, error);
+    return stream_for_each_conformed(rows, change->metadata->schema->type, add_batch, change, error);
 }
 
 serac_status table_overwrite(serac_table *table, batch_stream *rows, const expression *filter,

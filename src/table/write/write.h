@@ -36,7 +36,8 @@ serac_status table_overwrite_partitions(serac_table *table, batch_stream *rows, 
 serac_status table_delete(serac_table *table, const expression *filter, const write_target *target,
                           write_result *result, serac_error *error);
 /* Replaces the rows whose key columns equal those of a row in `rows`, and adds the others, as write.merge.mode says.
- * Null equals null. No keys means the table's identifier fields. A key that `rows` repeats is refused. */
+ * A replaced row keeps the columns that `rows` lacks. Null equals null. No keys means the table's identifier fields. A
+ * key that `rows` repeats is refused. */
 serac_status table_upsert(serac_table *table, batch_stream *rows, const string_list *keys, const write_target *target,
                           write_result *result, serac_error *error);
 /* An upsert for a stream of changes, which is merge-on-read wherever the format version allows. The rows with the keys

@@ -1,13 +1,16 @@
 """The changelog: `serac changes` and create_changelog_view."""
 
+import csv
 import json
 import signal
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
+from server.running import wait_for
 from support.delete_files import COMMIT_DELETES, delete_file, field
-from support.rows import assert_same_rows, tuples
+from support.rows import assert_same_rows, from_ipc, tuples
 
 HISTORY = [
     "INSERT INTO db.t VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, NULL), (4, NULL)",
@@ -113,3 +116,53 @@ def test_following_gives_new_commits_and_resumes_from_its_position(serac):
     serac.load("db.t", pa.table({"id": [3]}))
     assert tuples(changes(serac, "--position", "position").select(["id"])) == [(3,)]
     assert len(changes(serac, "--position", "position")) == 0
+
+
+def follow_until_killed(serac, *options):
+    """Kills the follower as soon as its position says that it has given everything."""
+    position = serac.folder / "position"
+    newest = str(serac.metadata("db.t")["current-snapshot-id"])
+    with serac.start("changes", "db.t", "--follow", "--interval", "10ms", "--position", position, *options) as follower:
+        try:
+            wait_for(lambda: follower.poll() is not None or (position.exists() and newest in position.read_text()))
+            assert follower.poll() is None, follower.stderr.read()
+        finally:
+            follower.kill()
+
+
+@pytest.mark.parametrize(
+    ("name", "torn"), [("out.csv", '7,"half\nof a'), ("out.jsonl", '{"id":7,"no'), ("link.csv", "7")]
+)
+def test_a_follower_that_is_killed_and_restarted_loses_no_row_of_its_file(serac, name, torn):
+    output = serac.folder / name
+    if name == "link.csv":
+        output.symlink_to("target")
+    output.write_text("from another job\n")
+    serac.load("db.t", pa.table({"id": range(1000), "note": ['two\n"lines"'] * 1000}))
+    follow_until_killed(serac, "-o", name)
+    with output.open("a") as file:
+        file.write(torn)
+    serac.load("db.t", pa.table({"id": [1000]}))
+    follow_until_killed(serac, "-o", name)
+
+    with output.open(newline="") as file:
+        rows = list(map(json.loads, file) if name.endswith("jsonl") else csv.DictReader(file))
+    assert [int(row["id"]) for row in rows] == list(range(1001))
+
+
+def test_a_follower_never_writes_over_rows_that_it_cannot_add_to(serac):
+    serac.load("db.t", pa.table({"id": [1]}))
+    follow_until_killed(serac, "-o", "out.arrow")
+    assert "move it away" in serac.fails("changes", "db.t", "--follow", "--position", "position", "-o", "out.arrow")
+    assert from_ipc((serac.folder / "out.arrow").read_bytes())["id"].to_pylist() == [1]
+    assert "cannot write parquet" in serac.fails("changes", "db.t", "--follow", "-o", "out.parquet", status=2)
+
+
+@pytest.mark.parametrize("name", ["out.arrow", "out.parquet"])
+def test_the_position_moves_only_once_the_file_is_whole_and_has_its_name(serac, name):
+    serac.load("db.t", pa.table({"id": [1]}))
+    # No folder can be made where a broken link is, so this run ends when it would move the position.
+    (serac.folder / "broken").symlink_to("nowhere")
+    serac.fails("changes", "db.t", "--position", "broken/position", "-o", name)
+    path = serac.folder / name
+    assert len(from_ipc(path.read_bytes()) if name.endswith("arrow") else pq.read_table(path)) == 1
