@@ -31,7 +31,7 @@ const cli_option global_options[] = {
     {"warehouse", "LOCATION", "Where new tables go (default: ./warehouse)"},
     {"set", "KEY=VALUE", "Set a property of the catalog", .repeats = true},
     {"threads", "N", "Threads to use (default: one for each processor)"},
-    {"memory", "SIZE", "The memory budget, as in 512MB (default: a quarter of the machine's)"},
+    {"memory", "SIZE", "The memory budget, as in 512MB (default: a quarter of the machine's or container's)"},
     {"format", "FORMAT", "table, csv, json, jsonl, parquet or arrow (default: table on a terminal, else csv)"},
     {"output", "FILE", "Write rows to a file, whose extension is the default format", 'o'},
     {"escape-formulas", NULL, "In csv, put ' before text that a spreadsheet would run as a formula (the default)"},

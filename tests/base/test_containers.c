@@ -6,6 +6,20 @@
 #include "base/hash_map.h"
 #include "base/random.h"
 
+/* NULL unless AddressSanitizer is linked in, whichever compiler built it. */
+extern int sanitizer_forbids(const volatile void *address) __asm__("__asan_address_is_poisoned") __attribute__((weak));
+
+static void the_sanitizer_sees_where_an_arena_allocation_ends(void **state)
+{
+    arena memory = {0};
+    for (size_t size = 1; size < 100; size++) {
+        const uint8_t *bytes = arena_alloc(&memory, size);
+        assert_non_null(bytes);
+        assert_true(!sanitizer_forbids || (!sanitizer_forbids(bytes + size - 1) && sanitizer_forbids(bytes + size)));
+    }
+    arena_free(&memory);
+}
+
 static void arena_allocations_stay_apart_through_adoption_and_reset(void **state)
 {
     uint64_t seed = 1;
@@ -97,6 +111,7 @@ static void varints_round_trip_and_a_cut_one_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_sanitizer_sees_where_an_arena_allocation_ends),
         cmocka_unit_test(arena_allocations_stay_apart_through_adoption_and_reset),
         cmocka_unit_test(a_hash_map_finds_what_it_was_given_and_keeps_the_order),
         cmocka_unit_test(bit_ranges_are_copied_and_counted_at_any_offset),
