@@ -13,6 +13,15 @@ const char *version_prefix_of(const char *suffix)
     return NULL;
 }
 
+/* A catalog with one level of namespaces refuses to look for a longer name, and a server may refuse to look in a
+ * namespace that the caller has no grant on. */
+static serac_status is_table(serac_catalog *catalog, table_name name, bool *exists, serac_error *error)
+{
+    *exists = false;
+    serac_status status = catalog_exists(catalog, ENTRY_TABLE, name, exists, error);
+    return status == SERAC_INVALID || status == SERAC_UNSUPPORTED || status == SERAC_DENIED ? SERAC_OK : status;
+}
+
 /* Splits a name at its last "$" or ".". `*suffix` is NULL unless it names a part of `*owner`, and that table exists. */
 static serac_status find_owner(arena *arena, serac_catalog *catalog, table_name name, table_name *owner,
                                const char **suffix, serac_error *error)
@@ -26,17 +35,9 @@ static serac_status find_owner(arena *arena, serac_catalog *catalog, table_name 
     if (last != name.name)
         TRY_ALLOC(owner->name = arena_string(arena, slice_of(name.name, (size_t)(dollar - name.name))), error);
     bool exists;
-    TRY(catalog_exists(catalog, ENTRY_TABLE, *owner, &exists, error));
+    TRY(is_table(catalog, *owner, &exists, error));
     *suffix = exists ? last : NULL;
     return SERAC_OK;
-}
-
-/* A catalog with one level of namespaces refuses to look for a longer name. */
-static serac_status is_table(serac_catalog *catalog, table_name name, bool *exists, serac_error *error)
-{
-    *exists = false;
-    serac_status status = catalog_exists(catalog, ENTRY_TABLE, name, exists, error);
-    return status == SERAC_INVALID || status == SERAC_UNSUPPORTED ? SERAC_OK : status;
 }
 
 serac_status destination_resolve(arena *arena, serac_catalog *catalog, table_name *name, const char **branch,

@@ -4,6 +4,7 @@ import pyarrow as pa
 import pytest
 
 from ingest.kafka import MockCluster
+from server.running import serve
 from support.rows import assert_same_rows
 
 pytestmark = pytest.mark.sanitize
@@ -77,3 +78,12 @@ def test_a_table_may_be_called_like_a_branch_where_it_hides_none(serac):
     for name in ("bank.branch_offices", "bank.eu.branch_offices", "bank.files"):
         serac.load(name, pa.table({"id": [1]}))
         assert_same_rows(serac.scan(name), [(1,)])
+
+
+def test_a_caller_with_one_grant_loads_branches_and_tables_that_are_called_like_them(branched):
+    with serve(branched) as server:
+        remote = ["--catalog", server.url, "--set", f"token={server.caller('etl', ('write', 'db')).token}"]
+        for name in ("db.t.branch_x", "db.branch_offices", "db.history"):
+            branched.load(name, pa.table({"id": [2]}), *remote)
+    assert_same_rows(branched.scan("db.t", "--as-of", "x"), [(1,), (2,)])
+    assert_same_rows(branched.scan("db.history"), [(2,)])
