@@ -157,12 +157,26 @@ typedef struct ordering {
     bool nulls_last;
 } ordering;
 
-static int compare_in_order(void *argument, const value *a, const value *b)
+static int compare_in_order(const ordering *order, const value *a, const value *b)
 {
-    const ordering *order = argument;
     if (a->is_null || b->is_null)
         return (a->is_null - b->is_null) * (order->nulls_last ? 1 : -1);
     return sql_value_compare(order->type, a, b) * order->direction;
+}
+
+/* It is stable, which shows in the order of 0.0 and -0.0. */
+static void merge_sort(const ordering *order, value *items, size_t count, value *spare)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    merge_sort(order, items, half, spare);
+    merge_sort(order, items + half, count - half, spare);
+    memcpy(spare, items, half * sizeof *items);
+    for (size_t left = 0, right = half, out = 0; left < half; out++) {
+        bool takes_right = right < count && compare_in_order(order, &items[right], &spare[left]) < 0;
+        items[out] = takes_right ? items[right++] : spare[left++];
+    }
 }
 
 /* With one argument, it ascends with nulls last. */
@@ -170,7 +184,14 @@ static serac_status sort_array(const sql_row *row, const value *args, value *res
 {
     bool descends = row->call->count == 2 && !args[1].integer;
     ordering order = {compared_type(row), descends ? -1 : 1, descends || row->call->count == 1};
-    return sort_items(row, &args[0], compare_in_order, &order, result, error);
+    size_t count = args[0].nested.count;
+    value *items;
+    TRY(new_items(row, count + count / 2, &items, result, error));
+    for (size_t i = 0; i < count; i++)
+        items[i] = args[0].nested.items[i];
+    merge_sort(&order, items, count, items + count);
+    result->nested.count = count;
+    return SERAC_OK;
 }
 
 static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *error)

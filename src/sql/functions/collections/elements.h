@@ -1,4 +1,4 @@
-/* What the functions of arrays, maps and structs share: their types, new values, sets, and sorting. */
+/* What the functions of arrays, maps and structs share: their types, new values and sets. */
 #ifndef SERAC_SQL_FUNCTIONS_COLLECTIONS_ELEMENTS_H
 #define SERAC_SQL_FUNCTIONS_COLLECTIONS_ELEMENTS_H
 
@@ -52,11 +52,5 @@ serac_status value_set_init(value_set *set, arena *arena, const data_type *type,
 const value **value_set_slot(const value_set *set, const value *item);
 /* False when it has an equal value already. */
 bool value_set_add(const value_set *set, const value *item);
-
-/* Sorts an array stably. Below 32 elements it compares the same pairs as Java does, so that even a comparison that
- * contradicts itself gives Spark's order. */
-typedef int item_comparison(void *argument, const value *a, const value *b);
-serac_status sort_items(const sql_row *row, const value *array, item_comparison *compare, void *argument, value *result,
-                        serac_error *error);
 
 #endif

@@ -3,8 +3,6 @@
 #include "sql/functions/collections/elements.h"
 
 #define MOST_PARAMETERS 3
-/* Of an array that is sorted by a lambda, which is applied to every pair of its elements. */
-#define MOST_COMPARED 2000
 
 /* A lambda that DuckDB applies, while its body is being built. */
 typedef struct application {
@@ -13,6 +11,16 @@ typedef struct application {
     const sql_expr *parameters[MOST_PARAMETERS]; /* what the user's lambda is applied to */
     const sql_expr *body;
 } application;
+
+static serac_status from_template(sql_builder *in, const char *duckdb, const data_type *type, const sql_expr **args,
+                                  size_t count, const sql_expr **result, serac_error *error)
+{
+    TRY_ALLOC(type, error);
+    sql_expr model = {.name = "apply", .type = type, .args = args, .count = count, .duckdb = duckdb};
+    return sql_build_call(in, &model, result, error);
+}
+
+#define FROM_TEMPLATE(in, duckdb, type, result, error, ...) from_template((in), (duckdb), (type), (const sql_expr *[]){__VA_ARGS__}, sizeof((const sql_expr *[]){__VA_ARGS__}) / sizeof(void *), (result), (error))
 
 static serac_status add_variable(sql_builder *in, application *applied, const data_type *type, serac_error *error)
 {
@@ -60,10 +68,8 @@ static serac_status build(sql_builder *in, const char *duckdb, const data_type *
                           const sql_expr *extra, const sql_expr **array, serac_error *error)
 {
     const sql_expr *args[] = {*array, NULL, extra};
-    TRY_ALLOC(type, error);
     TRY(sql_lambda(in, applied->variables, applied->count, applied->body, &args[1], error));
-    sql_expr model = {.name = "apply", .type = type, .args = args, .count = extra ? 3 : 2, .duckdb = duckdb};
-    return sql_build_call(in, &model, array, error);
+    return from_template(in, duckdb, type, args, extra ? 3 : 2, array, error);
 }
 
 static serac_status transform(sql_builder *in, const application *applied, const sql_expr **array, serac_error *error)
@@ -94,12 +100,7 @@ static serac_status resolve_each(sql_builder *in, sql_expr *call, serac_error *e
     TRY(add_variable(in, &applied, element_type(array), error));
     if (call->args[1]->kind == EXPR_LAMBDA && call->args[1]->option == 2) {
         TRY(add_variable(in, &applied, type_of(TYPE_LONG), error));
-        sql_expr index = {.name = "index",
-                          .type = type_of(TYPE_INT),
-                          .args = &applied.variables[1],
-                          .count = 1,
-                          .duckdb = "CAST($1 - 1 AS INTEGER)"};
-        TRY(sql_build_call(in, &index, &applied.parameters[1], error));
+        TRY(FROM_TEMPLATE(in, "CAST($1 - 1 AS INTEGER)", type_of(TYPE_INT), &applied.parameters[1], error, applied.variables[1]));
     }
     TRY(apply(in, call, 1, applied.count, &applied, error));
     TRY(call->option == FILTER ? filter(in, call, &applied, &array, error) : transform(in, &applied, &array, error));
@@ -120,13 +121,8 @@ static serac_status resolve_quantifier(sql_builder *in, sql_expr *call, serac_er
     applied.parameters[0] = applied.variables[1];
     TRY(apply(in, call, 1, 1, &applied, error));
     TRY(expect_result(in, call, &applied, boolean, error));
-    sql_expr step = {.name = "decide",
-                     .type = boolean,
-                     .args = (const sql_expr *[]){applied.variables[0], applied.body},
-                     .count = 2,
-                     .duckdb = call->option ? "CASE WHEN $1 THEN true ELSE $1 OR $2 END"
-                                            : "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END"};
-    TRY(sql_build_call(in, &step, &applied.body, error));
+    const char *step = call->option ? "CASE WHEN $1 THEN true ELSE $1 OR $2 END" : "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END";
+    TRY(FROM_TEMPLATE(in, step, boolean, &applied.body, error, applied.variables[0], applied.body));
     TRY(sql_constant(in, boolean, VALUE_INTEGER(!call->option), &start, error));
     TRY(build(in, "list_reduce($1, $2, $3)", boolean, &applied, start, &array, error));
     return sql_become(call, array);
@@ -159,41 +155,61 @@ static serac_status resolve_aggregate(sql_builder *in, sql_expr *call, serac_err
     return sql_become(call, result);
 }
 
-/* ---- Sorting. */
+/* ---- Sorting. Only DuckDB can apply the lambda, so the positions of the elements go through a bitonic network. In each
+ * pass, a place is compared with the place whose number differs from its own by a mask. */
 
-typedef struct comparison_table {
-    const value *items;
-    const value *rows;
-    bool met_null;
-} comparison_table;
-
-static int look_up_comparison(void *argument, const value *a, const value *b)
+static serac_status network_masks(const sql_row *row, const value *args, value *result, serac_error *error)
 {
-    comparison_table *table = argument;
-    const value *outcome = &table->rows[a - table->items].nested.items[b - table->items];
-    table->met_null |= outcome->is_null;
-    return outcome->is_null ? 0 : (int)outcome->integer;
-}
-
-static serac_status sort_by_table(const sql_row *row, const value *args, value *result, serac_error *error)
-{
-    comparison_table table = {args[0].nested.items, args[1].nested.items};
-    TRY(sort_items(row, &args[0], look_up_comparison, &table, result, error));
-    return table.met_null ? fail(error, SERAC_INVALID,
-                                 "the lambda of array_sort() gave NULL: it must give a number below, at or above 0")
-                          : SERAC_OK;
-}
-
-static serac_status check_comparable_size(const sql_row *row, const value *args, value *result, serac_error *error)
-{
-    (void)row;
-    *result = args[0];
-    if (args[0].nested.count > MOST_COMPARED)
-        return fail(
-            error, SERAC_LIMIT,
-            "array_sort() with a lambda sorts at most %d elements: sort structs that start with the key instead",
-            MOST_COMPARED);
+    size_t levels = args[0].integer > 1 ? 64 - (size_t)__builtin_clzll((uint64_t)args[0].integer - 1) : 0;
+    value *masks;
+    TRY(new_items(row, levels * (levels + 1) / 2, &masks, result, error));
+    for (int64_t block = 2; block / 2 < args[0].integer; block *= 2) {
+        *masks++ = VALUE_INTEGER(block - 1);
+        for (int64_t distance = block / 4; distance > 0; distance /= 2)
+            *masks++ = VALUE_INTEGER(distance);
+    }
     return SERAC_OK;
+}
+
+/* Gives the position that a place holds after a pass. The lambda always has the later element first, as in Java, and
+ * so the sort is stable. */
+static serac_status compare_places(sql_builder *in, sql_expr *call, const sql_expr *array, const application *pass,
+                                   application *place, serac_error *error)
+{
+    const data_type *number = type_of(TYPE_LONG);
+    const sql_expr *mine = place->variables[0];
+    const sql_expr *other;
+    const sql_expr *is_lower;
+    application compared = {0};
+    TRY(FROM_TEMPLATE(in, "$1[xor($2 - 1, $3) + 1]", number, &other, error, pass->variables[0], place->variables[1], pass->variables[1]));
+    TRY(FROM_TEMPLATE(in, "$1 - 1 < xor($1 - 1, $2)", type_of(TYPE_BOOLEAN), &is_lower, error, place->variables[1], pass->variables[1]));
+    TRY(FROM_TEMPLATE(in, "$1[greatest($2, $3)]", element_type(array), &compared.parameters[0], error, array, mine, other));
+    TRY(FROM_TEMPLATE(in, "$1[least($2, $3)]", element_type(array), &compared.parameters[1], error, array, mine, other));
+    TRY(apply(in, call, 1, 2, &compared, error));
+    TRY(expect_result(in, call, &compared, type_of(TYPE_INT), error));
+    return FROM_TEMPLATE(in, "CASE WHEN $2 IS NULL THEN $1 WHEN $3 = (coalesce($4, error('the lambda of array_sort() gave NULL: it must give a number below, at or above 0')) < 0) THEN greatest($1, $2) ELSE least($1, $2) END",
+                         number, &place->body, error, mine, other, is_lower, compared.body);
+}
+
+static serac_status sort_by_lambda(sql_builder *in, sql_expr *call, const sql_expr *array, const sql_expr **sorted,
+                                   serac_error *error)
+{
+    const data_type *numbers;
+    application pass = {0};
+    application place = {0};
+    TRY_ALLOC(numbers = sql_type_array(in->arena, type_of(TYPE_LONG)), error);
+    TRY(add_variable(in, &pass, numbers, error));
+    TRY(add_variable(in, &pass, type_of(TYPE_LONG), error));
+    TRY(add_variable(in, &place, type_of(TYPE_LONG), error));
+    TRY(add_variable(in, &place, type_of(TYPE_LONG), error));
+    TRY(compare_places(in, call, array, &pass, &place, error));
+    pass.body = pass.variables[0];
+    TRY(transform(in, &place, &pass.body, error));
+    const sql_expr *size;
+    TRY(SQL_CALL(in, "size", &size, error, array));
+    sql_expr masks = {.name = "network_masks", .type = numbers, .args = &size, .count = 1, .kernel = network_masks};
+    TRY(sql_build_call(in, &masks, sorted, error));
+    return build(in, "list_select($3, list_reduce($1, $2, range(1, len($3) + 1)))", array->type, &pass, array, sorted, error);
 }
 
 static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *error)
@@ -211,24 +227,8 @@ static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *e
         return sql_become(call, array);
     }
     application whole = {0};
-    application left = {0};
-    application right = {0};
     TRY(add_variable(in, &whole, array->type, error));
-    TRY(add_variable(in, &left, element_type(array), error));
-    TRY(add_variable(in, &right, element_type(array), error));
-    right.parameters[0] = left.variables[0];
-    right.parameters[1] = right.variables[0];
-    TRY(apply(in, call, 1, 2, &right, error));
-    TRY(expect_result(in, call, &right, type_of(TYPE_INT), error));
-    const sql_expr *args[] = {whole.variables[0], whole.variables[0]};
-    left.body = whole.variables[0];
-    TRY(transform(in, &right, &left.body, error));
-    TRY(transform(in, &left, &args[1], error));
-    sql_expr sort = {.name = "sort_by_table", .type = array->type, .args = args, .count = 2, .kernel = sort_by_table};
-    TRY(sql_build_call(in, &sort, &whole.body, error));
-    sql_expr check = {
-        .name = "check_size", .type = array->type, .args = call->args, .count = 1, .kernel = check_comparable_size};
-    TRY(sql_build_call(in, &check, &array, error));
+    TRY(sort_by_lambda(in, call, whole.variables[0], &whole.body, error));
     TRY(build(in, "list_transform([$1], $2)[1]", array->type, &whole, NULL, &array, error));
     return sql_become(call, array);
 }
