@@ -8,6 +8,7 @@ import math
 import random
 import re
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 
 import serac
 
@@ -100,7 +101,7 @@ def _differences(catalog, question, answer, rng, singles):
 @contextmanager
 def _session(spark, zone):
     spark.sql(f"SET TIME ZONE '{zone}'", "SET spark.sql.timeType.enabled = true")
-    with serac.load_catalog(type="memory", dialect="spark") as catalog:
+    with TemporaryDirectory() as home, serac.load_catalog(warehouse=home, dialect="spark") as catalog:
         catalog.sql(f"SET TIME ZONE '{zone}'")
         yield catalog
 

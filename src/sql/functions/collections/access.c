@@ -167,7 +167,8 @@ static serac_status resolve_subscript(sql_builder *in, sql_expr *call, serac_err
 
 static serac_status resolve_get(sql_builder *in, sql_expr *call, serac_error *error)
 {
-    (void)in, (void)error;
+    (void)in;
+    TRY(expect_kind(call, 0, TYPE_LIST, error));
     return finish_array_element(call);
 }
 
@@ -205,7 +206,7 @@ const sql_function sql_collection_access_functions[] = {
     {"array", "any...", "CAST([$*] AS $T)", gather, resolve_array, .flags = SQL_SEES_NULLS},
     {"map", "any...", .kernel = gather_map, .resolve = resolve_map, .flags = SQL_SEES_NULLS},
     {"[]", "any, any", .resolve = resolve_subscript, .flags = SQL_INTERNAL, .spelling = "$1[$2]"},
-    {"get", "array, int", .resolve = resolve_get, .option = FORGIVES},
+    {"get", "any, int", .resolve = resolve_get, .option = FORGIVES},
     {"element_at", "any, any", .resolve = resolve_element_at, .option = COUNTS_FROM_1},
     {"try_element_at", "any, any", .resolve = resolve_element_at, .option = COUNTS_FROM_1 | FORGIVES},
     {"size cardinality", "array/map -> int", .kernel = count_elements, .resolve = resolve_size},

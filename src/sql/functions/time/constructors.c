@@ -144,6 +144,12 @@ static serac_status resolve_parts(sql_builder *in, sql_expr *call, serac_error *
 {
     if (!call->type)
         call->type = session_timestamp_type(in->environment);
+    if (type_is_timestamp(call->type) && call->count <= 3) {
+        const data_type *first = call->args[0]->type;
+        if (type_is_timestamp(first))
+            return fail(error, SERAC_INVALID, "%s() takes a date, not %s", call->name, sql_type_text(first).text);
+        TRY(sql_coerce(in, &call->args[0], type_of(TYPE_DATE), error));
+    }
     if ((size_t)call->option < call->count) {
         const data_type *seconds;
         TRY_ALLOC(seconds = type_decimal(in->arena, sql_type_is_interval(call->type) ? 18 : 16, 6), error);
@@ -175,9 +181,9 @@ static serac_status read_zone(const sql_row *row, const value *args, value *resu
 }
 
 #define SIX_PARTS "int, int, int, int, int, numeric/string"
-#define ANY_TIMESTAMP SIX_PARTS ", string? | date, time?, string?"
-#define LOCAL_TIMESTAMP SIX_PARTS ", string? -> timestamp | date, time, string? -> timestamp"
-#define ZONELESS_TIMESTAMP SIX_PARTS " -> timestamp_ntz | date, time -> timestamp_ntz"
+#define ANY_TIMESTAMP SIX_PARTS ", string? | date/anytimestamp, time?, string?"
+#define LOCAL_TIMESTAMP SIX_PARTS ", string? -> timestamp | date/anytimestamp, time, string? -> timestamp"
+#define ZONELESS_TIMESTAMP SIX_PARTS " -> timestamp_ntz | date/anytimestamp, time -> timestamp_ntz"
 #define CLOCK_PARTS "int = 0, int = 0, numeric/string = 0.000000"
 
 const sql_function sql_moment_constructor_functions[] = {
