@@ -23,7 +23,7 @@ static serac_status shift_timestamp(const sql_row *row, const value *args, value
     calendar_interval by = interval_parts(row->call->args[1]->type, &args[1]);
     int64_t sign = row->call->option;
     int64_t instant;
-    if (by.micros == INT64_MIN && sign < 0)
+    if (sign < 0 && wall_time_total((wall_time){by.days, by.micros}) == INT64_MIN)
         return fail_out_of_range(error, "an interval");
     TRY(instant_add(zone_for_type(row->environment, type), moment_micros(type, args[0].integer), sign * by.months,
                     sign * by.days, sign * by.micros, &instant, error));
@@ -230,6 +230,8 @@ static serac_status subtract(operands *pair, serac_error *error)
     const data_type *type = sql_type_interval(UNIT_HOUR, UNIT_SECOND);
     if (type_is_dated(a) && type_is_dated(b)) {
         TRY(sql_common_type(pair->in->arena, a, b, &common, error));
+        if (a->kind == TYPE_TIMESTAMP || b->kind == TYPE_TIMESTAMP)
+            common = type_of(type_is_nano_timestamp(common) ? TYPE_TIMESTAMP_NS : TYPE_TIMESTAMP);
         type = sql_type_interval(UNIT_DAY, common->kind == TYPE_DATE ? UNIT_DAY : UNIT_SECOND);
     } else if (a->kind != TYPE_TIME || b->kind != TYPE_TIME) {
         return fail_types(pair, error);

@@ -35,18 +35,18 @@ static serac_status pattern_argument(const sql_row *row, const value *args, cons
     return status;
 }
 
-/* A number counts seconds. */
+/* A number counts seconds, and wraps around as in Spark. */
 static serac_status format_moment(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     const data_type *type = row->call->args[0]->type;
     const date_pattern *pattern;
-    value moment = args[0];
+    int64_t stored = args[0].integer;
     TRY(pattern_argument(row, args, &pattern, error));
     if (type->kind == TYPE_LONG) {
         type = type_of(TYPE_TIMESTAMPTZ);
-        TRY(return_timestamp((int128)moment.integer * MICROS_PER_SECOND, &moment, error));
+        stored = (int64_t)((uint64_t)stored * MICROS_PER_SECOND);
     }
-    TRY(date_pattern_format(row->text, pattern, row->environment, type, moment.integer, error));
+    TRY(date_pattern_format(row->text, pattern, row->environment, type, stored, error));
     return sql_return_text(row, result);
 }
 
