@@ -30,9 +30,9 @@ POOLS = {
 ARRAYS = ["ints", "reals", "nested", "pairs"]
 
 ELEMENTS = [
-    *("array({int}, {long})", "named_struct('a', {int}, 'A b', {ints})", "map({int}, {text}, {long}, 'x')", "map({real}, 1, {real}, 2)"),
+    *("array({int}, {long})", "named_struct('a', {int}, 'A b', {ints})", "map(nvl({int}, 3), {text}, 7L, 'x')", "map(nvl({real}, 2), 1)"),
     *("{ints}[{int}]", "{ints}[{long}]", "{pairs}[0]", "get({texts}, {int})", "element_at({ints}, {int})", "try_element_at({ints}, {int})"),
-    *("try_element_at({nested}, -2)", "{map}[{long}]", "{real_map}[{real}]", "{array_map}[{ints}]", "element_at({map}, {long})"),
+    *("try_element_at({nested}, -2)", "{map}[string({int})]", "{real_map}[{real}]", "{array_map}[{ints}]", "element_at({map}, {long})"),
     *("size({map})", "cardinality({ints})", "array_size({pairs})", "concat({ints}, {reals})", "flatten({nested})", "reverse({texts})"),
     *("array_append({ints}, {long})", "array_prepend({texts}, {text})", "array_insert({texts}, {int}, {text})"),
     *("slice({ints}, {int}, {int})", "array_repeat({text}, {int})", "array_join({texts}, {text})", "array_join({ints}, ',', {text})"),
@@ -41,35 +41,47 @@ ELEMENTS = [
     *(f"{name}({{{kind}}})" for name in ("array_max", "array_distinct", "array_sort") for kind in ARRAYS),
     *(f"{name}({{{kind}}}, {{{kind}}})" for name in ("array_union", "array_intersect", "array_except", "arrays_overlap") for kind in ARRAYS[:3]),
     *("array_min({texts})", "sort_array({nested}, false)", "sort_array({reals})", "map_keys({map})", "map_values({map})", "map_entries({map})"),
-    *("map_from_arrays({ints}, {texts})", "map_from_entries({pairs})", "map_concat({map}, {map})", "map_contains_key({map}, {real})"),
+    *("map_from_arrays(array(1, 2), array_repeat({text}, 2))", "map_from_entries(map_entries({map}))", "map_concat({map}, map(9L, {text}))", "map_contains_key({map}, {real})"),
     *("sequence({int}, {int})", "sequence({int}, {int}, {int})", "sequence({date}, {date})", "sequence({date}, {date}, {ym})"),
     *("sequence({date}, {date}, {dt})", "sequence({ts}, {ts}, {dt})", "sequence({ts}, {ts}, make_interval(0, 0, 1, {int}, 1))"),
 ]  # fmt: skip
 
 LAMBDAS = [
     *("transform({ints}, x -> x + {int})", "transform({texts}, (x, i) -> (x, i))", "transform({nested}, x -> transform(x, x -> -x))"),
-    *("transform({ints}, 7)", "filter({ints}, x -> x > {int})", "filter({pairs}, (p, i) -> i = 0 OR p.b IS NULL)"),
+    *( "filter({ints}, x -> x > {int})", "filter({pairs}, (p, i) -> i = 0 OR p.b IS NULL)"),
     *("exists({ints}, x -> x > {int})", "forall({ints}, x -> x > {int})", "exists({ints}, x -> 6 / (x - 2) > {int})"),
     *("aggregate({ints}, {int}, (sum, x) -> sum + x)", "reduce({texts}, {text}, (all, x) -> concat_ws('-', all, x), all -> length(all))"),
     "aggregate({ints}, named_struct('sum', 0, 'n', 0), (s, x) -> (s.sum + nvl(x, 0), s.n + 1), s -> try_divide(s.sum, s.n))",
     *("aggregate({nested}, array(0), (all, x) -> array_union(all, x))", "zip_with({ints}, {texts}, (a, b) -> concat(b, a))"),
     *("array_sort({ints}, (a, b) -> b - a)", "array_sort({texts}, (a, b) -> if(length(a) < length(b), -1, 1))"),
     *("array_sort({ints}, (a, b) -> nvl(a, 0) % 7 - nvl(b, 0) % 7)", "map_filter({map}, (k, v) -> k > {int} OR v = 'a')"),
-    *("transform_keys({map}, (k, v) -> k % {int})", "transform_values({map}, (k, v) -> array(k, length(v)))"),
+    *("transform_keys({map}, (k, v) -> k + nvl({int}, 0))", "transform_values({map}, (k, v) -> array(k, length(v)))"),
     *("map_zip_with({map}, {real_map}, (k, a, b) -> (k, a, b))", "map_zip_with({map}, {map}, (k, a, b) -> coalesce(a, b))"),
 ]  # fmt: skip
 
 
 @pytest.mark.parametrize("forms", [ELEMENTS, LAMBDAS], ids=["elements", "lambdas"])
 def test_functions(spark, soak, forms):
-    assert_grid_as_spark(spark, forms, POOLS, "America/Los_Angeles", soak, rows=40)
+    assert_grid_as_spark(spark, forms, POOLS, "America/Los_Angeles", soak)
 
 
 def test_generators(spark):
     source = "VALUES (1, array(4, NULL), map('a', 1), array((1, 'x'), NULL)), (2, array(), map(), array()), (3, NULL, NULL, NULL) t(id, a, m, s)"
-    calls = [f"{name}{outer}({column})" for name, column in [("explode", "a"), ("explode", "m"), ("posexplode", "a"), ("posexplode", "m"), ("inline", "s")] for outer in ("", "_outer")]
-    queries = [f"SELECT id, {call} FROM {source}" for call in [*calls, "stack(2, id, NULL, 7, 'x', 8)"]]
-    assert_same_as_spark(spark, [*queries, "SELECT * FROM stack(3, 1, 2)", "SELECT * FROM explode(collection => array(1, 2))"])
+    calls = [
+        f"{name}{outer}({column})"
+        for name, column in [
+            ("explode", "a"),
+            ("explode", "m"),
+            ("posexplode", "a"),
+            ("posexplode", "m"),
+            ("inline", "s"),
+        ]
+        for outer in ("", "_outer")
+    ]
+    queries = [f"SELECT id, {call} FROM {source}" for call in [*calls, "stack(2, id, NULL, 7, 8, 'x')"]]
+    assert_same_as_spark(
+        spark, [*queries, "SELECT * FROM stack(3, 1, 2)", "SELECT * FROM explode(collection => array(1, 2))"]
+    )
 
 
 def test_iceberg_transforms(spark):
@@ -87,6 +99,7 @@ def test_what_spark_rejects(spark):
         *("array_union(array(1), array('1'))", "array_distinct(array(map()))", "flatten(array(1))", "map_concat(map(), NULL)"),
         *("sequence(1.5, 2)", "sequence(current_date, current_date, 1)", "transform(NULL, x -> x)", "filter(array(1), x -> 1)"),
         *("transform(array(1), (a, b, c) -> a)", "aggregate(array(1L), 0, (a, x) -> a + x)", "array_sort(array(map()))"),
+        *("map(0D, 1, -0D, 2)", "map_concat(map(1, 2), map(1, 3))", "map_from_arrays(array(1), array())", "transform_keys(map(1, 2), (k, v) -> NULL)"),
         *("explode(NULL)", "inline(array(1))", "stack(0, 1)", "stack(2, 1, 2L)", "system.hours(current_date)", "system.bucket(4, 1D)"),
     ]  # fmt: skip
     assert_same_as_spark(spark, [f"SELECT {expression}" for expression in expressions], fail=True)

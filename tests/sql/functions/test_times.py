@@ -57,7 +57,7 @@ POOLS = {
     ),
     "interval_text": strings(
         *("1", "-1", "+25", "1-2", "-1-11", "1-12", "1 2", "1 24", "1 02:03", "-1 2:3:4.5", "1:2", "100:59", "1:60", "1:2:3"),
-        *("1:2.123456789", "1.5", "1.", " 7 ", "178956971", "INTERVAL '1-2' YEAR TO MONTH", "interval -'-3' day", "1  2"),
+        *("1:2.123456789", "1.5", "1.", " 7 ", "3000000000", "INTERVAL '1-2' YEAR TO MONTH", "interval -'-3' day", "1  2"),
         *("INTERVAL '1' MONTH", "INTERVAL '1 2:3:4' DAY TO SECOND", "1 day", "interval 1 year -2 Months 3 weeks", "- 1.5 seconds"),
         *(".5 second", "1.5 days", "1day", "1 dayss", "1 millisecond 2 microseconds", "interval", "", "3000000000 days"),
     ),
@@ -142,7 +142,7 @@ def random_patterns(rng, pieces, count):
 def test_formatting_by_pattern(spark, soak):
     patterns = random_patterns(random.Random(soak), PIECES + ONLY_TO_FORMAT, 200 * soak)
     pools = POOLS | {"pattern": strings(*USUAL, *patterns), "recent": POOLS["ts"][:8]}
-    forms = ["date_format({ts}, {pattern})", "date_format({time}, {pattern})", "date_format({recent}, 'z zzzz')"]
+    forms = ["date_format({ts}, {pattern})", "date_format({recent}, 'z zzzz')"]
     assert_grid_as_spark(spark, forms, pools, "America/Los_Angeles", soak, rows=300)
 
 

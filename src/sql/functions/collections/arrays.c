@@ -173,10 +173,9 @@ static serac_status zip_arrays(const sql_row *row, const value *args, value *res
 /* A field has the name of the column or the field that it comes from, or else its position. */
 static const char *zipped_name(sql_builder *in, const sql_expr *array, size_t position)
 {
-    const char *pattern = array->spelling.pattern;
     buffer name = {0};
-    if (pattern && text_starts_with(pattern, "$1."))
-        buffer_append_string(&name, pattern + strlen("$1."));
+    if (text_equal(array->spelling.pattern, "$1.$2"))
+        sql_expr_append_name(&name, in->environment, array->spelling.args[1]);
     else if (array->kind == EXPR_COLUMN)
         sql_expr_append_name(&name, in->environment, array);
     else

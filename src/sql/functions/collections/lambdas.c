@@ -20,7 +20,9 @@ static serac_status from_template(sql_builder *in, const char *duckdb, const dat
     return sql_build_call(in, &model, result, error);
 }
 
-#define FROM_TEMPLATE(in, duckdb, type, result, error, ...) from_template((in), (duckdb), (type), (const sql_expr *[]){__VA_ARGS__}, sizeof((const sql_expr *[]){__VA_ARGS__}) / sizeof(void *), (result), (error))
+#define FROM_TEMPLATE(in, duckdb, type, result, error, ...)                                                            \
+    from_template((in), (duckdb), (type), (const sql_expr *[]){__VA_ARGS__},                                           \
+                  sizeof((const sql_expr *[]){__VA_ARGS__}) / sizeof(void *), (result), (error))
 
 static serac_status add_variable(sql_builder *in, application *applied, const data_type *type, serac_error *error)
 {
@@ -30,16 +32,10 @@ static serac_status add_variable(sql_builder *in, application *applied, const da
     return SERAC_OK;
 }
 
-/* The body is spelled as the lambda is, so it takes the lambda's place in the call's name. */
-static serac_status apply(sql_builder *in, sql_expr *call, size_t position, size_t count, application *applied,
+static serac_status apply(sql_builder *in, const sql_expr *call, size_t position, size_t count, application *applied,
                           serac_error *error)
 {
-    const sql_expr **spelled;
-    TRY(sql_apply_lambda(in, call->args[position], applied->parameters, count, &applied->body, error));
-    TRY_ALLOC(spelled = arena_copy(in->arena, call->spelling.args, call->spelling.count * sizeof(void *)), error);
-    spelled[position] = applied->body;
-    call->spelling.args = spelled;
-    return SERAC_OK;
+    return sql_apply_lambda(in, call->args[position], applied->parameters, count, &applied->body, error);
 }
 
 /* The same type, whatever the names of any fields. */
@@ -100,7 +96,8 @@ static serac_status resolve_each(sql_builder *in, sql_expr *call, serac_error *e
     TRY(add_variable(in, &applied, element_type(array), error));
     if (call->args[1]->kind == EXPR_LAMBDA && call->args[1]->option == 2) {
         TRY(add_variable(in, &applied, type_of(TYPE_LONG), error));
-        TRY(FROM_TEMPLATE(in, "CAST($1 - 1 AS INTEGER)", type_of(TYPE_INT), &applied.parameters[1], error, applied.variables[1]));
+        TRY(FROM_TEMPLATE(in, "CAST($1 - 1 AS INTEGER)", type_of(TYPE_INT), &applied.parameters[1], error,
+                          applied.variables[1]));
     }
     TRY(apply(in, call, 1, applied.count, &applied, error));
     TRY(call->option == FILTER ? filter(in, call, &applied, &array, error) : transform(in, &applied, &array, error));
@@ -121,7 +118,8 @@ static serac_status resolve_quantifier(sql_builder *in, sql_expr *call, serac_er
     applied.parameters[0] = applied.variables[1];
     TRY(apply(in, call, 1, 1, &applied, error));
     TRY(expect_result(in, call, &applied, boolean, error));
-    const char *step = call->option ? "CASE WHEN $1 THEN true ELSE $1 OR $2 END" : "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END";
+    const char *step =
+        call->option ? "CASE WHEN $1 THEN true ELSE $1 OR $2 END" : "CASE WHEN NOT $1 THEN false ELSE $1 AND $2 END";
     TRY(FROM_TEMPLATE(in, step, boolean, &applied.body, error, applied.variables[0], applied.body));
     TRY(sql_constant(in, boolean, VALUE_INTEGER(!call->option), &start, error));
     TRY(build(in, "list_reduce($1, $2, $3)", boolean, &applied, start, &array, error));
@@ -155,8 +153,8 @@ static serac_status resolve_aggregate(sql_builder *in, sql_expr *call, serac_err
     return sql_become(call, result);
 }
 
-/* ---- Sorting. Only DuckDB can apply the lambda, so the positions of the elements go through a bitonic network. In each
- * pass, a place is compared with the place whose number differs from its own by a mask. */
+/* ---- Sorting. Only DuckDB can apply the lambda, so the positions of the elements go through a bitonic network. In
+ * each pass, a place is compared with the place whose number differs from its own by a mask. */
 
 static serac_status network_masks(const sql_row *row, const value *args, value *result, serac_error *error)
 {
@@ -181,14 +179,21 @@ static serac_status compare_places(sql_builder *in, sql_expr *call, const sql_ex
     const sql_expr *other;
     const sql_expr *is_lower;
     application compared = {0};
-    TRY(FROM_TEMPLATE(in, "$1[xor($2 - 1, $3) + 1]", number, &other, error, pass->variables[0], place->variables[1], pass->variables[1]));
-    TRY(FROM_TEMPLATE(in, "$1 - 1 < xor($1 - 1, $2)", type_of(TYPE_BOOLEAN), &is_lower, error, place->variables[1], pass->variables[1]));
-    TRY(FROM_TEMPLATE(in, "$1[greatest($2, $3)]", element_type(array), &compared.parameters[0], error, array, mine, other));
-    TRY(FROM_TEMPLATE(in, "$1[least($2, $3)]", element_type(array), &compared.parameters[1], error, array, mine, other));
+    TRY(FROM_TEMPLATE(in, "$1[xor($2 - 1, $3) + 1]", number, &other, error, pass->variables[0], place->variables[1],
+                      pass->variables[1]));
+    TRY(FROM_TEMPLATE(in, "$1 - 1 < xor($1 - 1, $2)", type_of(TYPE_BOOLEAN), &is_lower, error, place->variables[1],
+                      pass->variables[1]));
+    TRY(FROM_TEMPLATE(in, "$1[greatest($2, $3)]", element_type(array), &compared.parameters[0], error, array, mine,
+                      other));
+    TRY(FROM_TEMPLATE(in, "$1[least($2, $3)]", element_type(array), &compared.parameters[1], error, array, mine,
+                      other));
     TRY(apply(in, call, 1, 2, &compared, error));
     TRY(expect_result(in, call, &compared, type_of(TYPE_INT), error));
-    return FROM_TEMPLATE(in, "CASE WHEN $2 IS NULL THEN $1 WHEN $3 = (coalesce($4, error('the lambda of array_sort() gave NULL: it must give a number below, at or above 0')) < 0) THEN greatest($1, $2) ELSE least($1, $2) END",
-                         number, &place->body, error, mine, other, is_lower, compared.body);
+    return FROM_TEMPLATE(
+        in,
+        "CASE WHEN $2 IS NULL THEN $1 WHEN $3 = (coalesce($4, error('the lambda of array_sort() gave NULL: it must "
+        "give a number below, at or above 0')) < 0) THEN greatest($1, $2) ELSE least($1, $2) END",
+        number, &place->body, error, mine, other, is_lower, compared.body);
 }
 
 static serac_status sort_by_lambda(sql_builder *in, sql_expr *call, const sql_expr *array, const sql_expr **sorted,
@@ -209,7 +214,8 @@ static serac_status sort_by_lambda(sql_builder *in, sql_expr *call, const sql_ex
     TRY(SQL_CALL(in, "size", &size, error, array));
     sql_expr masks = {.name = "network_masks", .type = numbers, .args = &size, .count = 1, .kernel = network_masks};
     TRY(sql_build_call(in, &masks, sorted, error));
-    return build(in, "list_select($3, list_reduce($1, $2, range(1, len($3) + 1)))", array->type, &pass, array, sorted, error);
+    return build(in, "list_select($3, list_reduce($1, $2, range(1, len($3) + 1)))", array->type, &pass, array, sorted,
+                 error);
 }
 
 static serac_status resolve_sort(sql_builder *in, sql_expr *call, serac_error *error)

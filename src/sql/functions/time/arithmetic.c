@@ -80,7 +80,8 @@ static serac_status count_intervals(const sql_row *row, const value *args, value
         return fail_zero_divisor(error);
     if (args[0].integer == INT64_MIN && args[1].integer == -1)
         return fail_out_of_range(error, "BIGINT");
-    *result = VALUE_INTEGER(args[0].integer / args[1].integer);
+    int64_t count = args[0].integer / args[1].integer;
+    *result = VALUE_INTEGER(row->call->args[0]->type->kind == TYPE_INT ? (int32_t)count : count);
     return SERAC_OK;
 }
 
@@ -238,7 +239,7 @@ static serac_status subtract(operands *pair, serac_error *error)
     }
     TRY(sql_coerce(pair->in, &pair->left, common, error));
     TRY(sql_coerce(pair->in, &pair->right, common, error));
-    return finish(pair, type, subtract_moments, "($1 - $2)", error);
+    return finish(pair, type, subtract_moments, common->kind == TYPE_TIME ? "$1 - $2" : "($1 - $2)", error);
 }
 
 static serac_status add_days(const operands *pair, serac_error *error)

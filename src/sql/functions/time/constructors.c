@@ -29,7 +29,8 @@ static serac_status zone_argument(const sql_row *row, const value *args, size_t 
     *zone = zones[position].zone;
     if (zones[position].is_known)
         return SERAC_OK;
-    return zone_find(row->arena, row->environment->context, args[position].bytes, zone, error);
+    serac_status status = zone_find(row->arena, row->environment->context, args[position].bytes, zone, error);
+    return unforgiven(row, status, error);
 }
 
 /* What one zone's clocks show when those of another show `local`. */
@@ -103,6 +104,9 @@ static serac_status make_time(const sql_row *row, const value *args, value *resu
 static serac_status make_timestamp(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     size_t count = row->call->count;
+    const time_zone *zone = row->environment->zone;
+    if (count == 3 || count == 7)
+        TRY(zone_argument(row, args, count - 1, &zone, error));
     wall_time wall = {args[0].integer, count > 1 ? args[1].integer : 0};
     if (count >= 6) {
         int64_t leap = args[5].decimal == MICROS_PER_MINUTE ? MICROS_PER_MINUTE : 0;
@@ -110,9 +114,6 @@ static serac_status make_timestamp(const sql_row *row, const value *args, value 
         TRY(read_time(args + 3, (int64_t)args[5].decimal - leap, &wall.micros, error));
         wall.micros += leap;
     }
-    const time_zone *zone = row->environment->zone;
-    if (count == 3 || count == 7)
-        TRY(zone_argument(row, args, count - 1, &zone, error));
     *result = VALUE_INTEGER(0);
     return wall_time_instant(type_has_zone(row->call->type) ? zone : NULL, wall, &result->integer, error);
 }

@@ -15,7 +15,8 @@ static serac_status remember_pattern(sql_builder *in, sql_expr *call, serac_erro
 {
     const sql_expr *text = call->args[1];
     const date_pattern *pattern = NULL;
-    if (text->kind == EXPR_CONSTANT && !text->constant.is_null)
+    bool is_unused = call->args[0]->kind == EXPR_CONSTANT && call->args[0]->constant.is_null;
+    if (text->kind == EXPR_CONSTANT && !text->constant.is_null && !is_unused)
         TRY(date_pattern_compile(in->arena, text->constant.bytes, parses(call), &pattern, error));
     call->state = pattern;
     return SERAC_OK;
@@ -25,14 +26,9 @@ static serac_status pattern_argument(const sql_row *row, const value *args, cons
                                      serac_error *error)
 {
     *pattern = row->call->state;
-    serac_status status = SERAC_OK;
-    if (!*pattern)
-        status = date_pattern_compile(row->arena, args[1].bytes, parses(row->call), pattern, error);
-    /* try_to_timestamp() forgives bad text, but not a bad pattern. */
-    if (status == SERAC_INVALID && (row->call->flags & SQL_TRIES))
-        return fail(error, SERAC_UNSUPPORTED, "'%.*s' is not a date pattern",
-                    SLICE_ARGS(utf8_prefix(args[1].bytes, 80)));
-    return status;
+    if (*pattern)
+        return SERAC_OK;
+    return unforgiven(row, date_pattern_compile(row->arena, args[1].bytes, parses(row->call), pattern, error), error);
 }
 
 /* A number counts seconds, and wraps around as in Spark. */

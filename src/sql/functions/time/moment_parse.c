@@ -13,14 +13,14 @@ typedef struct written_moment {
 } written_moment;
 
 /* [+-]yyyy[-[m]m[-[d]d]] */
-static bool scan_date(slice *text, written_moment *moment)
+static bool scan_date(slice *text, size_t most_year_digits, written_moment *moment)
 {
     int sign = scan_sign(text);
     int64_t year;
     int64_t month = 1;
     int64_t day = 1;
     moment->has_date = true;
-    if (!scan_number(text, 4, 7, &year) || (scan_byte(text, '-') && !scan_number(text, 1, 2, &month)))
+    if (!scan_number(text, 4, most_year_digits, &year) || (scan_byte(text, '-') && !scan_number(text, 1, 2, &month)))
         return false;
     moment->has_day = scan_byte(text, '-');
     return (!moment->has_day || scan_number(text, 1, 2, &day)) && day_from_parts(sign * year, month, day, &moment->day);
@@ -53,7 +53,8 @@ static bool parse_timestamp(slice text, written_moment *moment)
     size_t digits = scan_count_digits(&text);
     if ((marked && scan_byte(&text, 'T')) || (digits < text.size && text.data[digits] == ':'))
         return parse_clock(text, moment);
-    return scan_date(&text, moment) && (text.size == 0 || (scan_separator(&text, moment) && parse_clock(text, moment)));
+    return scan_date(&text, 6, moment) &&
+           (text.size == 0 || (scan_separator(&text, moment) && parse_clock(text, moment)));
 }
 
 /* A time of day may end in AM or PM. */
@@ -79,7 +80,7 @@ static bool parse_moment(const data_type *type, slice text, written_moment *mome
     if (type->kind != TYPE_DATE)
         return parse_timestamp(text, moment) && (moment->has_date || type_has_zone(type));
     text = scan_trimmed(text);
-    return scan_date(&text, moment) && (text.size == 0 || scan_separator(&text, moment));
+    return scan_date(&text, 7, moment) && (text.size == 0 || scan_separator(&text, moment));
 }
 
 serac_status moment_parse(const sql_environment *environment, arena *arena, const data_type *type, slice text,

@@ -102,6 +102,17 @@ bool time_from_parts(int64_t hour, int64_t minute, int64_t second, int64_t micro
 /* The last of the month stands in for a day that the month lacks. The result may be past the range of DATE. */
 int64_t day_add_months(int64_t day, int64_t months);
 
+/* The try_ functions give null for a bad value, but fail for a bad pattern or zone. This makes `status` such a failure.
+ */
+static inline serac_status unforgiven(const sql_row *row, serac_status status, serac_error *error)
+{
+    if (status != SERAC_INVALID || !(row->call->flags & SQL_TRIES))
+        return status;
+    if (error)
+        error->status = SERAC_UNSUPPORTED;
+    return SERAC_UNSUPPORTED;
+}
+
 /* Each ends a kernel with a number that may have overflowed. */
 serac_status return_date(int64_t day, value *result, serac_error *error);
 serac_status return_timestamp(int128 micros, value *result, serac_error *error);

@@ -11,7 +11,12 @@ typedef struct reading {
     slice rest;
     uint32_t known; /* a bit for each field */
     int64_t fields[PATTERN_FIELDS];
-    slice zone;
+    bool has_region;
+    const time_zone *region;
+
+    arena *arena;
+    serac_context *context;
+    bool *lacks_memory;
 } reading;
 
 static bool knows(const reading *in, pattern_field field)
@@ -105,20 +110,41 @@ static bool read_offset(reading *in, const pattern_step *step)
            learn(in, FIELD_OFFSET, offset);
 }
 
-static size_t region_size(slice text)
+static bool learn_region(reading *in, slice region)
 {
-    size_t size = 0;
-    while (size < text.size && (text_is_word_byte(text.data[size]) || text.data[size] == '/' ||
-                                text.data[size] == '-' || text.data[size] == '+'))
-        size++;
-    return size;
+    const time_zone *zone;
+    serac_status status = zone_find(in->arena, in->context, region, &zone, NULL);
+    *in->lacks_memory |= status == SERAC_NO_MEMORY;
+    if (status == SERAC_OK) {
+        in->has_region = true;
+        in->region = zone;
+    }
+    return status == SERAC_OK;
+}
+
+/* The longest region that the text starts with. Java's three-letter ids are not regions. */
+static bool read_region(reading *in, slice region)
+{
+    bool has_area = memchr(region.data, '/', region.size);
+    for (; region.size > 3 && !text_is_digit(region.data[0]); region.size--) {
+        if (learn_region(in, region)) {
+            scan_skip(&in->rest, region.size);
+            return true;
+        }
+        if (!has_area)
+            break;
+    }
+    return false;
 }
 
 /* An offset with any of UTC, GMT and UT before it, a name, or a region. */
 static bool read_zone(reading *in, const pattern_step *step)
 {
     static const pattern_step shape = {.least = 1, .most = 2, .separator = ":"};
-    slice region = slice_of(in->rest.data, region_size(in->rest));
+    slice word = slice_of(in->rest.data, 0);
+    while (word.size < MIN(in->rest.size, ZONE_MAX_ID_SIZE) &&
+           (text_is_word_byte(word.data[word.size]) || (word.size > 0 && memchr("/+-", word.data[word.size], 3))))
+        word.size++;
     bool has_prefix = scan_word(&in->rest, "UTC") || scan_word(&in->rest, "GMT") || scan_word(&in->rest, "UT");
     slice ahead = in->rest;
     int64_t offset;
@@ -126,15 +152,15 @@ static bool read_zone(reading *in, const pattern_step *step)
         in->rest = ahead;
         return learn(in, FIELD_OFFSET, offset);
     }
-    if (has_prefix || (region.size == 1 && scan_word(&in->rest, "Z")))
+    if (has_prefix)
         return learn(in, FIELD_OFFSET, 0);
-    bool has_area = memchr(region.data, '/', region.size);
-    const char *named = step->kind == STEP_ZONE_NAME && !has_area ? zone_scan_name(&in->rest, step->in_full) : NULL;
-    in->zone = named ? slice_from_string(named) : region;
-    if (!named)
-        scan_skip(&in->rest, region.size);
-    /* Java's three-letter ids are no regions, and as names they mean other zones. */
-    return named || region.size > 3 || text_is_word(region, "CET") || text_is_word(region, "EET");
+    if (read_region(in, word))
+        return true;
+    bool may_be_name = step->kind == STEP_ZONE_NAME || text_is_word(word, "CET") || text_is_word(word, "EET");
+    const char *named = may_be_name ? zone_scan_name(&in->rest, step->in_full) : NULL;
+    if (named)
+        return learn_region(in, slice_from_string(named));
+    return scan_word(&in->rest, "Z") && learn(in, FIELD_OFFSET, 0);
 }
 
 static bool read_steps(reading *in, const pattern_step *steps, size_t count);
@@ -228,9 +254,13 @@ static bool resolve_time(reading *in, int64_t *time)
 serac_status date_pattern_parse(const date_pattern *pattern, const sql_environment *environment, arena *arena,
                                 slice text, const data_type *type, int64_t *stored, serac_error *error)
 {
-    reading in = {.rest = text.size > 0 ? text : slice_from_string("")};
+    bool lacks_memory = false;
+    reading in = {text.size > 0 ? text : slice_from_string(""), .arena = arena, .context = environment->context,
+                  .lacks_memory = &lacks_memory};
     wall_time wall;
-    if (!read_steps(&in, pattern->steps.items, pattern->steps.count) || in.rest.size > 0)
+    bool matches = read_steps(&in, pattern->steps.items, pattern->steps.count) && in.rest.size == 0;
+    TRY_ALLOC(!lacks_memory, error);
+    if (!matches)
         return fail(error, SERAC_INVALID, "'%.*s' does not match the date pattern '%.*s'",
                     SLICE_ARGS(utf8_prefix(text, 80)), SLICE_ARGS(pattern->text));
     if (!resolve_day(&in, &wall.day) || !resolve_time(&in, &wall.micros) ||
@@ -238,9 +268,7 @@ serac_status date_pattern_parse(const date_pattern *pattern, const sql_environme
         return fail(error, SERAC_INVALID, "'%.*s' matches the date pattern '%.*s', but there is no such date or time",
                     SLICE_ARGS(utf8_prefix(text, 80)), SLICE_ARGS(pattern->text));
     time_zone fixed = {.standard_offset = (int32_t)in.fields[FIELD_OFFSET]};
-    const time_zone *zone = knows(&in, FIELD_OFFSET) ? &fixed : environment->zone;
-    if (in.zone.size > 0)
-        TRY(zone_find(arena, environment->context, in.zone, &zone, error));
+    const time_zone *zone = in.has_region ? in.region : knows(&in, FIELD_OFFSET) ? &fixed : environment->zone;
     if (!type_is_timestamp(type)) {
         *stored = type->kind == TYPE_DATE ? wall.day : wall.micros;
         return SERAC_OK;

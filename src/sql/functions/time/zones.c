@@ -8,8 +8,6 @@
 #include "sql/functions/time/moments.h"
 #include "sql/functions/time/scanner.h"
 
-#define MAX_ID_SIZE 63
-
 /* ZoneId.SHORT_IDS. */
 static const char *const short_ids[][2] = {
     {"ACT", "Australia/Darwin"},
@@ -152,7 +150,8 @@ static void destroy_cache(void *state)
 /* Every region starts with a capital letter, and tzdata's other files and folders do not. */
 static bool may_be_region(slice id)
 {
-    if (id.size < 2 || id.size > MAX_ID_SIZE || id.data[0] < 'A' || id.data[0] > 'Z' || memchr(id.data, 0, id.size))
+    if (id.size < 2 || id.size > ZONE_MAX_ID_SIZE || id.data[0] < 'A' || id.data[0] > 'Z' ||
+        memchr(id.data, 0, id.size))
         return false;
     return !memmem(id.data, id.size, "//", 2) && !slice_starts_with(id, slice_from_string("GMT+")) &&
            !slice_starts_with(id, slice_from_string("GMT-"));
@@ -163,7 +162,7 @@ static serac_status load_region(region_cache *cache, serac_context *context, sli
 {
     hash_entry *entry = hash_map_find(&cache->zones, id);
     if (!entry) {
-        char name[MAX_ID_SIZE + 1] = {0};
+        char name[ZONE_MAX_ID_SIZE + 1] = {0};
         memcpy(name, id.data, id.size);
         time_zone loaded;
         void *kept;
@@ -204,7 +203,7 @@ serac_status zone_find(arena *arena, serac_context *context, slice id, const tim
     return fail(error, SERAC_INVALID,
                 "'%.*s' is not a time zone: give an offset from -18:00 to +18:00, or a region of the package tzdata "
                 "such as Europe/Paris",
-                SLICE_ARGS(utf8_prefix(id, MAX_ID_SIZE)));
+                SLICE_ARGS(utf8_prefix(id, ZONE_MAX_ID_SIZE)));
 }
 
 serac_status sql_load_zone(arena *arena, serac_context *context, const char *name, const struct time_zone **zone,

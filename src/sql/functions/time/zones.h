@@ -5,6 +5,7 @@
 #include "io/time_zone.h"
 
 #define ZONE_MAX_OFFSET (18 * 3600)
+#define ZONE_MAX_ID_SIZE 63
 
 /* As sql_load_zone(). An offset lives in `arena`, and a region is read once and lives as long as the context. */
 serac_status zone_find(arena *arena, serac_context *context, slice id, const time_zone **zone, serac_error *error);
