@@ -226,7 +226,9 @@ static bool registry_name(const sql_name *name, char text[LONGEST_FUNCTION_NAME 
 const sql_function *find_builtin(const sql_analyzer *analyzer, const syntax_expr *call)
 {
     char name[LONGEST_FUNCTION_NAME + 1];
-    const sql_function *function = registry_name(&call->name, name) ? sql_function_find(name) : NULL;
+    bool is_named = registry_name(&call->name, name);
+    /* DuckDB's name for it. */
+    const sql_function *function = !is_named ? NULL : sql_function_find(strcmp(name, "unnest") == 0 ? "explode" : name);
     bool sees_internal = call->is_operator || analyzer->text.expansion || call->name.count > 1;
     return function && (sees_internal || !(function->flags & SQL_INTERNAL)) ? function : NULL;
 }

@@ -127,11 +127,12 @@ static serac_status lower_definition(sql_query *query, const sql_plan *definitio
     }
     buffer_append_string(out, ", depth) AS (SELECT *, 0 FROM ");
     TRY(lower_subquery(query, definition->input, error));
-    buffer_append_string(out, " UNION ALL SELECT *, ");
+    buffer_append_string(out, " UNION ALL SELECT * FROM (SELECT *, ");
     TRY(sql_lower_expression(query, definition->condition, error));
-    buffer_append_string(out, " FROM ");
+    buffer_append_string(out, " AS next_depth FROM ");
     TRY(lower_subquery(query, definition->right, error));
-    buffer_append_byte(out, ')');
+    /* DuckDB would drop a column that nothing reads, and the bound with it. */
+    buffer_append_string(out, ") WHERE next_depth > 0)");
     return SERAC_OK;
 }
 

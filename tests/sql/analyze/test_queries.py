@@ -50,8 +50,9 @@ REJECTED = [
 
 @pytest.fixture(scope="module")
 def tables(tmp_path_factory):
-    serac = Serac(tmp_path_factory.mktemp("queries"), "--dialect", "spark")
+    serac = Serac(tmp_path_factory.mktemp("queries"))
     serac.sql(TABLES)
+    serac.environment["SERAC_DIALECT"] = "spark"
     return serac
 
 
