@@ -62,6 +62,7 @@ struct sql_analyzer {
     size_t next_id;
     size_t depth;
     const syntax_expr *generator_site; /* the one call that may be a generator */
+    uint64_t scanned_rows;             /* of all tables and ranges so far, where that is known */
     const char *extension;
     const char *temporary;
     sql_resources own_resources;
@@ -181,6 +182,11 @@ serac_status spell_aggregation(sql_analyzer *analyzer, const name_scope *scope, 
 serac_status add_sort_key(sql_builder *in, const syntax_order *written, const sql_expr *key, sql_sort_keys *keys,
                           serac_error *error);
 
+/* ---- window_ties.c */
+
+/* Makes each of `windows` take tied rows in the order in which `*plan` gives them, where that is cheap. */
+serac_status break_window_ties(sql_analyzer *analyzer, sql_exprs *windows, sql_plan **plan, serac_error *error);
+
 /* ---- routine.c */
 
 const sql_routine *find_routine(sql_analyzer *analyzer, const sql_name *name);
@@ -219,6 +225,9 @@ serac_status scan_duckdb_view(sql_analyzer *analyzer, const sql_reference *refer
 serac_status export_to_duckdb(sql_builder *in, const sql_expr **expr, serac_error *error);
 
 /* ---- rowset.c */
+
+/* Counts rows that the query reads; `count` is negative when their number is unknown. */
+void note_scanned_rows(sql_analyzer *analyzer, int64_t count);
 
 /* Each puts an operator on top of `*plan`. */
 serac_status add_operator(sql_analyzer *analyzer, sql_plan model, sql_plan **plan, serac_error *error);

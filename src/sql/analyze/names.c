@@ -9,6 +9,7 @@ typedef struct name_match {
     const sql_expr *expr; /* NULL for nothing */
     const sql_output *output;
     size_t part_count;
+    bool is_lateral; /* an alias, in its own select list */
 } name_match;
 
 static short_text join_parts(const char *const *parts, size_t count)
@@ -81,7 +82,8 @@ serac_status find_output(sql_analyzer *analyzer, const sql_outputs *outputs, con
 static serac_status match_alias(const name_scope *scope, const sql_name *name, name_match *match, serac_error *error)
 {
     TRY(match_outputs(scope->aliases, name, match, error));
-    if (match->expr && scope->in_aggregate && scope->rule == ALIASES_LATERAL)
+    match->is_lateral = match->expr && scope->rule == ALIASES_LATERAL;
+    if (match->is_lateral && scope->in_aggregate)
         return fail(error, SERAC_INVALID, "the alias %s cannot be an aggregate's argument in its own select list",
                     name->parts[0]);
     return SERAC_OK;
@@ -223,6 +225,8 @@ static serac_status resolve(sql_builder *in, const name_scope *scope, const sql_
     const char *spelled = match.expr ? "namedlambdavariable()" : NULL;
     if (!match.expr)
         TRY(match_in_query(scope, name, &match, error));
+    if (match.is_lateral)
+        TRY_ALLOC(spelled = arena_printf(in->arena, "lateralAliasReference(%s)", name->parts[0]), error);
     if (!match.expr) {
         TRY(call_bare_function(in, name, expr, error));
         if (*expr)

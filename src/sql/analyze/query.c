@@ -132,7 +132,8 @@ static serac_status bound_recursion(sql_analyzer *analyzer, const syntax_relatio
                       .args = &level,
                       .count = 1,
                       .name = "level",
-                      .kernel = count_level, .flags = SQL_VOLATILE,
+                      .kernel = count_level,
+                      .flags = SQL_VOLATILE,
                       .option = RECURSION_LEVELS};
     TRY(read_count(analyzer, tree->limit, "MAX RECURSION LEVEL", &model.option, error));
     TRY(sql_new_column(analyzer, "level", model.type, &level, error));

@@ -8,6 +8,11 @@ serac_status sql_new_plan(sql_analyzer *analyzer, const sql_plan *model, sql_pla
     return SERAC_OK;
 }
 
+void note_scanned_rows(sql_analyzer *analyzer, int64_t count)
+{
+    analyzer->scanned_rows += count < 0 ? UINT32_MAX : MIN((uint64_t)count, UINT32_MAX);
+}
+
 serac_status add_operator(sql_analyzer *analyzer, sql_plan model, sql_plan **plan, serac_error *error)
 {
     model.input = *plan;

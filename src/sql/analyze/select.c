@@ -287,22 +287,28 @@ static serac_status extract_windows(void *argument, const sql_expr **expr, serac
     return SERAC_OK;
 }
 
+static serac_status add_windows(select_block *block, serac_error *error)
+{
+    sql_plan windows = block->windows;
+    if (windows.exprs.count == 0)
+        return SERAC_OK;
+    block->windows.exprs = block->windows.columns = (sql_exprs){0};
+    TRY(break_window_ties(block->analyzer, &windows.exprs, &block->plan, error));
+    return add_operator(block->analyzer, windows, &block->plan, error);
+}
+
 static serac_status add_upper_levels(select_block *block, serac_error *error)
 {
     sql_analyzer *analyzer = block->analyzer;
     for (size_t i = 0; i < block->generators.exprs.count; i++) {
         sql_plan level = {PLAN_PROJECT, .columns = {&block->generators.columns.items[i], 1},
                           .exprs = {&block->generators.exprs.items[i], 1}, .keeps_input = true};
-        sql_plan *windows = &block->windows;
         TRY(extract_windows(block, level.exprs.items, error));
-        if (windows->exprs.count > 0)
-            TRY(add_operator(analyzer, *windows, &block->plan, error));
-        windows->exprs = windows->columns = (sql_exprs){0};
+        TRY(add_windows(block, error));
         TRY(add_operator(analyzer, level, &block->plan, error));
     }
     TRY(map_upper(block, extract_windows, block, error));
-    if (block->windows.exprs.count > 0)
-        TRY(add_operator(analyzer, block->windows, &block->plan, error));
+    TRY(add_windows(block, error));
     if (block->qualify)
         TRY(add_filter(analyzer, block->qualify, &block->plan, error));
     TRY(add_operator(analyzer, block->project, &block->plan, error));

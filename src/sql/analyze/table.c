@@ -8,6 +8,11 @@ serac_status sql_scan_table(sql_analyzer *analyzer, const sql_table_read *read, 
     sql_plan *plan;
     TRY(sql_new_plan(analyzer, &(sql_plan){PLAN_SCAN, .table = *read}, &plan, error));
     TRY(table_scannable_type(analyzer->arena, read->table->metadata, schema, &scannable, error));
+    int64_t row_count = 0;
+    if (read->snapshot &&
+        properties_get_integer(&read->snapshot->summary, "total-records", -1, &row_count, NULL) != SERAC_OK)
+        row_count = -1;
+    note_scanned_rows(analyzer, row_count);
     /* The result outlives the table's handle. */
     TRY_ALLOC(plan->row_type = type_copy(analyzer->arena, scannable), error);
     TRY(add_leaf_columns(analyzer, plan->row_type, plan, rowset, error));
@@ -25,6 +30,7 @@ serac_status sql_scan_relation(sql_analyzer *analyzer, sql_relation *relation, s
 {
     sql_builder in = sql_builder_at(analyzer, 0);
     sql_plan *plan;
+    note_scanned_rows(analyzer, relation->row_count);
     TRY(sql_release_later(&in, release_relation, sql_relation_retain(relation), error));
     TRY(sql_new_plan(analyzer, &(sql_plan){PLAN_SCAN, .row_type = relation->type, .relation = relation}, &plan, error));
     return add_leaf_columns(analyzer, relation->type, plan, rowset, error);

@@ -179,6 +179,8 @@ static serac_status analyze_range(sql_builder *in, const syntax_relation *tree, 
     }
     if (numbers[2] == 0)
         return fail(error, SERAC_INVALID, "the step of range cannot be 0");
+    int128 steps = ((int128)numbers[1] - numbers[0]) / numbers[2];
+    note_scanned_rows(in->analyzer, (int64_t)MAX(MIN(steps, INT64_MAX), 0));
     sql_plan *plan;
     TRY(sql_new_plan(in->analyzer, &(sql_plan){PLAN_TEXT}, &plan, error));
     TRY_ALLOC(plan->text = arena_printf(in->arena, "range(%" PRId64 ", %" PRId64 ", %" PRId64 ")", numbers[0],

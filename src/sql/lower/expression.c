@@ -233,9 +233,10 @@ static serac_status lower_aggregate(sql_query *query, const sql_expr *call, sera
     const char *inside = strchr(call->duckdb, '(') + 1;
     TRY(fill(&filler, call->duckdb, inside, error));
     buffer_append_string(out, clauses->distinct ? "DISTINCT " : "");
-    TRY(fill(&filler, inside, strrchr(inside, ')'), error));
+    const char *end = strstr(inside, " IGNORE NULLS") ? strstr(inside, " IGNORE NULLS") : strrchr(inside, ')');
+    TRY(fill(&filler, inside, end, error));
     TRY(sql_lower_order(query, &clauses->order, error));
-    buffer_append_byte(out, ')');
+    buffer_append_string(out, end);
     if (clauses->filter) {
         buffer_append_string(out, " FILTER (WHERE ");
         TRY(sql_lower_expression(query, clauses->filter, error));

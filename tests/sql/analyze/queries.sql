@@ -3,7 +3,7 @@
 -- Names
 SELECT ID, e.Name FROM db.emp e
 SELECT emp.id, db.emp.name, default.db.emp.dept, address.city, emp.address.ZIP + 1 FROM db.emp
-SELECT address.*, tags[0], CAST(id AS STRING), CAST(address.zip AS STRING), -id, (id), 'a b', NULL IS NULL FROM db.emp
+SELECT address.*, array(id)[0], CAST(id AS STRING), CAST(address.zip AS STRING), -id, (id), 'a b', NULL IS NULL FROM db.emp
 SELECT * EXCEPT (tags, address.zip, hired) FROM db.emp
 SELECT array(address).city, address['city'], named_struct('a', id).a, struct(id, name AS n, 1), (id, dept) FROM db.emp
 SELECT id + 1 AS a, a * 2 AS b, a + b FROM db.emp
@@ -117,3 +117,4 @@ SELECT id FROM db.emp ORDER BY row_number() OVER (ORDER BY pay, id)
 SELECT id FROM db.emp UNION ALL SELECT dept FROM db.dept ORDER BY -id
 SELECT id FROM db.emp DISTRIBUTE BY 1 SORT BY id DESC
 FROM db.emp |> WHERE id > 1 |> EXTEND id * 2 AS twice |> SELECT twice |> ORDER BY twice DESC
+SELECT id, row_number() OVER w, first(id) OVER w, last(name, true) OVER w, collect_list(id) OVER w FROM db.emp WINDOW w AS (ORDER BY id % 2) ORDER BY id

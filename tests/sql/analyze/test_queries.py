@@ -81,7 +81,7 @@ def test_a_query_gives_sparks_rows_types_and_names(tables, peer, query, ordered)
 
 @pytest.mark.sanitize
 def test_every_query_runs_cleanly(tables):
-    assert len(tables.sql(";\n".join(query for query, _ in QUERIES))) == 4
+    assert len(tables.sql(";\n".join(query for query, _ in QUERIES))) == 5
 
 
 @pytest.mark.sanitize
