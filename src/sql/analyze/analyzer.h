@@ -182,8 +182,10 @@ serac_status spell_aggregation(sql_analyzer *analyzer, const name_scope *scope, 
 serac_status add_sort_key(sql_builder *in, const syntax_order *written, const sql_expr *key, sql_sort_keys *keys,
                           serac_error *error);
 
-/* ---- window_ties.c */
+/* ---- input_order.c */
 
+/* Sorts the rows of a correlated subquery, which a LIMIT is about to cut, in the order in which they came. */
+serac_status order_correlated_limit(sql_analyzer *analyzer, sql_plan **plan, serac_error *error);
 /* Makes each of `windows` take tied rows in the order in which `*plan` gives them, where that is cheap. */
 serac_status break_window_ties(sql_analyzer *analyzer, sql_exprs *windows, sql_plan **plan, serac_error *error);
 
@@ -247,7 +249,7 @@ serac_status apply_alias(sql_analyzer *analyzer, const char *alias, const string
 serac_status need_orderable(sql_analyzer *analyzer, const sql_expr *expr, const char *what, size_t offset,
                             serac_error *error);
 
-/* ---- Relations: query.c, select.c, join.c, table.c, table_function.c and pivot.c. */
+/* ---- Relations: query.c, select.c, order.c, join.c, table.c, table_function.c and pivot.c. */
 
 serac_status analyze_select(sql_analyzer *analyzer, const syntax_relation *tree, const syntax_relation *order,
                             sql_rowset *rowset, serac_error *error);

@@ -280,7 +280,8 @@ static serac_status call_aggregate(sql_builder *in, const name_scope *scope, con
         return call_function(in, function, &arguments, expr, error);
     }
     for (size_t i = 0; i < arguments.values.count; i++) {
-        TRY(forbid(analyzer, arguments.values.items[i], HOLDS_WINDOW | (is_window ? 0 : HOLDS_AGGREGATE),
+        TRY(forbid(analyzer, arguments.values.items[i],
+                   HOLDS_WINDOW | (is_window ? 0 : HOLDS_AGGREGATE | HOLDS_VOLATILE),
                    is_window ? "a window function" : "an aggregate", tree->offset, error));
     }
     TRY(analyze_aggregation(analyzer, &inner, tree, function->flags, &in->aggregation, error));

@@ -23,6 +23,14 @@ static serac_status refuse_outer(const correlation_check *check, const sql_expr 
     return SERAC_OK;
 }
 
+static bool reads_outer_aggregate(const sql_expr *expr)
+{
+    bool reads = expr->kind == EXPR_COLUMN && expr->column->aggregate;
+    for (size_t i = 0; !reads && expr->kind == EXPR_CALL && i < expr->count; i++)
+        reads = reads_outer_aggregate(expr->args[i]);
+    return reads;
+}
+
 /* `closed` names the part of the query above `plan` under which no outer column may stand, or is NULL. */
 static serac_status check_plan(const correlation_check *check, const sql_plan *plan, const char *closed, bool is_key,
                                serac_error *error)
@@ -34,6 +42,8 @@ static serac_status check_plan(const correlation_check *check, const sql_plan *p
             place = is_key ? "GROUP BY" : "an aggregate";
         else if (expr->holds & HOLDS_WINDOW)
             place = "a window function";
+        else if (reads_outer_aggregate(expr))
+            place = "the aggregates of its select list";
         TRY(refuse_outer(check, expr, place, error));
     }
     TRY(refuse_outer(check, plan->condition, closed, error));

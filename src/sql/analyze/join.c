@@ -106,6 +106,7 @@ serac_status analyze_join(sql_analyzer *analyzer, const syntax_relation *tree, s
     TRY(append_outputs(in.arena, &right.outputs, &rowset->outputs, error));
     if (tree->condition) {
         TRY(sql_analyze_condition(analyzer, &rowset->outputs, tree->condition, "ON", &join.condition, error));
+        TRY(forbid(analyzer, join.condition, HOLDS_VOLATILE, "ON", tree->condition->offset, error));
         TRY(check_join_subqueries(join.condition, right_id, error));
     }
     if (tree->join >= JOIN_SEMI)

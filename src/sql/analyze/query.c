@@ -83,6 +83,7 @@ static serac_status analyze_limit(sql_analyzer *analyzer, const syntax_relation 
     TRY(sql_analyze_query(analyzer, tree->input, rowset, error));
     TRY(read_count(analyzer, tree->limit, "LIMIT", &limit.limit, error));
     TRY(read_count(analyzer, tree->skip, "OFFSET", &limit.skip, error));
+    TRY(order_correlated_limit(analyzer, &rowset->plan, error));
     return add_operator(analyzer, limit, &rowset->plan, error);
 }
 

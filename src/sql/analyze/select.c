@@ -3,35 +3,10 @@
  *
  *     FROM -> WHERE -> aggregates -> HAVING -> generators -> windows -> QUALIFY -> select list -> DISTINCT -> ORDER BY
  */
-#include "base/text.h"
-#include "sql/analyze/analyzer.h"
+#include "sql/analyze/select_block.h"
 
 /* An alias of more nodes than this is computed once, however many later items name it. */
 #define LARGEST_REPEATED_ALIAS 64
-
-typedef struct select_block {
-    sql_analyzer *analyzer;
-    const syntax_select *select;
-    sql_plan *plan;
-    sql_outputs input;
-    size_t input_end; /* the input's attributes have lower numbers */
-    bool is_grouped;
-
-    sql_outputs items;   /* over the input */
-    sql_outputs aliases; /* those items that have an alias */
-    sql_outputs outputs; /* for each item, its column of `project` */
-    sql_plan generators; /* `columns` from `exprs`, each of which is a level of its own */
-    sql_plan windows;
-    sql_plan project; /* the items, and then what only ORDER BY needs */
-    const sql_expr *having;
-    const sql_expr *qualify;
-    sql_sort_keys order;
-} select_block;
-
-static name_scope scope_of(const select_block *block, const sql_outputs *aliases, alias_rule rule)
-{
-    return (name_scope){&block->input, aliases, rule, .select = block->select};
-}
 
 /* ---- The select list. */
 
@@ -133,125 +108,6 @@ static serac_status project_items(select_block *block, serac_error *error)
     return SERAC_OK;
 }
 
-/* ---- ORDER BY. */
-
-static serac_status find_by_position(sql_analyzer *analyzer, const sql_outputs *outputs, const syntax_expr *tree,
-                                     const char *clause, const sql_expr **expr, serac_error *error)
-{
-    int64_t position;
-    *expr = NULL;
-    if (tree->kind != SYNTAX_NUMBER || !text_to_integer(tree->text, &position) || position != (int32_t)position)
-        return SERAC_OK;
-    if (position < 1 || (size_t)position > outputs->count)
-        return fail_at(analyzer, tree->offset, error, SERAC_INVALID,
-                       "%s has the position %" PRId64 ", but the select list has %zu column%s", clause, position,
-                       outputs->count, sql_plural((int64_t)outputs->count));
-    *expr = outputs->items[position - 1].expr;
-    return SERAC_OK;
-}
-
-serac_status analyze_key(sql_analyzer *analyzer, const name_scope *scope, const sql_outputs *items,
-                         const syntax_expr *tree, const char *clause, const sql_expr **key, serac_error *error)
-{
-    TRY(find_by_position(analyzer, items, tree, clause, key, error));
-    return *key ? SERAC_OK : analyze_expr(analyzer, scope, tree, key, error);
-}
-
-bool is_keyword_all(const syntax_expr *tree, const sql_outputs *columns)
-{
-    if (tree->kind != SYNTAX_NAME || tree->name.count != 1 || !is_same_name(tree->name.parts[0], "all"))
-        return false;
-    for (size_t i = 0; columns && i < columns->count; i++) {
-        if (is_same_name(columns->items[i].name, "all"))
-            return false;
-    }
-    return true;
-}
-
-serac_status analyze_order(sql_analyzer *analyzer, const name_scope *scope, const syntax_relation *order,
-                           sql_sort_keys *keys, serac_error *error)
-{
-    const sql_outputs *outputs = scope->aliases;
-    const sql_expr *key;
-    for (size_t i = 0; i < order->exprs.count; i++)
-        TRY(analyze_expr(analyzer, scope, order->exprs.items[i], &key, error));
-    for (size_t i = 0; i < order->order.count; i++) {
-        const syntax_order *written = &order->order.items[i];
-        sql_builder in = sql_builder_at(analyzer, written->key->offset);
-        if (order->order.count == 1 && is_keyword_all(written->key, outputs)) {
-            for (size_t k = 0; k < outputs->count; k++)
-                TRY(add_sort_key(&in, written, outputs->items[k].expr, keys, error));
-            continue;
-        }
-        TRY(analyze_key(analyzer, scope, outputs, written->key, "ORDER BY", &key, error));
-        if (holds_subquery_test(key))
-            return fail_at(
-                analyzer, in.offset, error, SERAC_UNSUPPORTED,
-                "ORDER BY cannot hold an IN or EXISTS subquery, as in Spark; give it an alias in the select list");
-        if (!sql_expr_is_foldable(key))
-            TRY(add_sort_key(&in, written, key, keys, error));
-    }
-    return SERAC_OK;
-}
-
-static serac_status replace_outputs(void *argument, const sql_expr **expr, serac_error *error)
-{
-    select_block *block = argument;
-    if ((*expr)->kind != EXPR_COLUMN)
-        return map_children(block->analyzer->arena, expr, replace_outputs, block, error);
-    ptrdiff_t position = find_equal(&block->project.columns, *expr);
-    if (position >= 0)
-        *expr = block->project.exprs.items[position];
-    return SERAC_OK;
-}
-
-/* Makes a sort key an expression over the projection, to which it adds what only the input has. */
-static serac_status lift_to_projection(void *argument, const sql_expr **expr, serac_error *error)
-{
-    select_block *block = argument;
-    const sql_expr *node = *expr;
-    if (!(node->holds & ~(unsigned)HOLDS_VOLATILE) || (node->kind == EXPR_COLUMN && node->column->is_variable) ||
-        find_equal(&block->project.columns, node) >= 0)
-        return SERAC_OK;
-    ptrdiff_t position = find_equal(&block->project.exprs, node);
-    if (position >= 0) {
-        *expr = block->project.columns.items[position];
-        return SERAC_OK;
-    }
-    sql_exprs columns = {0};
-    size_t projected = 0;
-    TRY(collect_columns(block->analyzer->arena, node, &columns, error));
-    for (size_t i = 0; i < columns.count; i++)
-        projected += find_equal(&block->project.columns, columns.items[i]) >= 0;
-    if (node->kind == EXPR_SUBQUERY && projected == columns.count && !(node->holds & HOLDS_AGGREGATE))
-        return SERAC_OK;
-    bool is_whole = node->kind == EXPR_CALL && projected == 0 && !block->select->distinct && !holds_variable(node);
-    if (!is_whole && (node->kind == EXPR_CALL || node->kind == EXPR_LAMBDA))
-        return map_children(block->analyzer->arena, expr, lift_to_projection, block, error);
-    if (block->select->distinct)
-        return fail(error, SERAC_INVALID, "with DISTINCT, ORDER BY cannot use %s, which is not in the select list",
-                    expr_text(block->analyzer, node).text);
-    if (node->kind == EXPR_SUBQUERY && projected > 0)
-        return fail(error, SERAC_UNSUPPORTED,
-                    "a subquery in ORDER BY cannot use both the select list and other columns");
-    TRY(replace_outputs(block, expr, error));
-    return project_expr(block->analyzer, &block->project, expr, error);
-}
-
-static serac_status read_order(select_block *block, const syntax_relation *order, serac_error *error)
-{
-    name_scope scope = scope_of(block, &block->outputs, ALIASES_FIRST);
-    TRY(analyze_order(block->analyzer, &scope, order, &block->order, error));
-    for (size_t i = 0; i < block->order.count; i++) {
-        if (!block->is_grouped)
-            TRY(forbid(block->analyzer, block->order.items[i].key, HOLDS_AGGREGATE,
-                       "the ORDER BY of a query that does not aggregate", order->offset, error));
-        TRY(mark_at(block->analyzer, order->offset, lift_to_projection(block, &block->order.items[i].key, error),
-                    error));
-    }
-    return SERAC_OK;
-}
-
 /* ---- The levels of the plan. */
 
 /* Applies `map` to every expression that lies above the level which is being built. */
@@ -344,8 +200,14 @@ static serac_status read_conditions(select_block *block, const grouping *groups,
     const syntax_select *select = block->select;
     name_scope scope = scope_of(block, &block->items, ALIASES_UNLESS_KEY);
     scope.keys = &groups->keys;
-    if (select->having)
-        TRY(analyze_predicate(block->analyzer, &scope, select->having, HOLDS_WINDOW, "HAVING", &block->having, error));
+    if (select->having) {
+        /* Unlike WHERE, HAVING takes whatever can be cast to a boolean. */
+        sql_builder in = sql_builder_at(block->analyzer, select->having->offset);
+        TRY(analyze_expr(block->analyzer, &scope, select->having, &block->having, error));
+        TRY(forbid(block->analyzer, block->having, HOLDS_WINDOW, "HAVING", select->having->offset, error));
+        TRY(sql_mark(&in, sql_coerce(&in, &block->having, type_of(TYPE_BOOLEAN), error), error));
+        TRY(relax_subqueries(in.arena, &block->having, error));
+    }
     scope = scope_of(block, &block->aliases, ALIASES_LAST);
     if (select->qualify) {
         block->analyzer->extension = "QUALIFY";
@@ -385,7 +247,7 @@ serac_status analyze_select(sql_analyzer *analyzer, const syntax_relation *tree,
     TRY(read_conditions(block, groups, error));
     TRY(project_items(block, error));
     if (order)
-        TRY(read_order(block, order, error));
+        TRY(select_read_order(block, groups, order, error));
     if (block->is_grouped)
         TRY(add_aggregation(block, groups, error));
     TRY(add_upper_levels(block, error));

@@ -103,6 +103,10 @@ serac_status analyze_subquery(sql_analyzer *analyzer, const name_scope *scope, c
     }
     TRY(analyze_inside(analyzer, tree->query, &level, &rowset, error));
     TRY(check_correlation(analyzer, &level, rowset.plan, error));
+    const sql_plan *top = rowset.plan;
+    if (tree->kind == SYNTAX_IN_SUBQUERY && top->kind == PLAN_LIMIT && top->skip > 0 && top->input->kind != PLAN_SORT)
+        return fail(error, SERAC_UNSUPPORTED,
+                    "OFFSET without ORDER BY makes IN test against arbitrary rows; add ORDER BY");
     if (tree->kind == SYNTAX_IN_SUBQUERY)
         TRY(match_operands(&in, &args, &rowset, error));
     TRY(settle_outputs(analyzer, &rowset, error));

@@ -118,3 +118,4 @@ SELECT id FROM db.emp UNION ALL SELECT dept FROM db.dept ORDER BY -id
 SELECT id FROM db.emp DISTRIBUTE BY 1 SORT BY id DESC
 FROM db.emp |> WHERE id > 1 |> EXTEND id * 2 AS twice |> SELECT twice |> ORDER BY twice DESC
 SELECT id, row_number() OVER w, first(id) OVER w, last(name, true) OVER w, collect_list(id) OVER w FROM db.emp WINDOW w AS (ORDER BY id % 2) ORDER BY id
+SELECT id, (SELECT id FROM db.emp i WHERE i.id > o.id LIMIT 1) FROM db.emp o ORDER BY id
