@@ -27,12 +27,13 @@ COMMITS_TO_A_METADATA_FILE = 100
 
 
 def link(files: Iterable[Path], copies: int, folder: Path) -> Path:
-    """Each link keeps its file's `key=value` folder, if it has one."""
-    for path in files:
+    """Each link keeps its file's `key=value` folder, if it has one. It loses its name, which would tell an import that
+    the file is another table's and must be copied."""
+    for number, path in enumerate(files):
         target = folder / path.parent.name if "=" in path.parent.name else folder
         target.mkdir(parents=True, exist_ok=True)
         for copy in range(copies):
-            (target / f"{copy}-{path.name}").hardlink_to(path)
+            (target / f"{copy}-{number}{path.suffix}").hardlink_to(path)
     return folder
 
 
@@ -119,9 +120,9 @@ def many_snapshots(copies: int) -> Serac:
         for start in range(0, len(writes), COMMITS_TO_A_METADATA_FILE):
             script += "\n".join(["BEGIN;", *writes[start : start + COMMITS_TO_A_METADATA_FILE], "COMMIT;"])
         Serac(folder).run(stdin=script)
-        expire.add_strays(Serac(folder), copies * expire.STRAY_FILES)
 
-    return expire.aged(Serac(writable_copy(f"scale/many_snapshots-{copies}", fill)))
+    folder = writable_copy(f"scale/many_snapshots-{copies}", fill, version=2)
+    return expire.aged_with_strays(Serac(folder), copies * expire.STRAY_FILES)
 
 
 def tpch_tables(scale: int) -> Serac:

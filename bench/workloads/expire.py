@@ -26,17 +26,14 @@ def writes(count: int) -> list[str]:
     return [f"INSERT {'INTO' if number % 10 else 'OVERWRITE'} db.t VALUES ({number});" for number in range(count)]
 
 
-def add_strays(runner: Serac, count: int) -> None:
-    for number in range(count):
-        (runner.warehouse / f"db/t/data/stray-{number}.parquet").write_text("stray")
-
-
 def _write_table(folder: Path) -> None:
     Serac(folder).run(stdin="CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT);" + "\n".join(writes(SNAPSHOTS)))
-    add_strays(Serac(folder), STRAY_FILES)
 
 
-def aged(runner: Serac) -> Serac:
+def aged_with_strays(runner: Serac, count: int) -> Serac:
+    """The strays are made last, since a file that is older than its table is no orphan."""
+    for number in range(count):
+        (runner.warehouse / f"db/t/data/stray-{number}.parquet").write_text("stray")
     last_week = time.time() - 7 * 86400
     for path in runner.files():
         os.utime(path, (last_week, last_week))
@@ -44,7 +41,7 @@ def aged(runner: Serac) -> Serac:
 
 
 def aged_table() -> Serac:
-    return aged(Serac(writable_copy("many_snapshots", _write_table)))
+    return aged_with_strays(Serac(writable_copy("many_snapshots", _write_table, version=2)), STRAY_FILES)
 
 
 def _what_is_left(runner: Serac) -> tuple[int, list[str], list[int]]:

@@ -127,30 +127,48 @@ static serac_status write_note(arena *arena, file_io *io, const note_place *plac
     return status == SERAC_DENIED || status == SERAC_UNSUPPORTED ? SERAC_OK : status;
 }
 
+static serac_status write_notes(arena *arena, file_io *io, const table_metadata *table, const note_places *places,
+                                sharing_event event, string_list *written, serac_error *error)
+{
+    static const char *const suffixes[] = {
+        [NAME_REGISTERED] = REGISTERED, [NAME_DROPPED] = DROPPED, [NAME_CLAIMED] = CLAIMED};
+    char id[UUID_TEXT_SIZE];
+    TRY(random_uuid(id, error));
+    const char *name = arena_printf(arena, "%s.%s%s", key_of(table), id, suffixes[event]);
+    TRY_ALLOC(name, error);
+
+    buffer content = {0};
+    if (event == NAME_REGISTERED && places->count > 0) {
+        buffer_printf(&content, "%s\n", table->metadata_location ? table->metadata_location : "");
+        table_metadata_append_json(&content, table);
+    }
+    serac_status status = buffer_check(&content, error);
+    for (size_t i = 0; i < places->count && status == SERAC_OK; i++)
+        status = write_note(arena, io, &places->items[i], name, buffer_slice(&content), written, error);
+    buffer_free(&content);
+    return status;
+}
+
 serac_status sharing_note(arena *arena, file_io *io, const table_metadata *table, sharing_event event,
                           string_list *written, serac_error *error)
 {
     note_places places = {0};
     TRY(find_places(arena, table, &places, error));
-    char id[UUID_TEXT_SIZE];
-    TRY(random_uuid(id, error));
-    static const char *const suffixes[] = {
-        [NAME_REGISTERED] = REGISTERED, [NAME_DROPPED] = DROPPED, [NAME_CLAIMED] = CLAIMED, [NAME_COPIED] = REGISTERED};
-    const char *name = arena_printf(arena, "%s.%s%s", key_of(table), id, suffixes[event]);
-    TRY_ALLOC(name, error);
+    return write_notes(arena, io, table, &places, event, written, error);
+}
 
-    buffer content = {0};
-    if (event == NAME_REGISTERED || event == NAME_COPIED) {
-        buffer_printf(&content, "%s\n", table->metadata_location);
-        table_metadata_append_json(&content, table);
+serac_status sharing_note_copy(arena *arena, file_io *io, const table_metadata *table,
+                               const string_list *former_folders, serac_error *error)
+{
+    note_places places = {0};
+    TRY(find_places(arena, table, &places, error));
+    if (places.count > 0 && places.items[0].table_folder == table->location)
+        places.items[0] = places.items[--places.count];
+    for (size_t i = 0; i < former_folders->count; i++) {
+        note_place place = {former_folders->items[i], location_join(arena, former_folders->items[i], NOTES_FOLDER)};
+        TRY_ALLOC(place.notes && list_push(arena, &places, place), error);
     }
-    serac_status status = buffer_check(&content, error);
-    for (size_t i = 0; i < places.count && status == SERAC_OK; i++) {
-        if (event != NAME_COPIED || places.items[i].table_folder != table->location)
-            status = write_note(arena, io, &places.items[i], name, buffer_slice(&content), written, error);
-    }
-    buffer_free(&content);
-    return status;
+    return write_notes(arena, io, table, &places, NAME_REGISTERED, NULL, error);
 }
 
 /* In this order, an interruption leaves too many names and never too few. */

@@ -34,14 +34,17 @@ typedef enum sharing_event {
     NAME_REGISTERED,
     NAME_DROPPED,
     NAME_CLAIMED,
-    /* The table's location was copied, so the copy shares only the folders outside it. */
-    NAME_COPIED,
 } sharing_event;
 
 /* Writes a note, and appends its locations to `written` unless that is NULL. A folder that is missing from local disk,
  * or that this user cannot write to and so cannot delete from, is passed over. */
 serac_status sharing_note(arena *arena, file_io *io, const table_metadata *table, sharing_event event,
                           string_list *written, serac_error *error);
+
+/* The table's location was copied, and the copy is `table`. It shares only its folders outside that location, and
+ * `former_folders`, which it no longer writes to but has files in. */
+serac_status sharing_note_copy(arena *arena, file_io *io, const table_metadata *table,
+                               const string_list *former_folders, serac_error *error);
 
 /* Deletes the notes that were listed. */
 serac_status sharing_forget(file_io *io, const table_sharing *sharing, serac_error *error);

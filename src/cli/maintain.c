@@ -114,7 +114,7 @@ static serac_status print_steps(const maintenance_round *round, bool *has_printe
 /* Prints the steps that were done even when a later one failed. */
 static serac_status run_round(maintenance_round *round, bool *has_printed, serac_error *error)
 {
-    round->options.census = &round->census;
+    round->options.census = round->cli->arguments.count == 1 ? NULL : &round->census;
     serac_status status = maintain_tables(round, error);
     census_free(&round->census);
     serac_status printed = print_steps(round, has_printed, status == SERAC_OK ? error : NULL);

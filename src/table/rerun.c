@@ -10,14 +10,18 @@
 #define FIRST_WAIT_MS 20
 #define LONGEST_WAIT_MS 2000
 
-/* A conflict with a table that has not changed would only happen again. */
+/* A conflict with a table that has not changed would only happen again. Work on a table that was dropped
+ * must not go to another that has taken its name, unless it was to create the table. */
 static bool has_changed(const serac_table *table)
 {
     const loaded_table *current;
     if (!table->catalog || table_in_transaction(table) ||
         catalog_load_table(table->catalog, table->name, &current, NULL) != SERAC_OK)
         return false;
-    bool changed = !text_equal(current->metadata->metadata_location, table->version->metadata->metadata_location);
+    const table_metadata *read = table->version->metadata;
+    bool changed =
+        !read->metadata_location || (text_equal(current->metadata->uuid, read->uuid) &&
+                                     !text_equal(current->metadata->metadata_location, read->metadata_location));
     loaded_table_release(current);
     return changed;
 }

@@ -22,7 +22,6 @@ typedef struct maintenance {
     serac_table *table;
     const maintain_options *options;
     bool dry_run;
-    catalog_census *census;
     table_health health;
     busy_partitions busy;
 } maintenance;
@@ -106,7 +105,8 @@ static serac_status merge_manifests(maintenance *state, maintain_step *step, ser
 
 static serac_status expire(maintenance *state, maintain_step *step, serac_error *error)
 {
-    expire_options options = {.policy.ages_from_replacement = true, .dry_run = state->dry_run, .census = state->census};
+    expire_options options = {
+        .policy.ages_from_replacement = true, .dry_run = state->dry_run, .census = state->options->census};
     expire_result result = {.snapshots = state->health.expirable_snapshots};
     if (state->options->mode != MAINTAIN_ADVISE)
         TRY(table_expire_snapshots(state->table, &options, &result, error));
@@ -131,7 +131,7 @@ static serac_status remove_orphans(maintenance *state, maintain_step *step, sera
     orphan_options options = {.older_than_ms = clock_now_ms() - age_ms,
                               .leftovers_only = true,
                               .dry_run = state->dry_run,
-                              .census = state->census};
+                              .census = state->options->census};
     orphan_result result;
     TRY(table_remove_orphans(state->arena, state->table, &options, &result, error));
     if (result.locations.count == 0)
@@ -220,10 +220,7 @@ serac_status table_maintain(arena *arena, serac_table *table, const maintain_opt
                             serac_error *error)
 {
     maintenance state = {.arena = arena, .table = table, .options = options, .dry_run = options->mode != MAINTAIN_RUN};
-    catalog_census own_census = {0};
-    state.census = options->census ? options->census : &own_census;
     serac_status status = run_steps(&state, steps, error);
-    census_free(&own_census);
     busy_partitions_free(&state.busy);
     return status;
 }

@@ -106,17 +106,21 @@ def test_views_namespaces_second_names_and_other_catalog_names_come_along(serac,
 
 @pytest.mark.sanitize
 @pytest.mark.parametrize("cleaner", [0, 1])
-@pytest.mark.parametrize("outside", ["data path", "location"])
+@pytest.mark.parametrize("outside", ["data path", "former data path", "location"])
 def test_files_outside_the_warehouse_are_shared_with_the_original(serac, original, outside, cleaner):
     far = serac.folder / "far"
-    if outside == "data path":
+    if "data path" in outside:
         fill(original, more=f", 'write.data.path' = '{far}'")
     else:
         original.options = ["--catalog", "sqlite:///warehouse/catalog.db", "--warehouse", far]
         fill(original)
+    if "former" in outside:
+        original.sql("ALTER TABLE db.t UNSET TBLPROPERTIES ('write.data.path')")
     transfer("cp -r", original, serac)
     assert ids(serac) == LEFT
     one, other = (serac, original) if cleaner else (original, serac)
+    if "former" in outside:
+        one.sql(f"ALTER TABLE db.t SET TBLPROPERTIES ('write.data.path' = '{far}')")
     wear_out(one, serac.folder)
     one.sql("DROP TABLE db.t PURGE")
     assert ids(other) == LEFT

@@ -41,11 +41,18 @@ def test_a_snapshot_that_was_current_until_a_mistake_outlives_maintain(serac, mi
     assert last not in snapshot_ids(serac)
 
 
-def test_so_does_the_last_head_of_a_branch(serac):
+@pytest.mark.parametrize(
+    "mistake",
+    ["DELETE FROM db.t.branch_side", "ALTER TABLE db.t DROP BRANCH side", "ALTER TABLE db.t REPLACE BRANCH side"],
+)
+def test_so_does_the_last_head_of_a_branch(serac, mistake):
     load_batches(serac, 1)
     serac.sql("ALTER TABLE db.t CREATE BRANCH side; INSERT INTO db.t.branch_side VALUES (7, 7)")
     head = snapshot_ids(serac)[-1]
     let_a_month_pass(serac)
-    serac.sql("DELETE FROM db.t.branch_side")
+    serac.sql(mistake)
     serac.run("maintain")
     assert head in snapshot_ids(serac) and ids(serac) == [0, 1]
+    let_a_month_pass(serac)
+    serac.run("maintain")
+    assert head not in snapshot_ids(serac)

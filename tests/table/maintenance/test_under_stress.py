@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.command import Serac
 from support.rows import tuples
 from table.maintenance.histories import FAR_FUTURE, age_all, delete_by_equality, ids, plant
 
@@ -115,4 +116,23 @@ def test_a_kill_before_any_change_to_a_file_leaves_the_same_rows(serac, killer, 
             break
         shutil.rmtree(serac.warehouse)
         shutil.copytree(serac.folder / "before", serac.warehouse)
+    assert change > 1
+
+
+def test_a_copied_warehouse_whose_first_use_is_killed_goes_on_at_the_next(serac, killer):
+    serac.sql(CREATE.format(2, "merge-on-read"))
+    serac.sql("INSERT INTO db.t VALUES (1, 0, 0), (2, 0, 0); DELETE FROM db.t WHERE id = 2")
+    copy = Serac(serac.folder / "copy")
+    before = serac.files()
+    for change in itertools.count(1):
+        shutil.copytree(serac.warehouse, copy.warehouse)
+        environment = copy.environment | {"LD_PRELOAD": str(killer), "KILL_AT": str(change)}
+        result = subprocess.run(copy.command("scan", "db.t"), cwd=copy.folder, env=environment, capture_output=True)
+        assert result.returncode in (0, -signal.SIGKILL), result.stderr
+        assert ids(copy) == [1], f"killed before change {change}"
+        copy.sql("DROP TABLE db.t PURGE")
+        assert serac.files() == before
+        if result.returncode == 0:
+            break
+        shutil.rmtree(copy.warehouse)
     assert change > 1

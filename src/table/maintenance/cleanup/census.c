@@ -45,7 +45,8 @@ typedef struct survey {
     catalog_census *census;
     serac_catalog *catalog;
     census_depth depth;
-    pthread_mutex_t lock; /* over the census, while tables are loaded in parallel */
+    const serac_table *left_out; /* or NULL */
+    pthread_mutex_t lock;        /* over the census, while tables are loaded in parallel */
     position_list to_walk;
 } survey;
 
@@ -69,7 +70,10 @@ static serac_status add_folder(catalog_census *census, const location_parts *loc
 
 static serac_status add_name(void *argument, table_name name, serac_error *error)
 {
-    catalog_census *census = argument;
+    const survey *state = argument;
+    catalog_census *census = state->census;
+    if (state->left_out && table_name_equal(name, state->left_out->name))
+        return SERAC_OK;
     table_name copy;
     TRY_ALLOC(table_name_copy(&census->memory, name, &copy) && list_push(&census->memory, &census->tables, copy),
               error);
@@ -135,18 +139,18 @@ static serac_status survey_files(const survey *state, size_t position, serac_err
 }
 
 /* `near` is a location in the store where the tables are likely to be. */
-static serac_status take(catalog_census *census, serac_catalog *catalog, const char *near, census_depth depth,
-                         serac_error *error)
+static serac_status take(survey *state, const char *near, serac_error *error)
 {
+    catalog_census *census = state->census;
     census_free(census);
-    TRY(catalog_visit_tables(catalog, add_name, census, error));
-    survey state = {census, catalog, depth, PTHREAD_MUTEX_INITIALIZER};
-    serac_status status = io_for(catalog_io(catalog), near, census->tables.count, survey_table, &state, error);
-    pthread_mutex_destroy(&state.lock);
+    TRY(catalog_visit_tables(state->catalog, add_name, state, error));
+    pthread_mutex_init(&state->lock, NULL);
+    serac_status status = io_for(catalog_io(state->catalog), near, census->tables.count, survey_table, state, error);
+    pthread_mutex_destroy(&state->lock);
     TRY(status);
-    for (size_t i = 0; i < state.to_walk.count; i++)
-        TRY(unless_out_of_sight(survey_files(&state, state.to_walk.items[i], error)));
-    census->depth = depth;
+    for (size_t i = 0; i < state->to_walk.count; i++)
+        TRY(unless_out_of_sight(survey_files(state, state->to_walk.items[i], error)));
+    census->depth = state->depth;
     return SERAC_OK;
 }
 
@@ -216,19 +220,25 @@ static serac_status spare_users(inquiry *state, bool *is_stale, serac_error *err
     return SERAC_OK;
 }
 
+/* A census that serves one inquiry need not read the table that asks. */
 static serac_status inquire(inquiry state, census_depth depth, serac_error *error)
 {
+    catalog_census own = {0};
+    const serac_table *left_out = state.census ? NULL : state.owner;
+    state.census = state.census ? state.census : &own;
     serac_status status = SERAC_OK;
     bool is_stale = state.census->depth < depth;
     for (int attempt = 0; status == SERAC_OK && attempt < CENSUS_ATTEMPTS && (attempt == 0 || is_stale); attempt++) {
         if (is_stale)
-            status = take(state.census, state.catalog, garbage_at(state.files, 0)->location, depth, error);
+            status = take(&(survey){state.census, state.catalog, depth, left_out}, garbage_at(state.files, 0)->location,
+                          error);
         is_stale = false;
         if (status == SERAC_OK)
             status = spare_users(&state, &is_stale, error);
         hash_map_free(&state.folders);
         hash_map_free(&state.users);
     }
+    census_free(&own);
     return status;
 }
 
@@ -240,13 +250,11 @@ serac_status census_spare(catalog_census *census, const serac_table *table, cens
 
 serac_status catalog_uses_file(serac_catalog *catalog, const char *location, bool *is_used, serac_error *error)
 {
-    catalog_census census = {0};
     garbage file = {0};
     serac_status status = garbage_add(&file, location, ROLE_DATA, 0, error);
     if (status == SERAC_OK)
-        status = inquire((inquiry){&census, catalog, NULL, &file}, CENSUS_FOLDERS, error);
+        status = inquire((inquiry){NULL, catalog, NULL, &file}, CENSUS_FOLDERS, error);
     *is_used = garbage_doomed(&file) == 0;
     garbage_free(&file);
-    census_free(&census);
     return status;
 }

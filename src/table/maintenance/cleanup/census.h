@@ -29,7 +29,7 @@ typedef struct catalog_census {
 void census_free(catalog_census *census);
 
 /* Spares the files that the other tables of `table`'s catalog reach now. A table that is broken, or is hidden from this
- * user, is passed over, since it must not stop the maintenance of all others. */
+ * user, is passed over, since it must not stop the maintenance of all others. `census` may be NULL. */
 serac_status census_spare(catalog_census *census, const serac_table *table, census_depth depth, garbage *files,
                           serac_error *error);
 

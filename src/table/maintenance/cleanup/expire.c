@@ -14,6 +14,7 @@ typedef struct expiry {
     deletion_guard guard;
 
     const table_metadata *surveyed;
+    retention_policy policy;
     retention decision;
     hash_map expiring; /* the ids of the decision's expired snapshots */
     garbage files;
@@ -68,13 +69,53 @@ static serac_status find_garbage(expiry *state, serac_error *error)
     return reachable_manifest_files(&spare, &of_retained, error);
 }
 
+/* Metadata does not record when a branch or tag was dropped or moved. The version that was current at the cutoff, or
+ * else the oldest in the log, shows what they named since. */
+static serac_status find_lately_named(expiry *state, serac_error *error)
+{
+    const table_metadata *current = state->surveyed;
+    size_t at = current->metadata_log.count;
+    if (at == 0 || current->last_updated_ms < state->decision.older_than_ms)
+        return SERAC_OK;
+    while (--at > 0 && current->metadata_log.items[at].timestamp_ms >= state->decision.older_than_ms)
+        continue;
+    const loaded_table *earlier;
+    serac_status status =
+        loaded_table_read(state->table->io, current->metadata_log.items[at].metadata_file, &earlier, error);
+    if (status != SERAC_OK)
+        return status == SERAC_NOT_FOUND || status == SERAC_CORRUPT || status == SERAC_DENIED ? SERAC_OK : status;
+    bool whole = true;
+    for (size_t i = 0; i < earlier->metadata->refs.count && whole; i++) {
+        const snapshot_ref *then = &earlier->metadata->refs.items[i];
+        const snapshot_ref *now = table_metadata_ref(current, then->name);
+        /* A branch that has only grown has a child snapshot that tells when. */
+        if (strcmp(then->name, MAIN_BRANCH) != 0 &&
+            (!now || (now->is_tag ? now->snapshot_id != then->snapshot_id
+                                  : !table_metadata_is_ancestor(current, then->snapshot_id, now->snapshot_id))))
+            whole = list_push(&state->memory, &state->policy.lately_named, then->snapshot_id);
+    }
+    loaded_table_release(earlier);
+    return whole ? SERAC_OK : fail_no_memory(error);
+}
+
+static serac_status decide(expiry *state, serac_error *error)
+{
+    state->policy = state->options->policy;
+    TRY(retention_decide(&state->memory, state->surveyed, &state->policy, state->now_ms, &state->decision, error));
+    if (!state->policy.ages_from_replacement || state->decision.expired.count == 0)
+        return SERAC_OK;
+    TRY(find_lately_named(state, error));
+    if (state->policy.lately_named.count == 0)
+        return SERAC_OK;
+    return retention_decide(&state->memory, state->surveyed, &state->policy, state->now_ms, &state->decision, error);
+}
+
 static serac_status survey(void *argument, serac_error *error)
 {
     expiry *state = argument;
     forget_survey(state);
     state->surveyed = table_metadata_retain(state->table->metadata);
-    TRY(retention_decide(&state->memory, state->surveyed, &state->options->policy, state->now_ms, &state->decision,
-                         error));
+    TRY(decide(state, error));
     for (size_t i = 0; i < state->decision.expired.count; i++)
         TRY_ALLOC(hash_map_insert(&state->expiring, KEY_OF(state->decision.expired.items[i]->id), NULL), error);
     if (state->decision.expired.count == 0 || state->options->keep_files)
@@ -142,7 +183,7 @@ static serac_status remove_snapshots(void *argument, arena *arena, const table_m
 {
     expiry *state = argument;
     retention newest;
-    TRY(retention_decide(arena, base, &state->options->policy, state->now_ms, &newest, error));
+    TRY(retention_decide(arena, base, &state->policy, state->now_ms, &newest, error));
     for (size_t i = 0; i < newest.expired_refs.count; i++)
         TRY(changes_add(arena, changes,
                         (metadata_update){UPDATE_REMOVE_SNAPSHOT_REF, .text = newest.expired_refs.items[i]}, error));

@@ -37,7 +37,6 @@ serac_status guard_init(deletion_guard *guard, const serac_table *table, guard_o
 
 void guard_free(deletion_guard *guard)
 {
-    census_free(&guard->own_census);
     location_resolver_free(&guard->resolver);
     arena_free(&guard->memory);
 }
@@ -100,9 +99,9 @@ static serac_status spare_foreign_files(deletion_guard *guard, garbage *files, s
         TRY(spare_other_names(guard, files, error));
 
     int64_t doomed = garbage_doomed(files);
-    catalog_census *census = options->census ? options->census : &guard->own_census;
     if (doomed > 0)
-        TRY(census_spare(census, table, origin.has_unmarked ? CENSUS_EVERY_FILE : CENSUS_FOLDERS, files, error));
+        TRY(census_spare(options->census, table, origin.has_unmarked ? CENSUS_EVERY_FILE : CENSUS_FOLDERS, files,
+                         error));
     guard->counts.borrowed = doomed - garbage_doomed(files);
     return SERAC_OK;
 }

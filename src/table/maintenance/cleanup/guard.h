@@ -37,7 +37,6 @@ typedef struct deletion_guard {
 
     garbage *reviewed;
     const char *catalog_prefix; /* or NULL */
-    catalog_census own_census;
     location_resolver resolver;
     arena memory;
 } deletion_guard;

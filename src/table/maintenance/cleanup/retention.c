@@ -88,6 +88,8 @@ static serac_status read_policy(marking *state, const retention_policy *policy, 
     state->retain_last = MAX(policy->retain_last > 0 ? policy->retain_last : state->retain_last, 1);
     for (size_t i = 0; i < policy->snapshot_ids.count; i++)
         TRY_ALLOC(mark(state, policy->snapshot_ids.items[i], MARK_NAMED), error);
+    for (size_t i = 0; i < policy->lately_named.count; i++)
+        TRY_ALLOC(mark(state, policy->lately_named.items[i], MARK_LATELY_CURRENT), error);
     state->ages_from_replacement = policy->ages_from_replacement;
     TRY_ALLOC(!policy->ages_from_replacement || mark_lately_current(state), error);
     return SERAC_OK;
@@ -126,6 +128,7 @@ serac_status retention_decide(arena *arena, const table_metadata *metadata, cons
     serac_status status = read_policy(&state, policy, error);
     if (status == SERAC_OK)
         status = decide(arena, &state, result, error);
+    result->older_than_ms = state.older_than_ms;
     hash_map_free(&state.marks);
     return status;
 }

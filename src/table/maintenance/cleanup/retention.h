@@ -13,12 +13,14 @@ typedef struct retention_policy {
     id_list snapshot_ids; /* expire as well, whatever their age; one that a ref names is refused */
     /* A snapshot's age counts from when it stopped being a branch's head, and not from when it was made. */
     bool ages_from_replacement;
+    id_list lately_named; /* by refs that are gone or have moved: these stay too */
 } retention_policy;
 
 typedef struct retention {
     snapshot_range expired;
     snapshot_range retained;
     string_list expired_refs;
+    int64_t older_than_ms; /* the table's cutoff */
 } retention;
 
 /* The result is in `arena` and refers to `metadata`. */

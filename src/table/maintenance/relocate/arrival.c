@@ -97,9 +97,11 @@ static serac_status tell_other_names(arrival *state, serac_error *error)
         TRY(sharing_note(&stage->memory, stage->io, state->table, NAME_REGISTERED, NULL, error));
         TRY(sharing_note(&stage->memory, stage->io, state->table, NAME_DROPPED, NULL, error));
     }
-    bool left_location = strcmp(state->table->location, stage->metadata->location) != 0;
-    sharing_event event = left_location ? NAME_COPIED : NAME_REGISTERED;
-    return state->move->is_copy ? sharing_note(&stage->memory, stage->io, state->table, event, NULL, error) : SERAC_OK;
+    if (!state->move->is_copy)
+        return SERAC_OK;
+    if (strcmp(state->table->location, stage->metadata->location) == 0)
+        return sharing_note(&stage->memory, stage->io, state->table, NAME_REGISTERED, NULL, error);
+    return sharing_note_copy(&stage->memory, stage->io, state->table, &stage->left_behind, error);
 }
 
 static serac_status rewrite_table(arrival *state, serac_error *error)
@@ -116,8 +118,8 @@ static serac_status rewrite_table(arrival *state, serac_error *error)
     table_metadata_append_json(&state->bytes, stage->metadata);
     TRY(rewrite_document(state, error));
     TRY(table_metadata_parse(buffer_slice(&state->bytes), NULL, &state->table, error));
-    TRY(commit(state, error));
-    return tell_other_names(state, error);
+    TRY(tell_other_names(state, error));
+    return commit(state, error);
 }
 
 static serac_status rewrite_view(arrival *state, serac_error *error)

@@ -123,10 +123,27 @@ static serac_status list_file(staging *stage, const char *from, const char *loca
     return buffer_check(&stage->file_list, error);
 }
 
+static serac_status note_if_left_behind(staging *stage, const char *location, serac_error *error)
+{
+    slice path = slice_from_string(location);
+    if (location_after_prefix(path, stage->source, &(slice){0}) || is_in_table_folders(stage->metadata, path) ||
+        file_mark_read(location, stage->metadata) != FILE_MARKED_OWN)
+        return SERAC_OK;
+    /* The folder ends before those of its partitions. */
+    path.size = strcspn(location, "=");
+    while (path.size > 0 && location[path.size] != '/')
+        path.size--;
+    bool added;
+    const hash_entry *entry = hash_map_insert(&stage->listed, path, &added);
+    TRY_ALLOC(entry && (!added || list_push(&stage->memory, &stage->left_behind, (const char *)entry->key.data)),
+              error);
+    return SERAC_OK;
+}
+
 serac_status staging_copy(staging *stage, const char *location, serac_error *error)
 {
     if (stage->has_arrived)
-        return SERAC_OK;
+        return note_if_left_behind(stage, location, error);
     bool added;
     TRY_ALLOC(hash_map_insert(&stage->listed, slice_from_string(location), &added), error);
     return added ? list_file(stage, location, location, error) : SERAC_OK;

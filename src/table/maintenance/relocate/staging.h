@@ -17,9 +17,10 @@ typedef struct staging {
     const char *target;
     const char *folder; /* for staged files; of a table that has arrived, its new location */
     bool has_arrived;
-    hash_map new_names; /* of a table that has arrived: from the source of each rewritten file to its location */
-    hash_map manifests; /* from a source to the manifest_file of its staged form */
-    hash_map listed;    /* the sources that need no line in the file list, or have one */
+    hash_map new_names;      /* of a table that has arrived: from the source of each rewritten file to its location */
+    string_list left_behind; /* of a table that has arrived: the other folders in which it has written files */
+    hash_map manifests;      /* from a source to the manifest_file of its staged form */
+    hash_map listed;         /* the sources that need no line in the file list, or have one */
     buffer file_list;
     string_list written;
     hash_map delete_sizes; /* of the staged position delete and Puffin files, by source */
