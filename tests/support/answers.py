@@ -14,18 +14,22 @@ import serac  # noqa: E402
 
 _NUMBER = re.compile(r"(-?\d+\.\d+(?:E-?\d+)?)")
 
-# Rows that need no table are computed while Spark plans the query, which is ten times as quick as a job.
+# Rows that need no table are computed while Spark plans the query, which is ten times as quick as a job. Each call of
+# Java is a round trip, so a row comes back as one string.
 _ASK_SPARK = """
+import json
+from pyspark.sql.types import StructType
+
+session = spark._jsparkSession
 result = []
 for query in queries:
     try:
-        frame = spark.sql(query)
-        types = [column.dataType.simpleString() for column in frame.schema]
-        shown = [f"hex(c{i})" if kind == "binary" else f"string(c{i})" for i, kind in enumerate(types)]
-        text = frame.toDF(*(f"c{i}" for i in range(len(types)))).selectExpr(*shown)
-        lists = text._jdf.queryExecution().executedPlan().executeCollect()
-        rows = [[None if row.isNullAt(i) else row.getString(i) for i in range(len(types))] for row in lists]
-        result.append((frame.columns, types, rows))
+        schema = StructType.fromJson(json.loads(session.sql(query).schema().json()))
+        types = [column.dataType.simpleString() for column in schema]
+        shown = ", ".join(f"hex(c{i})" if kind == "binary" else f"string(c{i})" for i, kind in enumerate(types))
+        source = f"({query}) AS answer({', '.join(f'c{i}' for i in range(len(types)))})"
+        rows = session.sql(f"SELECT to_json(array({shown})) FROM {source}").queryExecution().executedPlan().executeCollect()
+        result.append((schema.names, types, [json.loads(row.getString(0)) for row in rows]))
     except Exception as error:
         result.append(str(error)[:200])
 """

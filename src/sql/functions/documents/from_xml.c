@@ -9,11 +9,12 @@ serac_status xml_options_read(sql_builder *in, sql_expr *call, size_t position, 
     TRY_ALLOC(call->state = options, error);
     const document_options *common = &options->common;
     TRY(document_options_read(in, call, position, for_parsing,
-                              "ignoreNamespace wildcardColName rowValidationXSDPath indent validateName prefersDecimal "
+                              "ignoreNamespace wildcardColName rowValidationXSDPath validateName prefersDecimal "
                               "preferDate inferSchema singleVariantColumn ",
                               &options->common, error));
     options->attribute_prefix = document_option(common, "attributePrefix", "_");
     options->value_tag = document_option(common, "valueTag", "_VALUE");
+    options->indent = document_option(common, "indent", "    ");
     options->null_text = document_option(common, "nullValue", NULL);
     TRY(document_flag(common, "excludeAttribute", false, &options->excludes_attributes, error));
     return document_flag(common, "ignoreSurroundingSpaces", true, &options->trims, error);

@@ -1,8 +1,6 @@
 /* to_xml. */
 #include "sql/functions/documents/xml_options.h"
 
-#define INDENT 4
-
 static serac_status check_name(slice name, serac_error *error)
 {
     bool is_valid = name.size && text_is_word_byte(name.data[0]) && !text_is_digit(name.data[0]);
@@ -59,10 +57,12 @@ static void start_content(buffer *out, open_element *element)
     element->has_content = true;
 }
 
-static void start_line(buffer *out, size_t depth)
+static void start_line(const sql_row *row, size_t depth)
 {
-    buffer_append_byte(out, '\n');
-    append_repeated(out, ' ', INDENT * depth);
+    slice indent = ((const xml_options *)row->call->state)->indent;
+    buffer_append(row->text, "\n", indent.size > 0);
+    for (size_t i = 0; i < depth; i++)
+        append_slice(row->text, indent);
 }
 
 static serac_status append_element(const sql_row *row, slice name, const data_type *type, const value *item,
@@ -85,7 +85,7 @@ static serac_status append_member(const sql_row *row, open_element *parent, slic
             continue;
         }
         parent->has_children = true;
-        start_line(row->text, parent->depth + 1);
+        start_line(row, parent->depth + 1);
         TRY(append_element(row, name, type, next, parent->depth + 1, error));
     }
     return SERAC_OK;
@@ -135,7 +135,7 @@ static serac_status append_element(const sql_row *row, slice name, const data_ty
         TRY(append_members(row, &element, type, item, false, error));
     }
     if (element.has_children)
-        start_line(row->text, depth);
+        start_line(row, depth);
     if (element.has_content)
         buffer_printf(row->text, "</%.*s>", SLICE_ARGS(name));
     else
@@ -148,6 +148,8 @@ static serac_status to_xml(const sql_row *row, const value *args, value *result,
     const xml_options *options = row->call->state;
     TRY(append_element(row, document_option(&options->common, "rowTag", "ROW"), row->call->args[0]->type, &args[0], 0,
                        error));
+    /* Without an indent, the record is one whole line. */
+    buffer_append(row->text, "\n", options->indent.size == 0);
     return sql_return_text(row, result);
 }
 

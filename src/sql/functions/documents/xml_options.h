@@ -9,6 +9,7 @@ typedef struct xml_options {
     slice attribute_prefix; /* starts the name of a field that is an attribute */
     slice value_tag;        /* names the field that is an element's own text */
     slice null_text;        /* has no data by default */
+    slice indent;
     bool trims;
     bool excludes_attributes;
 } xml_options;
