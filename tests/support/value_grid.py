@@ -31,7 +31,10 @@ def typed(kind, *literals):
 
 
 def strings(*texts):
-    return typed("STRING", *("'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'" for text in texts))
+    return typed(
+        "STRING",
+        *("'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("\0", "\\u0000") + "'" for text in texts),
+    )
 
 
 def _as_text(expression):

@@ -250,7 +250,10 @@ static serac_status become_call(sql_builder *in, sql_expr *call, const char *nam
 {
     const sql_expr *other;
     TRY(sql_call(in, name, call->args, count, &other, error));
+    /* Spark names the column after the function that does the work, except for to_varchar of a binary. */
     call->spelling = other->spelling;
+    if (text_equal(in->called, "to_varchar") && !type_is_dated(call->args[0]->type))
+        call->spelling.pattern = count == 1 ? "to_varchar($1)" : "to_varchar($*)";
     return sql_become(call, other);
 }
 
