@@ -122,8 +122,9 @@ static bool is_native(const data_type *from, const data_type *to)
 static const char *choose_template(const sql_environment *environment, const data_type *from, const data_type *to,
                                    bool tries)
 {
+    /* The operand may be raise_error(), which DuckDB would drop from a cast, or run too soon in a CASE. */
     if (from->kind == TYPE_UNKNOWN)
-        return "CASE WHEN $1 IS NULL THEN CAST(NULL AS $T) END";
+        return NULL;
     if (is_free(from, to))
         return "$1";
     if (is_native(from, to))

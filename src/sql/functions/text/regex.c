@@ -74,26 +74,35 @@ serac_status regex_start(const sql_row *row, size_t position, slice pattern, sli
     return text_make_valid(row->arena, &search->text, error);
 }
 
+static serac_status match_from(regex_search *search, size_t start, uint32_t options, serac_error *error)
+{
+    regex *pattern = search->pattern;
+    int code = pcre2_match(pattern->code, search->text.data, search->text.size, start, options | PCRE2_NO_UTF_CHECK,
+                           pattern->match, pattern->context);
+    search->is_found = code >= 0;
+    if (code < 0)
+        return code == PCRE2_ERROR_NOMATCH ? SERAC_OK : name_pattern(pattern, fail_pcre2(code, error), error);
+    const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(pattern->match);
+    search->start = offsets[0];
+    search->end = offsets[1];
+    return SERAC_OK;
+}
+
+/* After an empty match, Java takes no match that starts in the same place. The search still starts there at first,
+ * because that is where \G must match. */
 serac_status regex_find(regex_search *search, serac_error *error)
 {
     regex *pattern = search->pattern;
-    search->is_found = false;
-    if (search->next > search->text.size)
-        return SERAC_OK;
     /* Where there can be no machine code, PCRE2 goes on interpreting. */
     if (++pattern->searches == SEARCHES_BEFORE_JIT && pcre2_jit_compile(pattern->code, PCRE2_JIT_COMPLETE) == 0) {
         pattern->stack = pcre2_jit_stack_create(32 << 10, JIT_STACK_BYTES, NULL);
         pcre2_jit_stack_assign(pattern->context, NULL, pattern->stack);
     }
-    int code = pcre2_match(pattern->code, search->text.data, search->text.size, search->next, PCRE2_NO_UTF_CHECK,
-                           pattern->match, pattern->context);
-    if (code < 0)
-        return code == PCRE2_ERROR_NOMATCH ? SERAC_OK : name_pattern(pattern, fail_pcre2(code, error), error);
-    const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(pattern->match);
-    search->is_found = true;
-    search->start = offsets[0];
-    search->end = offsets[1];
-    search->next = search->start == search->end ? character_end(search->text, search->end) : search->end;
+    size_t from = search->end;
+    bool was_empty = search->is_found && search->start == from;
+    TRY(match_from(search, from, was_empty ? PCRE2_NOTEMPTY_ATSTART : 0, error));
+    if (was_empty && search->is_found && search->start == from)
+        return match_from(search, character_end(search->text, from), 0, error);
     return SERAC_OK;
 }
 

@@ -9,8 +9,7 @@ typedef struct regex regex;
 /* Steps through the matches in a text, as Java's Matcher.find() does. */
 typedef struct regex_search {
     regex *pattern;
-    slice text;  /* valid UTF-8 */
-    size_t next; /* where the next search starts */
+    slice text; /* valid UTF-8 */
     bool is_found;
     size_t start; /* of the latest match */
     size_t end;
@@ -19,7 +18,7 @@ typedef struct regex_search {
 /* `position` is that of the argument that gives the pattern: see sql_compile_argument(). */
 serac_status regex_start(const sql_row *row, size_t position, slice pattern, slice text, regex_search *search,
                          serac_error *error);
-/* Sets `is_found`. */
+/* Sets `is_found`. Once that is false, the search is over. */
 serac_status regex_find(regex_search *search, serac_error *error);
 
 /* The names of the groups from the first on, with NULL for those that have none. */
