@@ -2,7 +2,7 @@
 #include "native.h"
 
 #include "arrow/import.h"
-#include "sql/load/load.h"
+#include "table/load/load.h"
 #include "table/write/destination.h"
 
 static void close_context(void *context)
@@ -114,14 +114,15 @@ static serac_status load_into(serac_catalog *catalog, load_request *request, are
     TRY(destination_resolve(arena, catalog, &name, &request->options.branch, error));
     for (const char *const *pair = request->properties; pair && pair[0] && pair[1]; pair += 2)
         TRY_ALLOC(properties_set(arena, &request->options.properties, pair[0], pair[1]), error);
-    load_result result;
-    if (!request->stream)
-        return sql_load_files(catalog, name, request->files, request->file_count, &request->options, &(text_options){0},
-                              &result, error);
-    batch_stream *stream;
-    TRY(arrow_import_stream(request->stream, &stream, error));
-    serac_status status = table_load_stream(catalog, name, stream, &request->options, &result, error);
+    load_result result = {0};
+    batch_stream *stream = NULL;
+    if (request->stream)
+        TRY(arrow_import_stream(request->stream, &stream, error));
+    serac_status status = stream ? table_load_stream(catalog, name, stream, &request->options, &result, error)
+                                 : table_load_files(catalog, name, request->files, request->file_count,
+                                                    &request->options, &result, error);
     stream_close(stream);
+    arena_free(&result.arena);
     return status;
 }
 
@@ -133,7 +134,7 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "OsOzOpp", &capsule, &request.table, &source, &request.options.partition_by,
                           &settings, &overwrite, &evolve))
         return NULL;
-    request.options.overwrite = overwrite;
+    request.options.mode = overwrite ? LOAD_OVERWRITE : LOAD_APPEND;
     request.options.evolve = evolve;
     handle *catalog = read_handle(capsule, &catalog_kind);
     call call = {0};

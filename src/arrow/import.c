@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* Long arrays are cut into batches of this many rows. One a little longer than BATCH_ROWS is not worth cutting. */
+/* An array a little longer than BATCH_ROWS is not worth cutting. */
 #define LONGEST_BATCH (2 * (size_t)BATCH_ROWS)
 
 /* An array that has been validated, with its schema. Rows count from the array's own offset. */
@@ -262,6 +262,19 @@ serac_status arrow_import_vector(const struct ArrowSchema *schema, const data_ty
     return status;
 }
 
+serac_status arrow_import_next_batch(const struct ArrowSchema *schema, const struct ArrowArrayView *view,
+                                     const data_type *type, size_t *next_row, vector **batch, serac_error *error)
+{
+    size_t start = *next_row;
+    size_t left = (size_t)view->length - start;
+    size_t count = left > LONGEST_BATCH ? BATCH_ROWS : left;
+    *next_row += count;
+    vector *made;
+    TRY(import_range((source){schema, view}, type, start, count, &made, error));
+    serac_status status = made->null_count ? fail(error, SERAC_INVALID, "a whole row of the input is null") : SERAC_OK;
+    return vector_hand_over(status, made, batch);
+}
+
 typedef struct imported_stream {
     batch_stream base;
     arena arena;
@@ -302,14 +315,7 @@ static serac_status imported_next(batch_stream *base, vector **batch, serac_erro
     }
     if (stream->ended)
         return SERAC_OK;
-    size_t start = stream->next_row;
-    size_t left = (size_t)stream->array.length - start;
-    size_t count = left > LONGEST_BATCH ? BATCH_ROWS : left;
-    stream->next_row += count;
-    vector *made;
-    TRY(import_range((source){&stream->schema, &stream->view}, base->type, start, count, &made, error));
-    serac_status status = made->null_count ? fail(error, SERAC_INVALID, "a whole row of the input is null") : SERAC_OK;
-    return vector_hand_over(status, made, batch);
+    return arrow_import_next_batch(&stream->schema, &stream->view, base->type, &stream->next_row, batch, error);
 }
 
 static void imported_close(batch_stream *base)

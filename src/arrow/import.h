@@ -11,6 +11,10 @@ serac_status arrow_import_type(arena *arena, const struct ArrowSchema *schema, c
 /* All rows of `array`, flat. `type` is what arrow_import_type() gave for `schema`. The array stays the caller's. */
 serac_status arrow_import_vector(const struct ArrowSchema *schema, const data_type *type,
                                  const struct ArrowArray *array, vector **column, serac_error *error);
+/* The batch that starts at `*next_row` of a validated view of rows, which it moves past them. */
+struct ArrowArrayView;
+serac_status arrow_import_next_batch(const struct ArrowSchema *schema, const struct ArrowArrayView *view,
+                                     const data_type *type, size_t *next_row, vector **batch, serac_error *error);
 /* Takes over `source`, even on failure. Long arrays are cut into batches. */
 serac_status arrow_import_stream(struct ArrowArrayStream *source, batch_stream **stream, serac_error *error);
 

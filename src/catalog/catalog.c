@@ -191,10 +191,15 @@ static serac_status include_creation(arena *scratch, table_commit *commit, serac
     return SERAC_OK;
 }
 
+bool catalog_commits_several_tables(const serac_catalog *catalog)
+{
+    return catalog->type->commits_several_tables;
+}
+
 static serac_status commit_tables(serac_catalog *catalog, arena *scratch, table_commit *commits, size_t count,
                                   serac_error *error)
 {
-    if (count > 1 && !catalog->type->commits_several_tables)
+    if (count > 1 && !catalog_commits_several_tables(catalog))
         return fail(error, SERAC_UNSUPPORTED, "%s cannot commit several tables at once", catalog->type->description);
     table_commit *whole = arena_copy(scratch, commits, count * sizeof *commits);
     TRY_ALLOC(whole, error);

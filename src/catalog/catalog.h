@@ -23,6 +23,7 @@ serac_context *catalog_context(const serac_catalog *catalog);
 const properties *catalog_settings(const serac_catalog *catalog);
 /* For locations outside any table, such as the files to load. Borrowed. */
 file_io *catalog_io(const serac_catalog *catalog);
+bool catalog_commits_several_tables(const serac_catalog *catalog);
 
 /* ---- Namespaces. */
 

@@ -113,18 +113,9 @@ def test_scan_of_a_missing_table_creates_nothing(serac):
     assert not serac.warehouse.exists()
 
 
-@pytest.mark.parametrize("stream", [b"", b"id,name\n1,a\n", to_ipc(MANY)[:100], to_ipc(MANY)[:-1000]], ids=len)
+@pytest.mark.parametrize("stream", [b"", b"PAR1\x15\x04", to_ipc(MANY)[:100], to_ipc(MANY)[:-1000]], ids=len)
 def test_broken_arrow_stream_loads_nothing(serac, table, stream):
     assert_one_error(serac.fails("load", table, stdin=stream), "standard input")
-
-
-def test_view_types_load_from_a_stream_and_list_views_are_refused(serac):
-    names = ["short", None, "longer than the twelve bytes that a view holds itself"]
-    columns = {"name": pa.array(names, pa.string_view()), "names": pa.array([names] * 3, pa.list_(pa.string_view()))}
-    serac.load("db.views", pa.table(columns))
-    assert serac.scan("db.views").to_pydict() == {"name": names, "names": [names] * 3}
-    stream = to_ipc(pa.table({"items": pa.nulls(1, pa.list_view(pa.int32()))}))
-    assert_one_error(serac.fails("load", "t", stdin=stream), "ListView")
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_every_command_has_help(serac):
         ("scan t --memory 512", "--memory must be 1MB or more"),
         ("scan t --relocate a=b", "--relocate needs the path of a metadata file"),
         ("load t x.parquet --overwrite=no", "--overwrite takes no value"),
-        ("load t - x.parquet", "must be loaded alone"),
+        ("load t --overwrite --overwrite-partitions", "give either"),
     ],
 )
 def test_wrong_usage_exits_with_2(serac, arguments, message):

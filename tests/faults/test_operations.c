@@ -71,8 +71,11 @@ static serac_status load_again(const connection *open, serac_error *error)
 {
     const char *source = "warehouse/db/source/data";
     table_name name = {{(const char *[]){"db"}, 1}, "t"};
-    return table_load_files(open->catalog, name, &source, 1, &(load_options){"bucket(2, id)"}, &(load_result){0},
-                            error);
+    load_result result;
+    serac_status status =
+        table_load_files(open->catalog, name, &source, 1, &(load_options){"bucket(2, id)"}, &result, error);
+    arena_free(&result.arena);
+    return status;
 }
 
 static void ignore_report(void *argument, const ingest_report *report)

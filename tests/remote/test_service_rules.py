@@ -181,9 +181,9 @@ def test_a_gcs_object_with_a_content_encoding_is_never_cut_to_its_stored_size(se
         inflates = request.query.get("alt") == "media" and "gzip" not in request.headers.get("accept-encoding", "")
         return web.Reply(body=text) if inflates else gcs(request)
 
-    assert "in.csv" in load_from_gcs(serac, transcoding, "in.csv", status=1).stderr
-    load_from_gcs(serac, transcoding, "in.csv.gz")
-    assert len(serac.scan("db.t")) == 1000
+    for name in ("in.csv", "in.csv.gz"):
+        load_from_gcs(serac, transcoding, name)
+    assert len(serac.scan("db.t")) == 2000
 
 
 def test_glue_keeps_its_own_comments_and_gets_docs_within_its_limit(serac, configure, glue_catalog, moto):

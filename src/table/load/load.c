@@ -1,281 +1,145 @@
-/* Makes the table of a load ready, writes the rows, and commits. */
-#include <stdio.h>
-
-#include "arrow/conform.h"
-#include "metadata/evolve.h"
-#include "metadata/table_properties.h"
+/* Finds the input of a load, and chooses its reader. */
+#include "arrow/ipc/reader.h"
+#include "base/text.h"
+#include "table/load/load_id.h"
 #include "table/load/load_source.h"
-#include "table/load/written_rows.h"
-#include "table/rerun.h"
-#include "table/write/destination.h"
-#include "types/type_rules.h"
+#include "text/file.h"
 
-typedef struct load {
-    serac_catalog *catalog;
-    table_name name;
-    const load_source *source;
-    const load_options *options;
-    load_result *result;
-    arena arena;
-    term_list partition_by;
-    bool made_namespace;
-    serac_table *table;
-    const table_metadata *written_for; /* retained */
-    file_io *written_through;          /* retained */
-    data_writer *writer;
-    bool has_written;
-    snapshot_change change;
-} load;
+#define DRAINED_BYTES (1 << 20)
 
-/* ---- The table. */
+typedef enum input_kind {
+    INPUT_COLUMNAR,
+    INPUT_TEXT,
+    INPUT_ARROW,
+    INPUT_UNKNOWN, /* a pipe whose name says nothing */
+} input_kind;
 
-/* Asks for version 3 when a column needs it, unless the user chose a version. */
-static serac_status choose_version(load *state, properties *settings, serac_error *error)
+static input_kind kind_of(const load_options *options, const source_file *file)
 {
-    if (properties_get(settings, FORMAT_VERSION_PROPERTY, NULL))
+    static const char *const arrow_endings[] = {".arrow",     ".arrows",    ".feather",   ".arrow.gz",
+                                                ".arrows.gz", ".arrow.zst", ".arrows.zst"};
+    bool is_arrow = options->is_arrow;
+    for (size_t i = 0; !options->text.format && i < COUNT_OF(arrow_endings); i++)
+        is_arrow |= text_ends_with(file->location, arrow_endings[i]);
+    if (is_arrow)
+        return INPUT_ARROW;
+    if (options->text.format || text_format_of_name(file->location))
+        return INPUT_TEXT;
+    return file->is_pipe ? INPUT_UNKNOWN : INPUT_COLUMNAR;
+}
+
+static serac_status load_pipe(load_job *job, const source_file_list *files, serac_error *error)
+{
+    const char *name = load_file_name(files->items);
+    byte_input *input;
+    TRY(error_prefix(error, byte_input_open(catalog_io(job->catalog), files->items->location, 0, &input, error), "%s",
+                     name));
+    slice start = byte_input_start(input);
+    if (ipc_starts_stream(start) || ipc_starts_file(start))
+        return load_arrow_file(job, files->items, input, error);
+    if (!slice_starts_with(start, slice_from_string("PAR1\x15")) &&
+        !slice_starts_with(start, slice_from_string("Obj\x01")))
+        return load_text_files(job, files, input, error);
+    byte_input_close(input);
+    return fail(error, SERAC_UNSUPPORTED, "%s: Parquet and Avro cannot be read from a pipe: name a file instead", name);
+}
+
+static serac_status find_files(load_job *job, const char *source, source_file_list *files, serac_error *error)
+{
+    if (byte_input_is_pipe(source)) {
+        TRY_ALLOC(list_push(&job->arena, files, (source_file){source, .is_pipe = true}), error);
         return SERAC_OK;
-    for (size_t i = 0; i < (state->options->evolve ? state->source->type_count : 1); i++) {
-        const data_type *type = state->source->types[i].type;
-        for (const field *column = type->fields; column < type->fields + type->field_count; column++) {
-            if (type_format_version(column->type) <= FORMAT_VERSION_DEFAULT)
-                continue;
-            short_text *reason = &state->result->version_reason;
-            snprintf(reason->text, sizeof reason->text, "column %.60s has the type %.70s", column->name,
-                     type_text(column->type).text);
-            TRY_ALLOC(properties_set(&state->arena, settings, FORMAT_VERSION_PROPERTY, "3"), error);
-            return SERAC_OK;
+    }
+    TRY(source_files_find(&job->arena, catalog_io(job->catalog), source, files, error));
+    for (size_t i = 0; i < files->count; i++)
+        TRY(source_file_add_outer_values(&job->arena, job->table, &files->items[i], error));
+    return SERAC_OK;
+}
+
+static serac_status load_files(load_job *job, const char *const *sources, size_t source_count, serac_error *error)
+{
+    source_file_list *lists = arena_new(&job->arena, source_file_list, source_count);
+    source_file_list all = {0};
+    const source_file *first_of[INPUT_UNKNOWN + 1] = {0};
+    TRY_ALLOC(lists, error);
+    for (size_t i = 0; i < source_count; i++) {
+        TRY(find_files(job, sources[i], &lists[i], error));
+        for (const source_file *file = lists[i].items; file < lists[i].items + lists[i].count; file++) {
+            input_kind kind = kind_of(job->options, file);
+            first_of[kind] = first_of[kind] ? first_of[kind] : file;
+            TRY_ALLOC(list_push(&job->arena, &all, *file), error);
         }
     }
-    return SERAC_OK;
+    if (first_of[INPUT_ARROW] && all.count > 1)
+        return fail(error, SERAC_INVALID, "the Arrow stream %s must be loaded alone", first_of[INPUT_ARROW]->location);
+    if (first_of[INPUT_ARROW])
+        return load_arrow_file(job, all.items, NULL, error);
+    if (first_of[INPUT_UNKNOWN] && all.count == 1)
+        return load_pipe(job, &all, error);
+    const source_file *text = first_of[INPUT_TEXT] ? first_of[INPUT_TEXT] : first_of[INPUT_UNKNOWN];
+    if (text && first_of[INPUT_COLUMNAR])
+        return fail(error, SERAC_INVALID, "%s is a text file and %s is not: load them one after the other",
+                    load_file_name(text), first_of[INPUT_COLUMNAR]->location);
+    return text ? load_text_files(job, &all, NULL, error) : load_columnar_files(job, lists, source_count, error);
 }
 
-static serac_status begin_create(load *state, serac_error *error)
+/* Otherwise the program that feeds a pipe would be killed for writing to it, and the pipeline would fail. */
+static serac_status drain_pipe(load_job *job, const char *source, serac_error *error)
 {
-    TRY(destination_check_new(&state->arena, state->catalog, state->name, error));
-    table_definition *definition = arena_new(&state->arena, table_definition, 1);
-    TRY_ALLOC(definition, error);
-    TRY(table_definition_bind(&state->arena, state->source->types[0].type, &state->partition_by, NULL, definition,
-                              error));
-    TRY_ALLOC(properties_merge(&state->arena, &definition->properties, &state->options->properties), error);
-    TRY(choose_version(state, &definition->properties, error));
-
-    properties ignored = {0};
-    serac_status status = catalog_load_namespace(state->catalog, state->name.space, &state->arena, &ignored, error);
-    if (status == SERAC_NOT_FOUND) {
-        status = catalog_ensure_namespace(state->catalog, state->name.space, error);
-        state->made_namespace = status == SERAC_OK;
-    }
-    TRY(status);
-    TRY(table_begin_create(state->catalog, state->name, definition, false, &state->table, error));
-    state->result->created = true;
-    return SERAC_OK;
-}
-
-static bool partitions_alike(const partition_spec *table, const partition_spec *asked)
-{
-    size_t next = 0;
-    for (size_t i = 0; i < table->field_count; i++) {
-        const partition_field *has = &table->fields[i];
-        if (has->transform.kind == TRANSFORM_VOID)
-            continue;
-        if (next == asked->field_count || has->source_id != asked->fields[next].source_id ||
-            !transform_equal(has->transform, asked->fields[next].transform))
-            return false;
-        next++;
-    }
-    return next == asked->field_count;
-}
-
-static serac_status check_partitioning(load *state, serac_error *error)
-{
-    const table_metadata *metadata = state->table->metadata;
-    const partition_spec *asked;
-    TRY(partition_spec_bind(&state->arena, &state->partition_by, metadata->schema, &asked, error));
-    if (partitions_alike(metadata->spec, asked))
-        return SERAC_OK;
-    buffer terms = {0};
-    partition_spec_append_text(&terms, metadata->spec, metadata->schema);
-    const char *text = buffer_finish(&terms, &state->arena);
-    TRY_ALLOC(text, error);
-    return fail(error, SERAC_INVALID, "%s is partitioned by (%s), not by (%s): change that with ALTER TABLE",
-                table_name_text(state->name).text, text, state->options->partition_by);
-}
-
-static serac_status set_properties(void *settings, arena *arena, const table_metadata *base, metadata_changes *changes,
-                                   serac_error *error)
-{
-    return evolve_properties(arena, base, settings, NULL, changes, error);
-}
-
-/* Leaves a transaction open. */
-static serac_status open_or_create(load *state, serac_error *error)
-{
-    serac_status status = table_open(state->catalog, state->name, &state->table, error);
-    if (status == SERAC_NOT_FOUND && !state->options->branch) {
-        /* A table whose metadata file is missing is not found either, and must not be made anew. */
-        bool exists = false;
-        (void)catalog_exists(state->catalog, ENTRY_TABLE, state->name, &exists, NULL);
-        status = exists ? SERAC_EXISTS : begin_create(state, error);
-        if (status != SERAC_EXISTS)
-            return status;
-        state->result->version_reason = (short_text){0};
-        status = table_open(state->catalog, state->name, &state->table, error);
-    }
-    TRY(status);
-    TRY(table_write_head(state->table, state->options->branch, &(const snapshot *){NULL}, error));
-    if (state->options->partition_by)
-        TRY(check_partitioning(state, error));
-    TRY(table_begin(state->table, error));
-    if (state->options->properties.count == 0)
-        return SERAC_OK;
-    return table_commit_action(state->table, set_properties, (void *)&state->options->properties, error);
-}
-
-static serac_status fit_schema(load *state, serac_error *error)
-{
-    int32_t schema_id = state->table->metadata->schema->id;
-    for (size_t i = 0; i < state->source->type_count; i++) {
-        const source_type *rows = &state->source->types[i];
-        serac_status status = SERAC_OK;
-        if (state->options->evolve)
-            status = table_widen_schema(state->table, rows->type, error);
-        const conform_plan *plan;
-        if (status == SERAC_OK)
-            status = conform_prepare(&state->arena, rows->type, state->table->metadata->schema->type, &plan, error);
-        TRY(rows->origin ? error_prefix(error, status, "%s", rows->origin) : status);
-    }
-    state->result->evolved = !state->result->created && state->table->metadata->schema->id != schema_id;
-    return SERAC_OK;
-}
-
-/* ---- The rows. */
-
-static serac_status write_files(load *state, serac_error *error)
-{
-    state->written_for = table_metadata_retain(state->table->metadata);
-    state->written_through = io_retain(state->table->io);
-    data_writer_options options = {.progress_activity = "Writing"};
-    TRY(data_writer_new(state->written_through, state->written_for, &options, &state->writer, error));
-    TRY(state->source->write(state->source->argument, state->written_for->schema->type, state->writer, error));
-    TRY(data_writer_finish(state->writer, &state->change.added, error));
-
-    load_result *result = state->result;
-    result->format_version = state->written_for->format_version;
-    result->file_count = (int64_t)state->change.added.count;
-    for (size_t i = 0; i < state->change.added.count; i++) {
-        result->record_count += state->change.added.items[i].record_count;
-        result->byte_count += state->change.added.items[i].file_size_in_bytes;
-    }
-    return SERAC_OK;
-}
-
-static serac_status commit(load *state, serac_error *error)
-{
-    state->change.branch = state->options->branch;
-    state->change.kind = state->options->overwrite ? CHANGE_OVERWRITE : CHANGE_APPEND;
-    state->change.remove_filter = state->options->overwrite ? expression_constant(true) : NULL;
-    TRY(table_commit_snapshot(state->table, &state->change, &state->result->snapshot_id, error));
-    return table_in_transaction(state->table) ? tables_commit(&state->table, 1, error) : SERAC_OK;
-}
-
-static serac_status run(load *state, serac_error *error)
-{
-    const char *partition_by = state->options->partition_by;
-    if (partition_by)
-        TRY(terms_parse_partition(&state->arena, slice_from_string(partition_by), &state->partition_by, error));
-    TRY(open_or_create(state, error));
-    TRY(fit_schema(state, error));
-    TRY(write_files(state, error));
-    state->has_written = true;
-    serac_status status = commit(state, error);
-    /* When several loads create one table at once, those that lose load into the winner's. */
-    if (status == SERAC_EXISTS && state->result->created)
-        return fail(error, SERAC_CONFLICT, "another writer created %s first", table_name_text(state->name).text);
+    byte_input *input;
+    buffer bytes = {0};
+    TRY(byte_input_open(catalog_io(job->catalog), source, 0, &input, error));
+    serac_status status;
+    do {
+        bytes.size = 0;
+        status = byte_input_read(input, DRAINED_BYTES, &bytes, error);
+    } while (status == SERAC_OK && bytes.size > 0);
+    buffer_free(&bytes);
+    byte_input_close(input);
     return status;
 }
 
-/* `status` is the outcome of this attempt, and `final` that of the whole load. */
-static void end_attempt(load *state, serac_status status, serac_status final)
+/* A repeat is found before any file is looked for, since the first load may have been followed by their removal. */
+static serac_status begin_job(load_job *job, serac_error *error)
 {
-    table_close(state->table);
-    if (status != SERAC_OK && status != SERAC_COMMIT_UNKNOWN)
-        data_writer_abort(state->writer);
-    else
-        data_writer_free(state->writer);
-    /* If another has put something there meanwhile, this is refused, as it should be. */
-    if (final != SERAC_OK && final != SERAC_COMMIT_UNKNOWN && state->made_namespace)
-        (void)catalog_drop_namespace(state->catalog, state->name.space, NULL);
-    table_metadata_release(state->written_for);
-    if (state->written_through)
-        io_release(state->written_through);
-    arena_free(&state->arena);
+    const load_options *options = job->options;
+    const loaded_table *table;
+    *job->result = (load_result){.snapshot_id = SNAPSHOT_NONE};
+    if (options->dead_letter && table_name_equal(*options->dead_letter, job->name))
+        return fail(error, SERAC_INVALID, "the dead letters need a table of their own");
+    serac_status status = catalog_load_table(job->catalog, job->name, &table, error);
+    if (status != SERAC_OK)
+        return status == SERAC_NOT_FOUND ? SERAC_OK : status;
+    job->table = type_copy(&job->arena, table->metadata->schema->type);
+    job->result->is_repeat =
+        options->load_id && load_id_find(table->metadata, options->branch, options->load_id, &job->result->snapshot_id);
+    loaded_table_release(table);
+    TRY_ALLOC(job->table, error);
+    return SERAC_OK;
 }
 
-/* After a conflict, loads the rows of the first attempt's files into the table as it then is. */
-static serac_status load_again(const load *first, serac_status status, serac_error *error)
+serac_status table_load_files(serac_catalog *catalog, table_name name, const char *const *sources, size_t source_count,
+                              const load_options *options, load_result *result, serac_error *error)
 {
-    written_rows written = {first->source, first->written_through, first->written_for, first->change.added};
-    load_source source = written_rows_source(&written);
-    rerun again = {0};
-    bool is_due = rerun_is_due(&again, &first->table, 1, &status, error);
-    while (is_due) {
-        *first->result = (load_result){0};
-        load state = {first->catalog, first->name, &source, first->options, first->result};
-        serac_status outcome = status = run(&state, error);
-        is_due = rerun_is_due(&again, &state.table, state.table != NULL, &status, error);
-        end_attempt(&state, outcome, outcome);
-    }
+    load_job job = {catalog, name, options, .result = result};
+    serac_status status = begin_job(&job, error);
+    if (status == SERAC_OK && source_count == 0)
+        status = fail(error, SERAC_INVALID, "there are no files to load");
+    for (size_t i = 0; status == SERAC_OK && result->is_repeat && i < source_count; i++)
+        status = byte_input_is_pipe(sources[i]) ? drain_pipe(&job, sources[i], error) : SERAC_OK;
+    if (status == SERAC_OK && !result->is_repeat)
+        status = load_files(&job, sources, source_count, error);
+    arena_free(&job.arena);
     return status;
-}
-
-serac_status table_load_source(serac_catalog *catalog, table_name name, const load_source *source,
-                               const load_options *options, load_result *result, serac_error *error)
-{
-    *result = (load_result){0};
-    load state = {catalog, name, source, options, result};
-    serac_status status = run(&state, error);
-    serac_status final = status == SERAC_CONFLICT && state.has_written ? load_again(&state, status, error) : status;
-    end_attempt(&state, status, final);
-    return final;
-}
-
-/* ---- A stream as the source. */
-
-typedef struct stream_load {
-    batch_stream *rows;
-    const conform_plan *plan;
-    data_writer *writer;
-    serac_context *context;
-    uint64_t row_count;
-    arena arena;
-} stream_load;
-
-static serac_status write_batch(void *argument, vector *batch, serac_error *error)
-{
-    stream_load *state = argument;
-    vector *fitted;
-    TRY(conform_batch(state->plan, batch, state->row_count, &fitted, error));
-    serac_status status = data_writer_feed(state->writer, fitted, error);
-    vector_release(fitted);
-    state->row_count += batch->length;
-    context_progress(state->context, "Reading", state->row_count, 0);
-    return status;
-}
-
-static serac_status write_stream(void *argument, const data_type *row_type, data_writer *writer, serac_error *error)
-{
-    stream_load *state = argument;
-    state->writer = writer;
-    TRY(conform_prepare(&state->arena, state->rows->type, row_type, &state->plan, error));
-    return stream_for_each(state->rows, write_batch, state, error);
 }
 
 serac_status table_load_stream(serac_catalog *catalog, table_name name, batch_stream *rows, const load_options *options,
                                load_result *result, serac_error *error)
 {
-    stream_load state = {.rows = rows, .context = catalog_context(catalog)};
-    load_source source = {&(source_type){rows->type}, 1, write_stream, &state};
-    serac_status status = table_load_source(catalog, name, &source, options, result, error);
-    arena_free(&state.arena);
+    load_job job = {catalog, name, options, .result = result};
+    serac_status status = begin_job(&job, error);
+    if (status == SERAC_OK && !result->is_repeat)
+        status = load_stream(&job, rows, NULL, error);
+    arena_free(&job.arena);
     return status;
 }

@@ -13,6 +13,7 @@ typedef struct source_file {
     int64_t size;
     /* From the key=value folders below the folder that was named, unescaped. A null is HIVE_NULL_PARTITION. */
     properties folder_values;
+    bool is_pipe; /* which can be read once, and has no size */
 } source_file;
 
 typedef LIST(source_file) source_file_list;

@@ -52,10 +52,10 @@ static serac_status copy_files(arena *arena, const written_rows *written, const 
     return SERAC_OK;
 }
 
-static serac_status write_rows(void *written, const data_type *row_type, data_writer *writer, serac_error *error)
+static serac_status write_rows(void *written, const load_target *target, serac_error *error)
 {
     arena scratch = {0};
-    serac_status status = copy_files(&scratch, written, row_type, writer, error);
+    serac_status status = copy_files(&scratch, written, target->row_type, target->writer, error);
     arena_free(&scratch);
     return status;
 }

@@ -66,19 +66,19 @@ def test_compressed_files_and_folders_are_one_snapshot_in_the_types_of_the_table
     first = (1, Decimal("123456789012345678.91"), None, 2023, [("k", 1)])
     assert_same_rows(serac.scan("t"), [first, (2, None, at, 2024, None), (3, None, at, 2024, None)])
     assert len(serac.metadata("default.t")["snapshots"]) == 1
-    failure = serac.fails("load", "t", write(serac, "long.json", '{"amount": 123456789012345678.91}'))
-    assert "row 1, column amount: the number near" in failure
+    serac.load("t", write(serac, "long.json", '{"amount": 123456789012345678.91}'), "--overwrite")
+    assert serac.scan("t")["amount"].to_pylist() == [Decimal("123456789012345678.91")]
 
 
 @pytest.mark.parametrize(
     ("text", "message", "option", "rows"),
     [
-        ("a,b\n1,01/02/2024\n", "row 1, column b: '01/02/2024'", "--date-order=mdy", [(1, datetime.date(2024, 1, 2))]),
-        ("a;b\n1;1,234\n", "row 1, column b: '1,234'", "--decimal=,", [(1, 1.234)]),
+        ("a,b\n1,01/02/2024\n", "line 2, column b: '01/02/2024'", "--date-order=mdy", [(1, datetime.date(2024, 1, 2))]),
+        ("a;b\n1;1,234\n", "line 2, column b: '1,234'", "--decimal=,", [(1, 1.234)]),
         ("1,x\n2,y\n", "seems to be data", "--no-header", [(1, "x"), (2, "y")]),
-        ("a,b\n1,2\n3,4\nTotal,6\n", "row 3 seems to hold", "--column=a=string", [("1", 2), ("3", 4), ("Total", 6)]),
-        ("a,b\n1,2\n3\n", "row 2, which starts with '3', has fewer than 2 cells", None, None),
-        ("a,b\n1,2\n3,4\n5,6,7\n", "row 3 has '7' in cell 3", None, None),
+        ("a,b\n1,2\n3,4\nTotal,6\n", "line 4 seems to hold", "--column=a=string", [("1", 2), ("3", 4), ("Total", 6)]),
+        ("a,b\n1,2\n3\n", "line 3: the row, which starts with '3', has fewer than 2 cells", None, None),
+        ("a,b\n1,2\n3,4\n5,6,7\n", "line 4: cell 3 has '7'", None, None),
         ("a,A\n1,2\n", "the column A twice", None, None),
         ("", "the file is empty", None, None),
     ],
@@ -98,11 +98,11 @@ def test_types_come_from_every_row_and_a_misfit_names_its_place(serac):
     serac.load("t", "a.csv")
     assert tuples(serac.sql("SELECT sum(n), min(text) FROM t")) == [(30_001.5, " two\nlines ")]
     serac.sql("CREATE TABLE u (n INT, text STRING)")
-    assert "a.csv: row 30001, column n: " in serac.fails("load", "u", "a.csv")
+    assert "a.csv: line 60002, column n: " in serac.fails("load", "u", "a.csv")
     assert len(serac.scan("u")) == 0
 
 
 def test_amounts_with_a_currency_stay_text_and_the_load_says_so(serac):
     (serac.folder / "money.csv").write_text("id,amount\n1,$12.50\n2,$3\n")
-    assert "column amount is a string, because row 1 has '$12.50'" in serac.load("t", "money.csv").stderr
+    assert "column amount is a string, because line 2 has '$12.50'" in serac.load("t", "money.csv").stderr
     assert serac.scan("t")["amount"].to_pylist() == ["$12.50", "$3"]

@@ -1,4 +1,5 @@
-/* Files as the source of a load. Each thread decodes whole row groups and hands them to the writer itself. */
+/* Parquet, ORC and Avro files as the source of a load. Each thread decodes whole row groups and hands them to the
+ * writer itself. */
 #include <pthread.h>
 
 #include "arrow/conform.h"
@@ -39,14 +40,12 @@ typedef struct open_input {
 } open_input;
 
 typedef struct file_load {
-    serac_catalog *catalog;
-    table_name name;
+    const load_job *job;
     file_io *io;
-    const loaded_table *existing; /* NULL unless the table exists */
     LIST(input) inputs;
     LIST(part) parts;
     open_input *open; /* one for each thread */
-    data_writer *writer;
+    const load_target *target;
     read_counters counters;
     atomic_uint_least64_t parts_read;
     pthread_mutex_t lock; /* over what follows, while the footers are read */
@@ -114,23 +113,19 @@ static const data_type *adopt_types(arena *arena, const data_type *folder_type, 
     return fields ? type_nested(arena, TYPE_STRUCT, fields, folder_type->field_count) : NULL;
 }
 
-static serac_status find_inputs(file_load *state, const char *const *sources, size_t source_count, serac_error *error)
+static serac_status find_inputs(file_load *state, const source_file_list *lists, size_t list_count, serac_error *error)
 {
-    (void)catalog_load_table(state->catalog, state->name, &state->existing, NULL);
-    const data_type *table = state->existing ? state->existing->metadata->schema->type : NULL;
-    for (size_t i = 0; i < source_count; i++) {
-        source_file_list files = {0};
+    const data_type *table = state->job->table;
+    for (size_t i = 0; i < list_count; i++) {
+        source_file_list files = lists[i];
         const data_type *folder_type;
-        TRY(source_files_find(&state->arena, state->io, sources[i], &files, error));
-        for (size_t k = 0; k < files.count; k++)
-            TRY(source_file_add_outer_values(&state->arena, table, &files.items[k], error));
         TRY(source_files_folder_type(&state->arena, &files, &folder_type, error));
         if (table)
             TRY_ALLOC(folder_type = adopt_types(&state->arena, folder_type, table), error);
         for (size_t k = 0; k < files.count; k++)
             TRY_ALLOC(list_push(&state->arena, &state->inputs, (input){&files.items[k], folder_type}), error);
     }
-    return io_for(state->io, sources[0], state->inputs.count, read_footer, state, error);
+    return io_for(state->io, lists->items->location, state->inputs.count, read_footer, state, error);
 }
 
 /* Lists the row groups, and the shapes in the order of their first files. */
@@ -195,7 +190,8 @@ static serac_status fill_batch(const open_input *open, group_reader *group, row_
 }
 
 /* The next batch in the table's type, or NULL at the end. */
-static serac_status read_batch_of(const open_input *open, group_reader *group, vector **fitted, serac_error *error)
+static serac_status read_batch_of(const open_input *open, group_reader *group, dead_letters *letters, vector **fitted,
+                                  serac_error *error)
 {
     const file_shape *shape = open->input->shape;
     row_range rows;
@@ -207,7 +203,8 @@ static serac_status read_batch_of(const open_input *open, group_reader *group, v
     TRY_ALLOC(batch, error);
     serac_status status = fill_batch(open, group, rows, batch, error);
     if (status == SERAC_OK)
-        status = conform_batch(shape->plan, batch, (uint64_t)rows.first, fitted, error);
+        status = dead_letters_fit(&(fitted_input){shape->plan, shape->extended, open->input->file->location, letters},
+                                  batch, (uint64_t)rows.first, fitted, error);
     vector_release(batch);
     return status;
 }
@@ -217,10 +214,11 @@ static serac_status copy_group(const file_load *state, const open_input *open, g
 {
     for (;;) {
         vector *batch;
-        TRY(error_prefix(error, read_batch_of(open, group, &batch, error), "%s", open->input->file->location));
+        TRY(error_prefix(error, read_batch_of(open, group, state->target->letters, &batch, error), "%s",
+                         open->input->file->location));
         if (!batch)
             return SERAC_OK;
-        serac_status status = data_writer_write(state->writer, batch, position, error);
+        serac_status status = data_writer_write(state->target->writer, batch, position, error);
         vector_release(batch);
         TRY(status);
     }
@@ -245,14 +243,14 @@ static serac_status load_part(void *argument, size_t index, size_t worker, serac
     return status;
 }
 
-static serac_status write_rows(void *argument, const data_type *row_type, data_writer *writer, serac_error *error)
+static serac_status write_rows(void *argument, const load_target *target, serac_error *error)
 {
     file_load *state = argument;
     serac_context *context = io_context(state->io);
-    state->writer = writer;
+    state->target = target;
     for (size_t i = 0; i < state->shapes.count; i++) {
         file_shape *shape = state->shapes.items[i];
-        TRY(conform_prepare(&state->arena, shape->extended, row_type, &shape->plan, error));
+        TRY(conform_prepare(&state->arena, shape->extended, target->row_type, &shape->plan, error));
     }
     TRY_ALLOC(state->open = arena_new(&state->arena, open_input, context_threads(context)), error);
     serac_status status = pool_for(context, state->parts.count, load_part, state, error);
@@ -261,19 +259,15 @@ static serac_status write_rows(void *argument, const data_type *row_type, data_w
     return status;
 }
 
-serac_status table_load_files(serac_catalog *catalog, table_name name, const char *const *sources, size_t source_count,
-                              const load_options *options, load_result *result, serac_error *error)
+serac_status load_columnar_files(load_job *job, const source_file_list *lists, size_t list_count, serac_error *error)
 {
-    if (source_count == 0)
-        return fail(error, SERAC_INVALID, "there are no files to load");
-    file_load state = {catalog, name, catalog_io(catalog), .lock = PTHREAD_MUTEX_INITIALIZER};
+    file_load state = {job, catalog_io(job->catalog), .lock = PTHREAD_MUTEX_INITIALIZER};
     load_source source = {.write = write_rows, .argument = &state};
-    serac_status status = find_inputs(&state, sources, source_count, error);
+    serac_status status = find_inputs(&state, lists, list_count, error);
     if (status == SERAC_OK)
         status = plan_parts(&state, &source, error);
     if (status == SERAC_OK)
-        status = table_load_source(catalog, name, &source, options, result, error);
-    loaded_table_release(state.existing);
+        status = load_commit(job, &source, error);
     arena_free(&state.arena);
     pthread_mutex_destroy(&state.lock);
     return status;

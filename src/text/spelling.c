@@ -1,5 +1,6 @@
-#include "sql/load/cell.h"
+#include "text/spelling.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -8,21 +9,21 @@
 #include "base/calendar.h"
 #include "base/cursor.h"
 #include "base/text.h"
-#include "sql/literal.h"
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 #define NARROW_SPACE "\xE2\x80\xAF"
 #define MINUS_SIGN "\xE2\x88\x92"
 
-/* A cell as value_parse() reads it. Longer text is no number and no date. */
+/* A cell as programs spell it. Longer text is no number and no date. */
 typedef struct plain_text {
-    char text[96];
+    char text[128];
     size_t size;
 } plain_text;
 
 #define MAX_CELL_BYTES 64
+#define DBL_MAX_TEXT 320
 
-static bool accept(cursor *in, const char *text)
+static inline bool accept(cursor *in, const char *text)
 {
     slice wanted = slice_from_string(text);
     return slice_starts_with(slice_of(in->at, cursor_remaining(in)), wanted) && cursor_skip(in, wanted.size);
@@ -40,6 +41,7 @@ static void put(plain_text *out, slice text)
 {
     memcpy(out->text + out->size, text.data, text.size);
     out->size += text.size;
+    memset(out->text + out->size, 0, sizeof(byte_block));
 }
 
 static slice plain_slice(const plain_text *plain)
@@ -56,16 +58,7 @@ static bool is_one_of(slice text, const char *const *words, size_t count)
     return false;
 }
 
-slice cell_trim(slice text)
-{
-    while (text.size > 0 && (text.data[0] == ' ' || text.data[0] == '\t'))
-        text = slice_of(text.data + 1, text.size - 1);
-    while (text.size > 0 && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t'))
-        text.size--;
-    return text;
-}
-
-bool cell_is_missing(slice text)
+bool spelling_is_missing(slice text)
 {
     static const char *const markers[] = {"null", "na", "n/a", "#n/a", "none", "\\N"};
     return text.size == 0 ||
@@ -76,8 +69,7 @@ bool cell_is_missing(slice text)
 
 typedef struct number {
     plain_text plain;
-    size_t whole_size; /* of the sign and the digits before any fraction */
-    bool is_code;
+    unsigned traits; /* that the plain text no longer shows */
 } number;
 
 static bool read_groups(cursor *in, bool decimal_comma, slice first, plain_text *out)
@@ -108,7 +100,8 @@ static bool read_number(slice text, bool decimal_comma, number *out)
     put(&out->plain, whole.size ? whole : slice_from_string("0"));
     if (!read_groups(&in, decimal_comma, whole, &out->plain))
         return false;
-    out->whole_size = out->plain.size;
+    size_t whole_size = out->plain.size;
+    bool is_grouped = in.at > whole.data + whole.size;
     slice fraction = {0};
     if (accept(&in, decimal_comma ? "," : ".") && (fraction = take_digits(&in)).size > 0) {
         put(&out->plain, slice_from_string("."));
@@ -118,43 +111,58 @@ static bool read_number(slice text, bool decimal_comma, number *out)
     if (accept(&in, "e") || accept(&in, "E")) {
         if (!accept(&in, "-"))
             accept(&in, "+");
-        if (take_digits(&in).size == 0)
+        if (take_digits(&in).size == 0 || is_grouped)
             return false;
         put(&out->plain, slice_of(exponent, (size_t)(in.at - exponent)));
     }
-    out->is_code = (whole.size > 1 && whole.data[0] == '0') || (has_plus && out->whole_size == out->plain.size);
+    bool is_code = (whole.size > 1 && whole.data[0] == '0') || (has_plus && whole_size == out->plain.size);
+    bool is_bare = fraction.size == 0 && in.at - exponent > 1 && text_is_digit(exponent[1]);
+    out->traits = (is_code ? TRAIT_CODE : 0) | (is_bare ? TRAIT_BARE_EXPONENT : 0);
     return in.at == in.end && whole.size + fraction.size > 0;
 }
 
 static bool is_special_real(slice text)
 {
-    static const char *const names[] = {"nan", "inf", "-inf", "infinity", "-infinity"};
+    static const char *const names[] = {"nan", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"};
     return text.data[text.size - 1] > '9' && is_one_of(text, names, COUNT_OF(names));
 }
 
-static unsigned number_readings(slice text)
+/* Such as 192.168.100.200, which has the form of thousands. */
+static bool is_address(slice text)
+{
+    return text.size <= sizeof "255.255.255.255" - 1 && scan_count(text, '.') == 3 &&
+           !memchr(text.data, ',', text.size);
+}
+
+static spelling examine_number(slice text)
 {
     if (is_special_real(text))
-        return READS_POINT | READS_COMMA | READS_ALIKE | READS_WITHOUT_LOSS;
-    unsigned readings = 0;
-    bool is_code = false;
+        return (spelling){CLASS_NUMBER, TRAIT_FRACTION | TRAIT_NOT_FINITE};
     number read[2];
-    for (size_t comma = 0; comma < 2; comma++) {
-        number *each = &read[comma];
-        int64_t whole;
-        if (!read_number(text, comma, each))
-            continue;
-        bool looks_whole = each->whole_size == each->plain.size;
-        bool is_long = looks_whole && text_to_integer(plain_slice(&each->plain), &whole);
-        is_code |= each->is_code || (looks_whole && !is_long);
-        readings |=
-            (comma ? READS_COMMA : READS_POINT) | (is_long ? (comma ? READS_COMMA_WHOLE : READS_POINT_WHOLE) : 0);
-    }
-    if (!readings)
-        return 0;
-    bool differ = (readings & READS_POINT) && (readings & READS_COMMA) &&
-                  !slice_equal(plain_slice(&read[0].plain), plain_slice(&read[1].plain));
-    return readings | (differ ? 0 : READS_ALIKE) | (is_code ? 0 : READS_WITHOUT_LOSS);
+    bool with_point = read_number(text, false, &read[0]);
+    bool with_comma = read_number(text, true, &read[1]);
+    const number *own = &read[!with_point];
+    plain_number scanned;
+    if ((!with_point && !with_comma) || !number_scan(plain_slice(&own->plain), &scanned))
+        return (spelling){CLASS_WORD};
+    spelling found = spelling_of_number(&scanned, true);
+    if (with_point && with_comma && !slice_equal(plain_slice(&read[0].plain), plain_slice(&read[1].plain)))
+        found = (spelling){CLASS_NUMBER, TRAIT_FINITE | (scanned.places ? TRAIT_OPEN_POINT : TRAIT_OPEN_COMMA),
+                           found.whole_digits + found.scale};
+    else if (with_point != with_comma)
+        found.traits |= with_point ? TRAIT_ONLY_FIRST_STYLE : TRAIT_ONLY_SECOND_STYLE;
+    if (own->traits & TRAIT_BARE_EXPONENT)
+        found.traits &= ~(unsigned)TRAIT_PLAIN_FRACTION;
+    found.traits |= own->traits | (is_address(text) ? TRAIT_CODE : 0);
+    return found;
+}
+
+spelling spelling_examine_json(slice text)
+{
+    plain_number scanned;
+    if (is_special_real(text))
+        return (spelling){CLASS_NUMBER, TRAIT_FRACTION | TRAIT_NOT_FINITE | TRAIT_FINITE};
+    return number_scan(text, &scanned) ? spelling_of_number(&scanned, true) : (spelling){CLASS_WORD};
 }
 
 /* ---- Dates and timestamps. */
@@ -235,7 +243,7 @@ static bool read_time(cursor *in, plain_text *out)
         if (hour < 1 || hour > 12)
             return false;
         hour = hour % 12 + (text_is_word(half, "PM") ? 12 : 0);
-        rest = cell_trim(slice_of(rest.data, rest.size - 2));
+        rest = text_trim(slice_of(rest.data, rest.size - 2));
     }
     out->size += (size_t)snprintf(out->text + out->size, 8, "T%02d", hour % 100);
     put(out, slice_of(rest.data, rest.size - (is_utc ? 4 : 0)));
@@ -257,35 +265,51 @@ static bool read_moment(slice text, bool month_first, plain_text *out)
     return in.at == in.end || read_time(&in, out);
 }
 
-static unsigned moment_readings(slice text)
+static bool has_offset(slice plain)
+{
+    for (size_t i = sizeof "2024-01-31T"; i < plain.size; i++) {
+        if (strchr("+-ZzUu", plain.data[i]))
+            return true;
+    }
+    return false;
+}
+
+static spelling examine_moment(slice text)
 {
     plain_text read[2];
     bool day_first = read_moment(text, false, &read[0]);
     bool month_first = read_moment(text, true, &read[1]);
     if (!day_first && !month_first)
-        return 0;
+        return (spelling){CLASS_WORD};
     slice plain = plain_slice(&read[!day_first]);
-    unsigned readings = (day_first ? READS_DAY_FIRST : 0) | (month_first ? READS_MONTH_FIRST : 0) | READS_WITHOUT_LOSS;
-    if (!day_first || !month_first || slice_equal(plain, plain_slice(&read[1])))
-        readings |= READS_ALIKE;
-    if (plain.size == sizeof "2024-06-15" - 1)
-        return readings | READS_WITHOUT_TIME | READS_WITHOUT_ZONE | READS_IN_MICROS;
     value item;
-    if (value_parse(NULL, type_of(TYPE_TIMESTAMPTZ), plain, &item, NULL) == SERAC_OK)
-        readings |= READS_IN_MICROS;
-    else if (value_parse(NULL, type_of(TYPE_TIMESTAMPTZ_NS), plain, &item, NULL) != SERAC_OK)
-        return 0;
-    return readings | (sql_text_has_offset(plain) ? 0 : READS_WITHOUT_ZONE);
+    bool in_micros = value_parse(NULL, type_of(TYPE_TIMESTAMPTZ), plain, &item, NULL) == SERAC_OK;
+    bool in_nanos = value_parse(NULL, type_of(TYPE_TIMESTAMPTZ_NS), plain, &item, NULL) == SERAC_OK;
+    if (!in_micros && !in_nanos)
+        return (spelling){CLASS_WORD};
+    unsigned traits = (in_micros ? 0 : TRAIT_BEYOND_MICROS) | (in_nanos ? 0 : TRAIT_BEYOND_NANOS) |
+                      (plain.size >= sizeof "2024-01-31" ? TRAIT_TIME : 0) | (has_offset(plain) ? TRAIT_ZONE : 0);
+    if (day_first != month_first)
+        traits |= day_first ? TRAIT_ONLY_FIRST_STYLE : TRAIT_ONLY_SECOND_STYLE;
+    else if (!slice_equal(plain, plain_slice(&read[1])))
+        traits |= TRAIT_OPEN_DATE;
+    return (spelling){CLASS_MOMENT, traits};
 }
 
-unsigned cell_readings(slice text)
+/* ---- Any cell. */
+
+spelling spelling_examine(slice text)
 {
+    plain_moment moment;
     if (text.size == 0 || text.size > MAX_CELL_BYTES)
-        return 0;
+        return (spelling){CLASS_WORD};
+    if (moment_scan(text, &moment))
+        return (spelling){CLASS_MOMENT, spelling_traits_of_moment(&moment)};
+
     if (text_is_word(text, "true") || text_is_word(text, "false"))
-        return READS_BOOLEAN | READS_ALIKE | READS_WITHOUT_LOSS;
-    unsigned readings = number_readings(text);
-    return readings ? readings : moment_readings(text);
+        return (spelling){CLASS_BOOLEAN};
+    spelling found = examine_number(text);
+    return found.class == CLASS_WORD ? examine_moment(text) : found;
 }
 
 static serac_status parse_boolean(slice text, value *item, serac_error *error)
@@ -298,31 +322,77 @@ static serac_status parse_boolean(slice text, value *item, serac_error *error)
     return fail(error, SERAC_INVALID, "'%.*s' is not a boolean", SLICE_ARGS(utf8_prefix(text, 60)));
 }
 
-static serac_status parse_number(arena *arena, const data_type *type, slice plain, value *item, serac_error *error)
+static serac_status fail_value(const data_type *type, slice text, const char *how, serac_error *error)
 {
-    if (value_parse(arena, type, plain, item, NULL) == SERAC_OK)
+    return fail(error, SERAC_INVALID, "'%.*s' %s %s", SLICE_ARGS(utf8_prefix(text, 60)), how, type_text(type).text);
+}
+
+/* A number of more digits than a double has. It may be a float's or a double's exact value, written out in full. */
+static bool parse_long_real(const data_type *type, slice plain, const plain_number *scanned, value *item)
+{
+    if (!text_to_real(plain, &item->real) || item->real == 0)
+        return false;
+    if (type->kind == TYPE_FLOAT)
+        return fabs(item->real) <= __FLT_MAX__ && (float)item->real == item->real;
+    char printed[DBL_MAX_TEXT];
+    int size = scanned->places || scanned->has_exponent ? 0 : snprintf(printed, sizeof printed, "%.0f", item->real);
+    return size == 0 || slice_equal(plain, slice_of(printed, (size_t)size));
+}
+
+static serac_status parse_number(arena *arena, const data_type *type, cell_style style, slice text, value *item,
+                                 serac_error *error)
+{
+    number read;
+    plain_number scanned;
+    if (type_is_real(type) && is_special_real(text))
+        return value_parse(arena, type, text, item, error);
+    bool is_short = text.size <= MAX_CELL_BYTES;
+    if (is_short && !read_number(text, style == STYLE_COMMA, &read))
+        return fail_value(
+            type, text, style == STYLE_COMMA ? "has no decimal comma, so it is not a valid" : "is not a valid", error);
+    slice plain = is_short ? plain_slice(&read.plain) : text;
+    if (!number_scan(plain, &scanned))
+        return fail_value(type, text, "is not a valid", error);
+    *item = (value){0};
+    if (scanned.is_short && number_to_value(&scanned, type_kind_layout(type->kind), type, item))
         return SERAC_OK;
     /* 12.0 is a whole number too. */
     const data_type whole = {TYPE_DECIMAL, DECIMAL_MAX_PRECISION};
-    if (type->kind <= TYPE_LONG && value_parse(arena, &whole, plain, item, NULL) == SERAC_OK)
-        return value_cast(arena, &whole, type, *item, item, error);
-    return value_parse(arena, type, plain, item, error);
+    const data_type *exact = type->kind == TYPE_DECIMAL ? type : &whole;
+    bool fits = type_is_real(type) ? !scanned.is_short && parse_long_real(type, plain, &scanned, item)
+                                   : value_parse(arena, exact, plain, item, NULL) == SERAC_OK &&
+                                         value_cast(arena, exact, type, *item, item, NULL) == SERAC_OK;
+    return fits ? SERAC_OK : fail_value(type, text, "does not fit in", error);
 }
 
-serac_status cell_parse(arena *arena, const data_type *type, cell_style style, slice text, value *item,
-                        serac_error *error)
+static serac_status parse_moment(const data_type *type, cell_style style, slice text, value *item, serac_error *error)
 {
-    number read;
-    bool is_short = text.size <= MAX_CELL_BYTES;
+    plain_text read;
+    bool is_read = text.size <= MAX_CELL_BYTES && read_moment(text, style == STYLE_MONTH_FIRST, &read);
+    slice plain = is_read ? plain_slice(&read) : text;
+    if (value_parse(NULL, type, plain, item, NULL) == SERAC_OK)
+        return SERAC_OK;
+    /* Spreadsheets and pandas write a date with the time 00:00. */
+    const data_type *timestamp = type_of(TYPE_TIMESTAMP);
+    bool is_midnight = type->kind == TYPE_DATE && value_parse(NULL, timestamp, plain, item, NULL) == SERAC_OK &&
+                       value_cast(NULL, timestamp, type, *item, item, NULL) == SERAC_OK;
+    return is_midnight ? SERAC_OK : fail_value(type, text, "is not a valid", error);
+}
+
+serac_status spelling_parse(arena *arena, const data_type *type, cell_style style, slice text, value *item,
+                            serac_error *error)
+{
     if (type->kind == TYPE_BOOLEAN)
         return parse_boolean(text, item, error);
-    if (type_is_number(type) && is_short) {
-        if (read_number(text, style.decimal_comma, &read))
-            return parse_number(arena, type, plain_slice(&read.plain), item, error);
-        if (style.decimal_comma && memchr(text.data, '.', text.size))
-            return fail(error, SERAC_INVALID, "'%.*s' is not a number with a decimal comma", SLICE_ARGS(text));
-    }
-    if (type_is_dated(type) && is_short && read_moment(text, style.month_first, &read.plain))
-        return value_parse(arena, type, plain_slice(&read.plain), item, error);
+    if (type_is_number(type))
+        return parse_number(arena, type, style, text, item, error);
+    if (type_is_dated(type))
+        return parse_moment(type, style, text, item, error);
+    /* PostgreSQL puts \x before the digits of a bytea, and doubles the backslash in its text format. */
+    size_t prefix = slice_starts_with(text, slice_from_string("\\x"))     ? 2
+                    : slice_starts_with(text, slice_from_string("\\\\x")) ? 3
+                                                                          : 0;
+    if (type->kind >= TYPE_FIXED)
+        text = slice_of(text.data + prefix, text.size - prefix);
     return value_parse(arena, type, text, item, error);
 }

@@ -1,0 +1,178 @@
+#include "text/csv_syntax.h"
+
+#include "text/byte_scan.h"
+#include "text/formula.h"
+
+static inline bool has_quotes(const csv_syntax *syntax)
+{
+    return syntax->quoting <= QUOTING_BACKSLASH;
+}
+
+/* A quoted cell. */
+typedef struct quoted_span {
+    const uint8_t *close;
+    const uint8_t *after; /* the delimiter or the newline that follows, or the end */
+    size_t line_breaks;
+    bool has_escapes;
+} quoted_span;
+
+static inline csv_fault close_quote(const csv_syntax *syntax, const uint8_t *open, const uint8_t *end,
+                                    quoted_span *span)
+{
+    int8_t escape = syntax->quoting == QUOTING_BACKSLASH ? '\\' : '"';
+    *span = (quoted_span){0};
+    const uint8_t *at = open + 1;
+    for (;;) {
+        if (at >= end)
+            return CSV_UNCLOSED_QUOTE;
+        byte_block block = block_load(at);
+        unsigned found = block_bits((block == '"') | (block == escape) | (block == (int8_t)syntax->newline));
+        at += found ? (size_t)__builtin_ctz(found) : sizeof block;
+        if (!found || at >= end)
+            continue;
+        bool is_escape = *at == escape && at + 1 < end && (at[1] == '"' || at[1] == escape);
+        if (!is_escape && *at == '"')
+            break;
+        span->has_escapes |= is_escape;
+        span->line_breaks += *at == syntax->newline;
+        at += 1 + is_escape;
+    }
+    span->close = at++;
+    while (at < end && *at != syntax->delimiter && *at != syntax->newline && (*at == ' ' || *at == '\r'))
+        at++;
+    span->after = at;
+    return at == end || *at == syntax->delimiter || *at == syntax->newline ? CSV_SOUND : CSV_TEXT_AFTER_QUOTE;
+}
+
+/* The quote that opens the cell at `at`, after any spaces; or NULL. */
+static inline const uint8_t *find_opening(const csv_syntax *syntax, const uint8_t *at, const uint8_t *end)
+{
+    while (at < end && *at == ' ' && syntax->delimiter != ' ')
+        at++;
+    return at < end && *at == '"' && has_quotes(syntax) ? at : NULL;
+}
+
+static const uint8_t *after_line(const csv_syntax *syntax, const uint8_t *at, const uint8_t *end)
+{
+    const uint8_t *newline = memchr(at, syntax->newline, (size_t)(end - at));
+    return newline ? newline + 1 : end;
+}
+
+/* What the byte after an escape character stands for; 0 when the two are no escape. */
+static uint8_t escaped_byte(csv_quoting quoting, uint8_t byte)
+{
+    static const uint8_t postgres[256] = {
+        ['\\'] = '\\', ['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t', ['v'] = '\v'};
+    if (quoting == QUOTING_POSTGRES)
+        return postgres[byte];
+    return byte == '"' || (quoting == QUOTING_BACKSLASH && byte == '\\') ? byte : 0;
+}
+
+static bool unescape(csv_quoting quoting, arena *arena, slice *text)
+{
+    uint8_t escape = quoting == QUOTING_BACKSLASH || quoting == QUOTING_POSTGRES ? '\\' : '"';
+    uint8_t *plain = cell_room(arena, text->size);
+    size_t size = 0;
+    for (size_t i = 0; plain && i < text->size; i++) {
+        uint8_t meant = text->data[i] == escape && i + 1 < text->size ? escaped_byte(quoting, text->data[i + 1]) : 0;
+        plain[size++] = meant ? meant : text->data[i];
+        i += meant != 0;
+    }
+    *text = slice_of(plain, size);
+    return plain != NULL;
+}
+
+/* Gives the byte after the cell. After a fault, the record is ended. */
+static const uint8_t *read_quoted(const csv_syntax *syntax, const uint8_t *open, const uint8_t *end, arena *arena,
+                                  csv_record *record, slice *text)
+{
+    quoted_span span;
+    record->fault = close_quote(syntax, open, end, &span);
+    if (record->fault == CSV_SOUND) {
+        *text = slice_of(open + 1, (size_t)(span.close - open - 1));
+        record->quoted_count++;
+        record->line_count += span.line_breaks;
+        if (!span.has_escapes || unescape(syntax->quoting, arena, text))
+            return span.after;
+        record->fault = CSV_NO_MEMORY;
+    }
+    record->next = after_line(syntax, open, end);
+    return NULL;
+}
+
+/* False when memory ran out. */
+static bool read_postgres_escapes(arena *arena, slice *text, cell_kind *kind)
+{
+    *kind = slice_equal(*text, slice_from_string("\\N")) ? CELL_NULL : CELL_TEXT;
+    text->size = *kind == CELL_NULL ? 0 : text->size;
+    return !memchr(text->data, '\\', text->size) || unescape(QUOTING_POSTGRES, arena, text);
+}
+
+void csv_read_record(const csv_syntax *syntax, const uint8_t *at, const uint8_t *end, arena *arena, csv_record *record)
+{
+    const csv_syntax own = *syntax; /* which the stores below cannot change, so it stays in registers */
+    *record = (csv_record){record->cells, record->stride, record->capacity, .line_count = 1};
+    for (size_t count = 0;; count++, at++) {
+        slice text;
+        cell_kind kind = CELL_TEXT;
+        const uint8_t *open = *at <= '"' ? find_opening(&own, at, end) : NULL;
+        if (open) {
+            if (!(at = read_quoted(syntax, open, end, arena, record, &text)))
+                return;
+        } else {
+            text.data = at + (own.space_after_delimiter && count > 0 && at < end && *at == ' ');
+            at = scan_to(at, end, own.delimiter, own.newline);
+            text.size = (size_t)(at - text.data);
+            while (text.size > 0 && text.data[text.size - 1] == '\r' && (at == end || *at == own.newline))
+                text.size--;
+            kind = text.size ? CELL_TEXT : CELL_NULL;
+            if (own.quoting == QUOTING_POSTGRES && !read_postgres_escapes(arena, &text, &kind))
+                record->fault = CSV_NO_MEMORY;
+        }
+        if (own.unescapes_formulas)
+            text = formula_unescape(text);
+        if (count < record->capacity)
+            record->cells[count * record->stride] = (cell){text.data, (uint32_t)text.size, kind};
+        else if (!record->surplus.data && text_trim(text).size > 0)
+            record->surplus = (cell){text.data, (uint32_t)text.size, kind, (uint32_t)count};
+        if (at == end || *at == own.newline) {
+            record->cell_count = count + 1;
+            record->next = at + (at < end);
+            return;
+        }
+    }
+}
+
+static bool opens_cell(const csv_syntax *syntax, const uint8_t *start, const uint8_t *quote)
+{
+    while (quote > start && quote[-1] == ' ' && syntax->delimiter != ' ')
+        quote--;
+    return quote == start || quote[-1] == syntax->delimiter || quote[-1] == syntax->newline;
+}
+
+/* Only quotes can hide a newline, so this goes from one quote to the next and looks at no cell in between. */
+size_t csv_whole_records(const csv_syntax *syntax, slice text)
+{
+    const uint8_t *last = text.size ? memrchr(text.data, syntax->newline, text.size) : NULL;
+    if (!last)
+        return 0;
+    const uint8_t *end = last + 1;
+    const uint8_t *record = text.data;
+    for (const uint8_t *at = text.data; has_quotes(syntax);) {
+        const uint8_t *quote = at + (at[0] == syntax->delimiter && at + 1 < end);
+        if (at == end || (*quote != '"' && !(quote = memchr(at, '"', (size_t)(end - at)))))
+            break;
+        const uint8_t *newline =
+            quote - at > 1 || *at == syntax->newline ? memrchr(at, syntax->newline, (size_t)(quote - at)) : NULL;
+        record = newline ? newline + 1 : record;
+        at = quote + 1;
+        if (!opens_cell(syntax, text.data, quote))
+            continue;
+        quoted_span span;
+        csv_fault fault = close_quote(syntax, quote, end, &span);
+        if (fault == CSV_UNCLOSED_QUOTE)
+            return (size_t)(record - text.data);
+        at = fault == CSV_SOUND ? span.after : after_line(syntax, quote, end) - 1;
+    }
+    return (size_t)(end - text.data);
+}
