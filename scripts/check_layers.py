@@ -47,6 +47,8 @@ CONFINED = [
         "a call that only Linux has goes behind a function of base/system.h",
     ),
 ]
+DUCKDB = "sql/duckdb/"
+DUCKDB_ENTRY = "sql/duckdb/run.h"
 COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(?:\\.|[^"\\\n])*"', re.DOTALL)
 
 
@@ -59,7 +61,16 @@ def misplaced(name: Path, text: str) -> Iterator[str]:
                 yield f"{name}:{number}: {found[0].rstrip('(')}: {advice}"
 
 
+def missing_stand_ins(checkout: Path) -> Iterator[str]:
+    declared = COMMENT_OR_STRING.sub("", (checkout / "src" / DUCKDB_ENTRY).read_text())
+    stand_ins = (checkout / "src/sql/without_sql.c").read_text()
+    for function in re.findall(r"\bduckdb_\w+\(", declared):
+        if function not in stand_ins:
+            yield f"src/sql/without_sql.c: add a stand-in for {function}), which {DUCKDB_ENTRY} declares"
+
+
 def problems(checkout: Path) -> Iterator[str]:
+    yield from missing_stand_ins(checkout)
     for path in sorted([*checkout.glob("src/**/*.[ch]"), *checkout.glob("include/**/*.h")]):
         name = path.relative_to(checkout)
         layer = name.parts[1]
@@ -73,6 +84,8 @@ def problems(checkout: Path) -> Iterator[str]:
             if not match:
                 continue
             header = match[1] or match[2]
+            if header.startswith(DUCKDB) and header != DUCKDB_ENTRY and not str(name).startswith(f"src/{DUCKDB}"):
+                yield f"{name}:{number}: a build without SQL lacks {header}; declare what you need in {DUCKDB_ENTRY}"
             used = header.split("/")[0]
             if used in ("serac", layer) or (match[2] and not (checkout / "src" / header).exists()):
                 continue

@@ -25,3 +25,9 @@ serac_status sql_query_describe(sql_query *query, const data_type **type, serac_
     (void)query, (void)type;
     return refuse(error);
 }
+
+serac_status duckdb_check_storable(const data_type *type, serac_error *error)
+{
+    (void)type;
+    return refuse(error);
+}

@@ -2,19 +2,23 @@
 
 # A test belongs to the first turn that lists the start of its path.
 TURNS = {
-    "kafka-hadoop": ["tests/ingest/", "tests/remote/", "tests/table/migration/"],
+    "kafka": ["tests/ingest/"],
     "wheel": ["tests/packaging/test_wheel.py"],
     "trino-flink": ["tests/server/test_engines.py"],
+    "hive-hdfs": ["tests/remote/", "tests/table/migration/"],
     "aarch64": ["tests/packaging/test_aarch64.py"],
     "rest-protocol": ["tests/server/"],
     "packages": ["tests/packaging/"],
+    "tpcds": ["tests/sql/test_tpcds.py"],
     "others": ["tests/"],
 }
+# TPC-DS takes Spark far longer than a turn, so it runs only by name or with all the others.
+ROTATION = [name for name in TURNS if name != "tpcds"]
 
 
 def chosen_turn(choice: str) -> str:
     """`choice` is a turn's name, or any number, which counts round the turns."""
-    name = list(TURNS)[int(choice) % len(TURNS)] if choice.isdigit() else choice
+    name = ROTATION[int(choice) % len(ROTATION)] if choice.isdigit() else choice
     if name not in TURNS:
         raise ValueError(f"the turns are {', '.join(TURNS)}")
     return name

@@ -2,7 +2,7 @@
 #include "io/location.h"
 #include "metadata/table_properties.h"
 #include "sql/ddl/clauses.h"
-#include "sql/duckdb/logical_type.h"
+#include "sql/duckdb/run.h"
 #include "sql/names.h"
 #include "sql/piece.h"
 #include "sql/statement_table.h"

@@ -1,7 +1,7 @@
 /* From what the clauses say to the columns that they set. */
 #include "base/text.h"
 #include "sql/dml/row_statement.h"
-#include "sql/duckdb/logical_type.h"
+#include "sql/duckdb/run.h"
 #include "sql/types.h"
 
 /* The column's path, without the target's alias in front. */

@@ -1,6 +1,7 @@
 #include "sql/duckdb/logical_type.h"
 
 #include "base/limits.h"
+#include "sql/duckdb/run.h"
 #include "sql/types.h"
 
 /* The first entry of a kind is the type that the kind crosses as. */

@@ -20,7 +20,4 @@ typedef enum foreign_types {
 serac_status duckdb_type_read(arena *arena, duckdb_v2_logical_type_handle logical, foreign_types foreign,
                               const data_type **type, serac_error *error);
 
-/* Refuses a type from duckdb_type_read() in which a string stands in for a type that Iceberg lacks. */
-serac_status duckdb_check_storable(const data_type *type, serac_error *error);
-
 #endif
