@@ -60,6 +60,7 @@ enum {
     SQL_OUTER = 1 << 9,         /* a generator that gives a row of nulls for an empty or null array */
     SQL_HIGHER_ORDER = 1 << 10, /* accepts lambdas */
     SQL_INTERNAL = 1 << 11,     /* for operators and other functions to call; users cannot name it */
+    SQL_NEVER_FALLS = 1 << 12,  /* a later date or timestamp gives no less, except where the clocks change */
 };
 
 /* What an expression holds at any depth. */

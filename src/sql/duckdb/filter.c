@@ -1,10 +1,9 @@
 #include "sql/duckdb/filter.h"
 
-#include <stdlib.h>
-
 #include "base/calendar.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "sql/analyze/threshold.h"
 #include "sql/duckdb/logical_type.h"
 #include "sql/duckdb/vectors.h"
 
@@ -20,10 +19,12 @@ typedef struct translator {
     size_t depth;
 } translator;
 
-/* A field, perhaps under a cast that changes no comparison but for `as_date`. */
+/* A field, perhaps under a cast that changes no comparison but for `as_date`, and under calls of serac's kernels. */
 typedef struct operand {
     const field *field;
-    bool as_date; /* a timestamp, cast to its day */
+    bool as_date;             /* a timestamp, cast to its day */
+    const sql_expr *calls[4]; /* from the outermost */
+    size_t call_count;
 } operand;
 
 static const struct {
@@ -227,9 +228,25 @@ static serac_status read_field(translator *in, node filter, const field **found)
     return SERAC_OK;
 }
 
+static serac_status read_call(translator *in, node filter, operand *column)
+{
+    const sql_query *query = in->source->query;
+    literal key;
+    if (child_count(filter) != 2 || column->call_count == COUNT_OF(column->calls))
+        return UNTRANSLATED;
+    TRY(read_constant(in, child(filter, 0), &key));
+    uint64_t position = (uint64_t)key.item.integer - (uint64_t)query->first_call_key;
+    if (position >= query->calls.count)
+        return UNTRANSLATED;
+    column->calls[column->call_count++] = query->calls.items[position];
+    return SERAC_OK;
+}
+
 static serac_status read_operand(translator *in, node filter, operand *column)
 {
     *column = (operand){0};
+    for (; calls(filter, CALL_FUNCTION); filter = child(filter, 1))
+        TRY(read_call(in, filter, column));
     if (type_of_node(filter) != DUCKDB_V2_EXPRESSION_TYPE_OPERATOR_CAST)
         return read_field(in, filter, &column->field);
     DUCKDB_V2_LOGICAL_TYPE_ID id;
@@ -245,13 +262,36 @@ static serac_status read_operand(translator *in, node filter, operand *column)
     return column->as_date || (!rounds && widens(from, to, utc)) ? SERAC_OK : UNTRANSLATED;
 }
 
-/* A day's timestamps are those from its start to the next one's. */
-static const expression *compare_days(arena *arena, const field *column, expression_kind kind, int64_t day)
+/* Whether the operand's values are not the field's, but rise with them. */
+static bool is_derived(const operand *column)
 {
-    literal start = {column->type, VALUE_INTEGER(day * MICROS_PER_DAY)};
-    literal next = {column->type, VALUE_INTEGER((day + 1) * MICROS_PER_DAY)};
-    const expression *before = expression_on_id(arena, EXPRESSION_LT, column->id, &start, 1);
-    const expression *until = expression_on_id(arena, EXPRESSION_LT, column->id, &next, 1);
+    return column->as_date || column->call_count > 0;
+}
+
+/* The predicate on the field that holds just where a derived operand is less than `constant` plus `step`. */
+static serac_status is_below(translator *in, const operand *column, literal constant, int64_t step,
+                             const expression **predicate)
+{
+    int64_t *bound = &constant.item.integer;
+    if (__builtin_add_overflow(*bound, step, bound))
+        return UNTRANSLATED;
+    for (size_t i = 0; i < column->call_count; i++) {
+        if (!call_find_threshold(column->calls[i], in->source->query->statement->environment, bound, &constant.type))
+            return UNTRANSLATED;
+    }
+    if (column->as_date) {
+        constant.type = column->field->type;
+        if (__builtin_mul_overflow(*bound, MICROS_PER_DAY, bound))
+            return UNTRANSLATED;
+    }
+    TRY_ALLOC(*predicate = expression_on_id(in->arena, EXPRESSION_LT, column->field->id, &constant, 1), NULL);
+    return SERAC_OK;
+}
+
+/* The values of the field that give one value of the operand are those that are not `before` it, `until` the next. */
+static const expression *compare_range(arena *arena, expression_kind kind, const expression *before,
+                                       const expression *until)
+{
     const expression *during = expression_and(arena, expression_not(arena, before), until);
     switch (kind) {
     case EXPRESSION_LT:
@@ -265,6 +305,33 @@ static const expression *compare_days(arena *arena, const field *column, express
     }
 }
 
+static serac_status compare_with(translator *in, expression_kind kind, const operand *column, literal constant,
+                                 const expression **predicate)
+{
+    if (is_derived(column)) {
+        const expression *before;
+        const expression *until;
+        TRY(is_below(in, column, constant, 0, &before));
+        TRY(is_below(in, column, constant, 1, &until));
+        *predicate = compare_range(in->arena, kind, before, until);
+    } else {
+        *predicate = expression_on_id(in->arena, kind, column->field->id, &constant, 1);
+    }
+    TRY_ALLOC(*predicate, NULL);
+    return SERAC_OK;
+}
+
+static serac_status is_among(translator *in, const operand *column, const literal *constants, size_t count,
+                             const expression **predicate)
+{
+    const expression **ranges;
+    TRY_ALLOC(ranges = arena_new(in->arena, const expression *, count), NULL);
+    for (size_t i = 0; i < count; i++)
+        TRY(compare_with(in, EXPRESSION_EQ, column, constants[i], &ranges[i]));
+    TRY_ALLOC(*predicate = expression_join(in->arena, EXPRESSION_OR, ranges, count), NULL);
+    return SERAC_OK;
+}
+
 static serac_status compare(translator *in, expression_kind kind, node left, node right, const expression **predicate)
 {
     if (type_of_node(left) == DUCKDB_V2_EXPRESSION_TYPE_VALUE_CONSTANT && kind != EXPRESSION_STARTS_WITH &&
@@ -274,12 +341,7 @@ static serac_status compare(translator *in, expression_kind kind, node left, nod
     literal constant;
     TRY(read_constant(in, right, &constant));
     TRY(read_operand(in, left, &column));
-    if (column.as_date && llabs(constant.item.integer) >= INT64_MAX / MICROS_PER_DAY)
-        return UNTRANSLATED;
-    *predicate = column.as_date ? compare_days(in->arena, column.field, kind, constant.item.integer)
-                                : expression_on_id(in->arena, kind, column.field->id, &constant, 1);
-    TRY_ALLOC(*predicate, NULL);
-    return SERAC_OK;
+    return compare_with(in, kind, &column, constant, predicate);
 }
 
 /* A predicate on the first child, whose other children are its constants. */
@@ -289,12 +351,14 @@ static serac_status test_column(translator *in, expression_kind kind, node filte
     TRY(read_operand(in, child(filter, 0), &column));
     idx_t count = child_count(filter) - 1;
     /* DuckDB finds a child by walking all of them. */
-    if (column.as_date || count > 2048)
+    if (count > 2048 || (is_derived(&column) && (kind != EXPRESSION_IN || count > 64)))
         return UNTRANSLATED;
     literal *constants;
     TRY_ALLOC(constants = arena_new(in->arena, literal, count), NULL);
     for (idx_t i = 0; i < count; i++)
         TRY(read_constant(in, child(filter, i + 1), &constants[i]));
+    if (is_derived(&column))
+        return is_among(in, &column, constants, count, predicate);
     TRY_ALLOC(*predicate = expression_on_id(in->arena, kind, column.field->id, constants, count), NULL);
     return SERAC_OK;
 }

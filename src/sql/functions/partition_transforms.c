@@ -51,6 +51,7 @@ static serac_status resolve_transform(sql_builder *in, sql_expr *call, serac_err
         return fail(error, SERAC_INVALID, "the transform %s does not take a %s", name,
                     sql_type_text(source->type).text);
     call->type = transform_result_type(function, source->type);
+    call->flags |= call->count == 1 ? SQL_NEVER_FALLS : 0;
     bool is_fixed = call->count == 1 || (first->kind == EXPR_CONSTANT && !first->constant.is_null);
     if (is_fixed && source->holds && call->type->refinement == REFINED_NONE)
         call->batch_kernel = transform_batch;

@@ -119,8 +119,7 @@ static bool is_native(const data_type *from, const data_type *to)
     }
 }
 
-static const char *choose_template(const sql_environment *environment, const data_type *from, const data_type *to,
-                                   bool tries)
+static const char *choose_template(const data_type *from, const data_type *to, bool tries)
 {
     /* The operand may be raise_error(), which DuckDB would drop from a cast, or run too soon in a CASE. */
     if (from->kind == TYPE_UNKNOWN)
@@ -132,7 +131,7 @@ static const char *choose_template(const sql_environment *environment, const dat
     if (from->kind == TYPE_STRING && to->kind == TYPE_BINARY)
         return "encode($1)";
     if (!tries && (sql_type_is_temporal(from) || sql_type_is_temporal(to)))
-        return sql_temporal_cast_template(environment, from, to);
+        return sql_temporal_cast_template(from, to);
     return NULL;
 }
 
@@ -209,6 +208,7 @@ serac_status sql_cast(sql_builder *in, const sql_expr *operand, const data_type 
         TRY(sql_constant(in, to, special, &operand, error));
         return respell(in->arena, operand, model.spelling, result, error);
     }
-    model.duckdb = choose_template(in->environment, from, to, mode == CAST_TRY);
+    model.duckdb = choose_template(from, to, mode == CAST_TRY);
+    model.flags = type_is_dated(from) && type_is_dated(to) ? SQL_NEVER_FALLS : 0;
     return sql_build_call(in, &model, result, error);
 }

@@ -214,6 +214,8 @@ static serac_status shift(operands *pair, serac_error *error)
     else if (kind == TYPE_DATE && is_day_time)
         TRY(sql_coerce(pair->in, &pair->left, type_of(TYPE_TIMESTAMPTZ), error));
     const data_type *type = pair->left->type;
+    if (type->kind == TYPE_DATE || (is_day_time && !zone_for_type(pair->in->environment, type)))
+        pair->call->flags |= SQL_NEVER_FALLS;
     if (type_is_dated(type))
         return finish(pair, type, type->kind == TYPE_DATE ? shift_date : shift_timestamp, spelling, error);
     if (kind == TYPE_TIME && is_day_time)

@@ -235,15 +235,16 @@ static serac_status months_between(const sql_row *row, const value *args, value 
 }
 
 const sql_function sql_calendar_step_functions[] = {
-    {"trunc", "date, string -> date", .kernel = truncate_date, .resolve = remember_unit, .option = TRUNCATES},
-    {"date_trunc", "string, timestamp -> timestamp", .kernel = truncate_timestamp, .resolve = remember_unit,
+    {"trunc", "date, string -> date", .kernel = truncate_date, .resolve = remember_unit, .flags = SQL_NEVER_FALLS,
      .option = TRUNCATES},
+    {"date_trunc", "string, timestamp -> timestamp", .kernel = truncate_timestamp, .resolve = remember_unit,
+     .flags = SQL_NEVER_FALLS, .option = TRUNCATES},
     {"time_trunc", "string, time -> time", .kernel = measure_time, .resolve = remember_unit, .option = COUNTS},
     {"date_add dateadd", "date, any -> date", "$1 + $2", add_days, resolve_add_days, .option = 1,
      .spelling = "date_add($*)"},
     {"date_sub", "date, any -> date", "$1 - $2", add_days, resolve_add_days, .option = -1},
-    {"add_months", "date, int -> date", .kernel = add_months},
-    {"last_day", "date -> date", .kernel = last_day},
+    {"add_months", "date, int -> date", .kernel = add_months, .flags = SQL_NEVER_FALLS},
+    {"last_day", "date -> date", .kernel = last_day, .flags = SQL_NEVER_FALLS},
     {"next_day", "date, string -> date", .kernel = next_day},
     {"timestampadd", "const string, bigint, anytimestamp -> $3", .kernel = add_units, .resolve = require_unit,
      .flags = SQL_INTERNAL, .option = ADDS},

@@ -120,7 +120,11 @@ static serac_status resolve_part(sql_builder *in, sql_expr *call, serac_error *e
     date_part part = (date_part)call->option;
     call->kernel = moment_part;
     call->type = part == PART_SECOND_WITH_FRACTION ? &seconds_type : type_of(TYPE_INT);
-    if (!parts[part].duckdb || zone_for_type(in->environment, from))
+    call->name = "date_part";
+    call->flags |= part == PART_YEAR ? SQL_NEVER_FALLS : 0;
+    /* The year of a timestamp with a zone is left to the kernel, so that a filter on it reaches the scan. */
+
+    if (!parts[part].duckdb || zone_for_type(in->environment, from) || (part == PART_YEAR && type_has_zone(from)))
         return SERAC_OK;
     /* DuckDB's functions of a timestamp with a zone go through ICU, which is slow. */
     const char *operand = type_has_zone(from) ? "make_timestamp(epoch_us($1))" : "$1";

@@ -16,7 +16,7 @@ static inline bool sql_type_is_temporal(const data_type *type)
 /* Whether CAST allows it in ANSI mode. */
 bool sql_temporal_can_cast(const data_type *from, const data_type *to);
 /* A DuckDB template that is exact for every value, or NULL. It may raise an error, so TRY_CAST does not use it. */
-const char *sql_temporal_cast_template(const sql_environment *environment, const data_type *from, const data_type *to);
+const char *sql_temporal_cast_template(const data_type *from, const data_type *to);
 /* Converts a value that is not null. A malformed value or an overflow is SERAC_INVALID. */
 serac_status sql_temporal_cast_value(const sql_environment *environment, arena *arena, const data_type *from,
                                      const data_type *to, value item, value *result, serac_error *error);

@@ -29,14 +29,14 @@ bool sql_temporal_can_cast(const data_type *from, const data_type *to)
            has_numbers(to, from);
 }
 
-const char *sql_temporal_cast_template(const sql_environment *environment, const data_type *from, const data_type *to)
+const char *sql_temporal_cast_template(const data_type *from, const data_type *to)
 {
     if (sql_type_is_interval(from) && from->refinement == to->refinement)
         return to->last_unit == UNIT_MONTH || to->last_unit == UNIT_SECOND ? "$1" : NULL;
-    bool has_zone = zone_for_type(environment, from) || zone_for_type(environment, to);
-    bool has_nanos = type_is_nano_timestamp(from) || type_is_nano_timestamp(to);
-    /* A filter on one of these casts reaches the scan. */
-    return type_is_dated(from) && type_is_dated(to) && !has_zone && !has_nanos ? "CAST($1 AS $T)" : NULL;
+    /* DuckDB's casts of a timestamp with a zone go through ICU, which is slower than the kernel. */
+    bool is_plain = (from->kind == TYPE_DATE || from->kind == TYPE_TIMESTAMP) &&
+                    (to->kind == TYPE_DATE || to->kind == TYPE_TIMESTAMP);
+    return is_plain ? "CAST($1 AS $T)" : NULL;
 }
 
 /* ---- Text. */
