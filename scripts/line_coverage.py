@@ -9,7 +9,18 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-DELETION = ("expire", "retention", "orphans", "neighbours", "purge", "guard", "garbage", "reachable", "moving_table")
+DELETION = (
+    "expire",
+    "retention",
+    "orphans",
+    "census",
+    "provenance",
+    "purge",
+    "guard",
+    "garbage",
+    "reachable",
+    "moving_table",
+)
 # The least percentage of each part, and its files.
 PARTS = {
     "all of src": (90, ["src/*"]),

@@ -14,7 +14,8 @@
 static void write_checksum(char *digits, const table_metadata *table)
 {
     char text[CHECKSUM_DIGITS + 1];
-    (void)snprintf(text, sizeof text, "%08" PRIx32, codec_crc32(0, slice_from_string(table->uuid)));
+    uint32_t checksum = codec_crc32(codec_crc32(0, slice_from_string(table->uuid)), location_key(table->location));
+    (void)snprintf(text, sizeof text, "%08" PRIx32, checksum);
     memcpy(digits, text, CHECKSUM_DIGITS);
 }
 
@@ -50,7 +51,7 @@ slice imported_file_key(const char *location)
 {
     const char *uuid = strstr(location, IMPORTED_COPY_INFIX) ? file_name_uuid(location) : NULL;
     bool is_copy = uuid && text_starts_with(uuid + UUID_TEXT_SIZE - 1, IMPORTED_COPY_INFIX);
-    return is_copy ? slice_of(uuid, UUID_TEXT_SIZE - 1) : location_key(location);
+    return is_copy ? slice_of(uuid + CHECKSUM_DIGITS, UUID_TEXT_SIZE - 1 - CHECKSUM_DIGITS) : location_key(location);
 }
 
 file_mark file_mark_read(const char *location, const table_metadata *table)

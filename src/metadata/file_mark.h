@@ -5,7 +5,8 @@
 
 #include "metadata/table_metadata.h"
 
-/* Turns a random UUID into one of version 8, whose first eight digits are a checksum of the table's UUID. */
+/* Turns a random UUID into one of version 8, whose first eight digits are a checksum of the table's UUID and
+ * location. The location tells a table from its copies, which have the same UUID. */
 void file_mark_apply(char uuid[UUID_TEXT_SIZE], const table_metadata *table);
 
 typedef enum file_mark {

@@ -3,7 +3,6 @@
 #include <xxhash.h>
 
 #include "base/memory.h"
-#include "metadata/file_mark.h"
 #include "metadata/table_properties.h"
 
 static serac_status locate_source(foreign_files *foreign, arena *arena, location_resolver *resolver, const char *source,
@@ -44,14 +43,14 @@ bool file_is_foreign(const foreign_files *foreign, const char *location, const d
            file_name_uuid(location);
 }
 
-slice foreign_file_key(const foreign_files *foreign, const char *location, char uuid[UUID_TEXT_SIZE])
+void foreign_file_stem(const foreign_files *foreign, const char *location, char stem[COPY_STEM_SIZE])
 {
     slice key = location_key(location);
     XXH128_canonical_t hash;
     XXH128_canonicalFromHash(&hash, XXH3_128bits(key.data, key.size));
-    uuid_to_text(hash.digest, uuid);
-    file_mark_apply(uuid, foreign->table->metadata);
-    return slice_from_string(uuid);
+    uuid_to_text(hash.digest, stem);
+    file_mark_apply(stem, foreign->table->metadata);
+    memcpy(stem + UUID_TEXT_SIZE - 1, IMPORTED_COPY_INFIX, sizeof IMPORTED_COPY_INFIX);
 }
 
 static serac_status name_copy(const foreign_files *foreign, arena *arena, const char *location, const char **copy,
@@ -60,12 +59,12 @@ static serac_status name_copy(const foreign_files *foreign, arena *arena, const 
     const table_metadata *metadata = foreign->table->metadata;
     const char *folder = table_property_text(&metadata->properties, PROPERTY_DATA_PATH);
     folder = folder ? folder : location_join(arena, metadata->location, "data");
-    char key[UUID_TEXT_SIZE];
+    char stem[COPY_STEM_SIZE];
     char unique[UUID_TEXT_SIZE];
-    foreign_file_key(foreign, location, key);
+    foreign_file_stem(foreign, location, stem);
     TRY(random_uuid(unique, error));
     const char *extension = strrchr(strrchr(location, '/'), '.');
-    const char *name = arena_printf(arena, "%s" IMPORTED_COPY_INFIX "%s%s", key, unique, extension ? extension : "");
+    const char *name = arena_printf(arena, "%s%s%s", stem, unique, extension ? extension : "");
     TRY_ALLOC(folder && name && (*copy = location_join(arena, folder, name)), error);
     return SERAC_OK;
 }

@@ -268,8 +268,9 @@ static serac_status check_duplicates(import *state, serac_error *error)
 {
     for (size_t i = 0; i < state->listed->files.count; i++) {
         const source_file *file = &state->listed->files.items[i].file;
-        char uuid[UUID_TEXT_SIZE];
-        slice keys[] = {location_key(file->location), foreign_file_key(&state->foreign, file->location, uuid)};
+        char stem[COPY_STEM_SIZE];
+        foreign_file_stem(&state->foreign, file->location, stem);
+        slice keys[] = {location_key(file->location), imported_file_key(stem)};
         for (size_t j = 0; j < COUNT_OF(keys); j++) {
             bool added;
             hash_entry *entry = hash_map_insert(&state->paths, keys[j], &added);

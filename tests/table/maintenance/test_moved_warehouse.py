@@ -127,6 +127,16 @@ def test_files_outside_the_warehouse_are_shared_with_the_original(serac, origina
 
 
 @pytest.mark.sanitize
+def test_a_copy_that_later_writes_into_the_originals_folder_keeps_its_files(serac, original):
+    fill(original)
+    transfer("cp -r", original, serac)
+    serac.sql(f"""ALTER TABLE db.t SET TBLPROPERTIES ('write.data.path' = '{original.warehouse}/db/t/data');
+        INSERT INTO db.t VALUES (7, 1)""")
+    wear_out(original, serac.folder)
+    assert ids(serac) == [*LEFT, 7]
+
+
+@pytest.mark.sanitize
 def test_a_copy_inside_the_original_and_a_link_to_it_are_told_apart(serac):
     fill(serac)
     location = serac.metadata_location("db.t")

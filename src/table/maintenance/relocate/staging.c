@@ -127,7 +127,7 @@ static serac_status note_if_left_behind(staging *stage, const char *location, se
 {
     slice path = slice_from_string(location);
     if (location_after_prefix(path, stage->source, &(slice){0}) || is_in_table_folders(stage->metadata, path) ||
-        file_mark_read(location, stage->metadata) != FILE_MARKED_OWN)
+        file_mark_read(location, stage->metadata) == FILE_UNMARKED)
         return SERAC_OK;
     /* The folder ends before those of its partitions. */
     path.size = strcspn(location, "=");
@@ -160,7 +160,7 @@ static serac_status rename_arrived(staging *stage, const char *location, staged_
     };
     char uuid[UUID_TEXT_SIZE];
     TRY(random_uuid(uuid, error));
-    file_mark_apply(uuid, stage->metadata);
+    file_mark_apply(uuid, &(table_metadata){.uuid = stage->metadata->uuid, .location = stage->folder});
     hash_entry *entry = hash_map_insert(&stage->new_names, slice_from_string(location), NULL);
     TRY_ALLOC(entry, error);
     TRY_ALLOC(*staged = entry->pointer =
