@@ -170,6 +170,8 @@ static serac_status from_csv(const sql_row *row, const value *args, value *resul
         is_malformed |= status == SERAC_INVALID;
         fields[i].is_null |= status == SERAC_INVALID;
     }
+    if (args[0].bytes.size == 0 && !options->common.fails_fast)
+        return SERAC_OK;
     if (used != texts.count)
         error_set(error, SERAC_INVALID, "it has %zu fields, not %zu", texts.count, used);
     return is_malformed || used != texts.count ? document_malformed(row, &options->common, args[0].bytes, result, error)

@@ -56,7 +56,7 @@ static serac_status read_time_options(sql_builder *in, bool for_parsing, documen
 {
     static const char *const patterns[][2] = {
         {"dateFormat", "yyyy-MM-dd"},
-        {"timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXX]"},
+        {"timestampFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS][XXXXX]"},
         {"timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss[.SSS]"},
     };
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
@@ -80,7 +80,7 @@ static serac_status read_mode(const sql_builder *in, const data_type *schema, do
     if (text_is_word(mode, "DROPMALFORMED"))
         return fail(error, SERAC_INVALID, "the mode of %s is PERMISSIVE or FAILFAST", in->called);
     options->fails_fast = text_is_word(mode, "FAILFAST");
-    slice name = document_option(options, "columnNameOfCorruptRecord", "_corrupt_record");
+    slice name = options->corrupt_name = document_option(options, "columnNameOfCorruptRecord", "_corrupt_record");
     for (size_t i = 0; schema->kind == TYPE_STRUCT && i < schema->field_count; i++) {
         if (!slice_equal(name, slice_from_string(schema->fields[i].name)))
             continue;

@@ -11,7 +11,8 @@ typedef struct document_options {
     /* For a date, a timestamp and a timestamp without a zone. One that is NULL reads what a cast does. */
     const date_pattern *patterns[3];
     bool fails_fast;
-    ptrdiff_t corrupt_field; /* the position of the field that gets a malformed document, or -1 */
+    slice corrupt_name;      /* of the field that gets a malformed document */
+    ptrdiff_t corrupt_field; /* its position, or -1 */
 } document_options;
 
 /* Reads the map at `position`, if the call has it. Spark ignores the options that it does not know. Those among

@@ -153,10 +153,24 @@ static serac_status convert_entries(const sql_row *row, const data_type *type, c
     return sql_return_list(&items, result);
 }
 
+/* In XML a boolean may also be 0 or 1, and a real number is whatever digits and commas its text starts with. */
+static serac_status parse_text(const sql_row *row, const data_type *type, slice text, value *result, serac_error *error)
+{
+    const document_options *options = &((const xml_options *)row->call->state)->common;
+    if (type->kind == TYPE_BOOLEAN && text.size == 1 && is_one_of(text.data[0], "01"))
+        text = slice_from_string(text.data[0] == '1' ? "true" : "false");
+    serac_status status = document_parse_value(options, row->arena, type, text, result, error);
+    if (status != SERAC_INVALID || !type_is_real(type))
+        return status;
+    for (size_t i = 0; i < text.size && is_one_of(text.data[i], i ? "0123456789.," : "0123456789.,+-"); i++)
+        buffer_append(row->text, text.data + i, text.data[i] != ',');
+    TRY(sql_take_text(row, 0, &text, error));
+    return document_parse_value(options, row->arena, type, text, result, error);
+}
+
 static serac_status convert(const sql_row *row, const data_type *type, const xml_part *part, value *result,
                             serac_error *error)
 {
-    const xml_options *options = row->call->state;
     *result = VALUE_NULL;
     if (part->kind == XML_ELEMENT && type->kind == TYPE_STRUCT)
         return convert_fields(row, type, part, result, error);
@@ -169,7 +183,7 @@ static serac_status convert(const sql_row *row, const data_type *type, const xml
     if (type_is_nested(type))
         return fail(error, SERAC_INVALID, "'%.*s' is no %s", SLICE_ARGS(utf8_prefix(text.bytes, 100)),
                     sql_type_text(type).text);
-    return document_parse_value(&options->common, row->arena, type, text.bytes, result, error);
+    return parse_text(row, type, text.bytes, result, error);
 }
 
 static serac_status from_xml(const sql_row *row, const value *args, value *result, serac_error *error)
@@ -266,7 +280,13 @@ static serac_status schema_of_xml(const sql_row *row, const value *args, value *
 {
     const xml_part *root;
     const data_type *type;
-    TRY(read_root(row, args[0].bytes, &root, error));
+    const document_options *options = &((const xml_options *)row->call->state)->common;
+    serac_status status = read_root(row, args[0].bytes, &root, error);
+    if (status == SERAC_INVALID && !options->fails_fast) {
+        buffer_printf(row->text, "STRUCT<%.*s: STRING>", SLICE_ARGS(options->corrupt_name));
+        return sql_return_text(row, result);
+    }
+    TRY(status);
     TRY(infer_struct(row, root, &type, error));
     TRY(inferred_settle(row->arena, &type, false, error));
     inferred_append(row->text, type ? type : &(data_type){TYPE_STRUCT}, "STRUCT");

@@ -182,6 +182,19 @@ static bool read_number_or_word(json_reader *in, tape_kind *kind)
     return read_number(in, kind);
 }
 
+/* Gives an infinity, and a number past the range of a double, the spelling that the tape's other readers know. */
+static void respell_extreme(tape_node *number)
+{
+    if (!memchr(number->text.data, 'e', number->text.size) && !memchr(number->text.data, 'E', number->text.size) &&
+        text_is_digit(number->text.data[number->text.size - 1]))
+        return;
+    double real = json_node_real(number, false);
+    if (isinf(real))
+        number->text = slice_from_string(real < 0 ? "-Infinity" : "Infinity");
+    else if (real == 0)
+        number->text = slice_from_string(signbit(real) ? "-0e0" : "0e0");
+}
+
 /* ---- Nodes. */
 
 static serac_status read_value(json_reader *in, slice key, int depth, serac_error *error);
@@ -221,6 +234,8 @@ static serac_status read_value(json_reader *in, slice key, int depth, serac_erro
     }
     if (node.kind != TAPE_STRING)
         node.text = text_between(in->text, start, in->at);
+    if (node.kind == TAPE_FRACTION)
+        respell_extreme(&node);
     node.span = (uint32_t)(in->nodes.count - index);
     in->nodes.items[index] = node;
     return SERAC_OK;
@@ -241,8 +256,10 @@ serac_status json_read(arena *arena, slice text, unsigned allowed, const tape_no
 double json_node_real(const tape_node *number, bool single_precision)
 {
     number_digits digits;
-    if (number_digits_parse(number->text, &digits))
+    if (number_digits_parse(number->text, &digits)) {
+        digits.is_negative &= digits.count > 0 || number->kind != TAPE_INTEGER;
         return number_digits_to_real(&digits, single_precision);
+    }
     return number->text.data[0] == 'N' ? (double)NAN : number->text.data[0] == '-' ? -HUGE_VAL : HUGE_VAL;
 }
 

@@ -1,4 +1,5 @@
-/* XPath 1.0, without variables and namespaces: a name matches an element whatever its prefix. */
+/* XPath 1.0, without variables and namespaces: a name matches an element whatever its prefix, except that in Java
+ * //name with no predicate matches only those that have none. */
 #ifndef SERAC_SQL_FUNCTIONS_DOCUMENTS_XPATH_H
 #define SERAC_SQL_FUNCTIONS_DOCUMENTS_XPATH_H
 
@@ -37,6 +38,7 @@ typedef struct xpath_expr {
     int depth;
     double number;
     const char *text; /* in a step, the name that a node must have, or NULL */
+    bool counts_prefix;
     xpath_axis axis;
     unsigned kinds; /* in a step, a bit for each xml_kind that it takes */
 } xpath_expr;

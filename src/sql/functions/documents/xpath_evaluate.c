@@ -19,7 +19,7 @@ static serac_status evaluate_as(const xpath_context *context, const xpath_expr *
 
 static bool passes_test(const xpath_expr *step, const xml_part *node)
 {
-    const char *colon = strchr(node->name, ':');
+    const char *colon = step->counts_prefix ? NULL : strchr(node->name, ':');
     return (step->kinds >> node->kind & 1) && (!step->text || text_equal(step->text, colon ? colon + 1 : node->name));
 }
 

@@ -172,11 +172,13 @@ static serac_status parse_step(path_parser *in, xpath_expr **expr)
 static serac_status parse_further_steps(path_parser *in, xpath_expr **expr)
 {
     while (sees(in, "/")) {
-        if (accept(in, "//"))
+        bool descends = accept(in, "//");
+        if (descends)
             TRY(wrap(in, (xpath_expr){XPATH_STEP, .axis = AXIS_DESCENDANT_OR_SELF, .kinds = ANY_KIND}, expr));
         else
             in->at++;
         TRY(parse_step(in, expr));
+        (*expr)->counts_prefix = descends && (*expr)->operands.count == 1;
     }
     return SERAC_OK;
 }

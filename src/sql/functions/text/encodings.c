@@ -50,7 +50,7 @@ static serac_status to_base64(const sql_row *row, const value *args, value *resu
     return sql_return_text(row, result);
 }
 
-/* The lenient form skips whatever is not of the alphabet, and the strict one only white space. */
+/* The lenient form skips whatever is not of the alphabet, and the strict one only white space before the padding. */
 static serac_status from_base64(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     slice text = args[0].bytes;
@@ -66,7 +66,7 @@ static serac_status from_base64(const sql_row *row, const value *args, value *re
             digits[count++] = (uint8_t)character;
             is_valid = padding == 0;
         } else if (character != '=') {
-            is_valid = !is_strict || character_is_whitespace(character);
+            is_valid = !is_strict || (character_is_whitespace(character) && padding == 0);
         } else if (padding++ == 0) {
             is_valid = count % 4 == 3 || (count % 4 == 2 && slice_starts_with(text_from(text, at), slice_of("=", 1)));
         } else {

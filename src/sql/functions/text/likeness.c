@@ -3,7 +3,9 @@
 
 static serac_status levenshtein(const sql_row *row, const value *args, value *result, serac_error *error)
 {
-    if (args[0].is_null || args[1].is_null)
+    /* A null threshold gives null, but counts as 0 where Spark folds constants. */
+    bool has_threshold = row->call->count == 3;
+    if (args[0].is_null || args[1].is_null || (has_threshold && args[2].is_null && !sql_expr_is_foldable(row->call)))
         return SERAC_OK;
     slice first = args[0].bytes;
     slice second = args[1].bytes;
@@ -15,8 +17,7 @@ static serac_status levenshtein(const sql_row *row, const value *args, value *re
         characters[count] = character_read(second, &at);
         distances[count + 1] = count + 1;
     }
-    /* Spark takes a null threshold for -1. */
-    int64_t threshold = row->call->count < 3 ? INT32_MAX : args[2].is_null ? -1 : args[2].integer;
+    int64_t threshold = !has_threshold ? INT32_MAX : args[2].is_null ? 0 : args[2].integer;
     uint32_t least = 0;
     for (size_t at = 0; at < first.size && least <= threshold;) {
         uint32_t character = character_read(first, &at);
