@@ -244,7 +244,7 @@ static serac_status append_text(buffer *out, const csv_options *options, const d
     for (size_t i = 0; i < item->nested.count; i++) {
         const value *part = &item->nested.items[i];
         buffer_append_string(out, i == 0 ? "" : type->kind == TYPE_MAP && i % 2 ? " ->" : ",");
-        buffer_append(out, " ", i > 0 && (!part->is_null || shows_null));
+        buffer_append(out, " ", part->is_null ? shows_null : i > 0);
         if (part->is_null)
             append_slice(out, options->null_text);
         else

@@ -185,7 +185,7 @@ static bool parse_real(slice text, bool single_precision, double *number)
     return !is_misspelled && java_parse_real(text, single_precision, number);
 }
 
-static serac_status drop_commas(arena *arena, slice *text, serac_error *error)
+serac_status document_drop_commas(arena *arena, slice *text, serac_error *error)
 {
     uint8_t *kept = arena_alloc(arena, text->size);
     TRY_ALLOC(kept, error);
@@ -224,7 +224,7 @@ serac_status document_parse_value(const document_options *options, arena *arena,
     if (type_is_real(type))
         return SERAC_OK;
     if (type->kind == TYPE_DECIMAL)
-        TRY(drop_commas(arena, &text, error));
+        TRY(document_drop_commas(arena, &text, error));
     return sql_cast_value(&options->environment, arena, type_of(TYPE_STRING), type, VALUE_BYTES(text), result, error);
 }
 

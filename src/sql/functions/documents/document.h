@@ -33,6 +33,8 @@ serac_status document_check_type(const sql_builder *in, const data_type *type, s
 /* Fails if the type holds a map whose keys are not strings. */
 serac_status document_check_keys(const sql_builder *in, const data_type *type, serac_error *error);
 
+/* Spark lets a decimal have commas anywhere among its digits. */
+serac_status document_drop_commas(arena *arena, slice *text, serac_error *error);
 /* Reads a value that is not nested, as the text of a CSV field or an XML element. Bad text is SERAC_INVALID. */
 serac_status document_parse_value(const document_options *options, arena *arena, const data_type *type, slice text,
                                   value *result, serac_error *error);

@@ -227,8 +227,11 @@ static serac_status infer_scalar(const json_options *options, arena *arena, cons
     if ((*type)->kind == TYPE_UNKNOWN || (node->kind != TAPE_STRING && options->primitives_as_string))
         return SERAC_OK;
     if (node->kind == TAPE_STRING) {
-        if (options->prefers_decimal)
-            TRY(inferred_decimal(arena, node->text, type, error));
+        slice digits = node->text;
+        if (options->prefers_decimal) {
+            TRY(document_drop_commas(arena, &digits, error));
+            TRY(inferred_decimal(arena, digits, type, error));
+        }
         if ((*type)->kind == TYPE_DECIMAL)
             return SERAC_OK;
         return inferred_from_text(&options->common, arena, node->text, timestamp_or_string + !options->infers_timestamp,
