@@ -104,6 +104,8 @@ typedef struct load_request {
     size_t file_count;
     struct ArrowArrayStream *stream; /* when there are no files */
     const char *const *properties;
+    const char *dead_letter;
+    table_name dead_letter_name;
     load_options options;
 } load_request;
 
@@ -114,6 +116,10 @@ static serac_status load_into(serac_catalog *catalog, load_request *request, are
     TRY(destination_resolve(arena, catalog, &name, &request->options.branch, error));
     for (const char *const *pair = request->properties; pair && pair[0] && pair[1]; pair += 2)
         TRY_ALLOC(properties_set(arena, &request->options.properties, pair[0], pair[1]), error);
+    if (request->dead_letter) {
+        request->options.dead_letter = &request->dead_letter_name;
+        TRY(table_name_parse(arena, request->dead_letter, &request->dead_letter_name, error));
+    }
     load_result result = {0};
     batch_stream *stream = NULL;
     if (request->stream)
@@ -131,8 +137,9 @@ static PyObject *load(PyObject *Py_UNUSED(module), PyObject *arguments)
     load_request request = {0};
     PyObject *capsule, *source, *settings;
     int overwrite, evolve;
-    if (!PyArg_ParseTuple(arguments, "OsOzOpp", &capsule, &request.table, &source, &request.options.partition_by,
-                          &settings, &overwrite, &evolve))
+    if (!PyArg_ParseTuple(arguments, "OsOzOppzzz", &capsule, &request.table, &source, &request.options.partition_by,
+                          &settings, &overwrite, &evolve, &request.options.load_id, &request.dead_letter,
+                          &request.options.text.encoding))
         return NULL;
     request.options.mode = overwrite ? LOAD_OVERWRITE : LOAD_APPEND;
     request.options.evolve = evolve;

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from serac import _native
+from serac._frames import with_index_settled
 from serac.exceptions import ValidationError
 
 
@@ -31,6 +32,7 @@ Properties = Mapping[str, object]
 
 
 def stream_of(rows: ArrowRows) -> object:
+    rows = with_index_settled(rows)
     if hasattr(rows, "__arrow_c_stream__"):
         return rows.__arrow_c_stream__()
     if hasattr(rows, "__arrow_c_array__"):

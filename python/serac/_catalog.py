@@ -75,13 +75,25 @@ class Catalog:
         properties: Properties | None = None,
         overwrite: bool = False,
         evolve: bool = False,
+        load_id: str | None = None,
+        dead_letter: Identifier | None = None,
+        encoding: str | None = None,
     ) -> Table:
         """Loads files or rows as one snapshot, as `serac load` does, creating the namespace and the table if need be."""
         if isinstance(source, str | os.PathLike):
             source = [source]
         given = tuple(map(os.fsdecode, source)) if isinstance(source, Sequence) else _arguments.stream_of(source)
         settings = _arguments.flattened(properties)
-        _native.load(self._catalog.shared(), name_of(identifier), given, partition_by, settings, overwrite, evolve)
+        options = (
+            partition_by,
+            settings,
+            overwrite,
+            evolve,
+            load_id,
+            None if dead_letter is None else name_of(dead_letter),
+            encoding,
+        )
+        _native.load(self._catalog.shared(), name_of(identifier), given, *options)
         return self.load_table(identifier)
 
     def load_table(self, identifier: Identifier) -> Table:

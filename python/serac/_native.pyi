@@ -18,6 +18,9 @@ def load(
     properties: Strings,
     overwrite: bool,
     evolve: bool,
+    load_id: str | None,
+    dead_letter: str | None,
+    encoding: str | None,
     /,
 ) -> None: ...
 def open_session(catalog: object, /) -> object: ...

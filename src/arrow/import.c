@@ -238,11 +238,23 @@ static serac_status import_range(source from, const data_type *type, size_t star
     return vector_hand_over(status, made, column);
 }
 
+/* Polars gives an array of the null type a buffer, which holds nothing and which nanoarrow refuses. */
+static void drop_buffers_of_nulls(const struct ArrowSchema *schema, const struct ArrowArray *parent)
+{
+    for (int64_t i = 0; i < MIN(schema->n_children, parent->n_children) && parent->children && parent->children[i];
+         i++) {
+        if (strcmp(schema->children[i]->format, "n") == 0)
+            parent->children[i]->n_buffers = 0;
+        drop_buffers_of_nulls(schema->children[i], parent->children[i]);
+    }
+}
+
 /* The caller resets `view`, even on failure. */
 static serac_status view_array(const struct ArrowSchema *schema, const struct ArrowArray *array,
                                struct ArrowArrayView *view, serac_error *error)
 {
     struct ArrowError problem = {""};
+    drop_buffers_of_nulls(schema, array);
     ArrowArrayViewInitFromType(view, NANOARROW_TYPE_UNINITIALIZED);
     if (ArrowArrayViewInitFromSchema(view, schema, &problem) != 0 ||
         ArrowArrayViewSetArray(view, array, &problem) != 0 ||

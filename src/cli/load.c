@@ -101,9 +101,6 @@ static serac_status read_options(cli *cli, load_options *options, serac_error *e
     options->partition_by = cli_value(cli, "partition-by");
     options->evolve = cli_flag(cli, "evolve");
     options->load_id = cli_value(cli, "load-id");
-    /* A shell variable that is not set would make every load a repeat of the first. */
-    if (options->load_id && (!*options->load_id || !utf8_is_valid(slice_from_string(options->load_id))))
-        return fail_usage(cli, error, "--load-id needs UTF-8 text that is not empty");
     TRY(cli_properties(cli, "property", &options->properties, error));
     TRY(read_choices(cli, options, error));
     return read_text_options(cli, &options->text, error);

@@ -2,13 +2,20 @@
 
 #include "base/text.h"
 
+static void set_name(text_column *column, const char *name)
+{
+    column->name = name;
+    column->name_size = strlen(name);
+    column->name_start = 0;
+    memcpy(&column->name_start, name, MIN(column->name_size, sizeof column->name_start));
+}
+
 static text_column *new_column(arena *arena, const text_column *parent, const char *name)
 {
     text_column *column = name ? arena_new(arena, text_column, 1) : NULL;
     if (!column)
         return NULL;
-    column->name = name;
-    column->name_size = strlen(name);
+    set_name(column, name);
     column->path = parent && parent->path[0] ? arena_printf(arena, "%s.%s", parent->path, name) : name;
     return column->path ? column : NULL;
 }
@@ -117,7 +124,7 @@ text_column *text_column_add_member(arena *arena, text_column *parent, slice nam
     text_column *member = stored ? text_column_new_stored(arena, parent, stored) : new_column(arena, parent, own_name);
     if (!member || !own_name)
         return NULL;
-    member->name = own_name;
+    set_name(member, own_name);
     member->type = NULL;
     member->first_seen = place;
     return attach(arena, parent, member);
@@ -135,13 +142,8 @@ text_column *text_column_copy(arena *arena, const text_column *column)
     text_column *copy = arena_new(arena, text_column, 1);
     if (!copy)
         return NULL;
-    *copy = (text_column){column->name,
-                          column->name_size,
-                          column->path,
-                          column->stored,
-                          column->type,
-                          column->style,
-                          .first_seen = column->first_seen};
+    *copy = (text_column){column->name,   column->name_size, column->name_start, column->path,
+                          column->stored, column->type,      column->style,      .first_seen = column->first_seen};
     for (size_t i = 0; i < column->members.count; i++) {
         if (!attach(arena, copy, text_column_copy(arena, column->members.items[i])))
             return NULL;
@@ -197,11 +199,14 @@ bool text_column_merge(arena *arena, text_column *into, const text_column *from)
         const text_column *theirs = from->members.items[i];
         slice name = slice_from_string(theirs->name);
         text_column *member = text_column_find(into, name);
+        bool is_earlier = member && !member->type && text_place_is_before(theirs->first_seen, member->first_seen);
+        const char *spelling = is_earlier ? arena_strdup(arena, theirs->name) : NULL;
+        if (spelling)
+            set_name(member, spelling);
         if (!member)
             member = text_column_add_member(arena, into, name, theirs->stored, theirs->first_seen);
-        else if (!member->type && text_place_is_before(theirs->first_seen, member->first_seen))
-            member->name = arena_strdup(arena, theirs->name);
-        if (!member || !member->name || !list_push(arena, &own, member) || !text_column_merge(arena, member, theirs))
+        if (!member || (is_earlier && !spelling) || !list_push(arena, &own, member) ||
+            !text_column_merge(arena, member, theirs))
             return false;
     }
     for (size_t i = 0; i < own.count; i++) {

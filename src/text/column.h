@@ -38,6 +38,7 @@ typedef struct column_profile {
 typedef struct text_column {
     const char *name;
     size_t name_size;
+    uint64_t name_start;   /* its first 8 bytes, with zeros after a shorter one */
     const char *path;      /* dotted, for messages; empty for the root */
     const field *stored;   /* the table's or the user's, or NULL when the type is inferred */
     const data_type *type; /* NULL until it is decided. A struct's fields are the first of `members` */

@@ -140,7 +140,13 @@ static serac_status place_member(text_batch *batch, text_column *column, const c
 
 static inline bool is_named(const text_column *member, slice key)
 {
-    return member->name_size == key.size && memcmp(member->name, key.data, key.size) == 0;
+    uint64_t start;
+    memcpy(&start, key.data, sizeof start);
+    if (key.size != member->name_size)
+        return false;
+    if (key.size < sizeof start)
+        return (start & ((UINT64_C(1) << 8 * key.size) - 1)) == member->name_start;
+    return memcmp(member->name, key.data, key.size) == 0;
 }
 
 static serac_status place_members(text_batch *batch, text_column *column, const cell_run *run, serac_error *error)

@@ -90,6 +90,7 @@ static serac_status unescape(arena *arena, slice *text)
         if (length == 1)
             plain.data[plain.size++] = text->data[at];
     }
+    memset(plain.data + plain.size, 0, sizeof(byte_block));
     *text = buffer_slice(&plain);
     return SERAC_OK;
 }

@@ -78,6 +78,28 @@ static serac_status load_again(const connection *open, serac_error *error)
     return status;
 }
 
+/* The last line widens a column after the first records were sampled, so the files are converted twice. */
+static serac_status load_text(const connection *open, serac_error *error)
+{
+    static const char *const files[] = {"Title\n\nid,note,at\n1,\"a \"\"b\"\"\",2024-01-31\n2,,31.01.2024\n",
+                                        "{\"id\": 3, \"tags\": [{\"a\": \"\\u00e9\"}]}\n{\"id\": 0.5}\n"};
+    char paths[2][64];
+    int ends[2][2];
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        if (pipe(ends[i]) != 0 || write(ends[i][1], files[i], strlen(files[i])) < 0 || close(ends[i][1]) != 0)
+            abort();
+        snprintf(paths[i], sizeof paths[i], "/dev/fd/%d", ends[i][0]);
+    }
+    table_name name = {{(const char *[]){"db"}, 1}, "t"};
+    load_result result;
+    serac_status status = table_load_files(open->catalog, name, (const char *[]){paths[0], paths[1]}, COUNT_OF(files),
+                                           &(load_options){.load_id = "first"}, &result, error);
+    arena_free(&result.arena);
+    close(ends[0][0]);
+    close(ends[1][0]);
+    return status;
+}
+
 static void ignore_report(void *argument, const ingest_report *report)
 {
 }
@@ -115,6 +137,7 @@ static const struct scenario {
     {"CREATE NAMESPACE db",
      {"create", "CREATE TABLE db.t (id INT, m MAP<STRING, STRUCT<a: DATE>>) PARTITIONED BY (bucket(4, id))"}},
     {SOURCE, {"load", .run = load_again}},
+    {SOURCE, {"load_text", .run = load_text}},
     {SOURCE "CREATE TABLE db.t (id BIGINT, note STRING)",
      {"add_files", "CALL system.add_files('db.t', '`parquet`.`warehouse/db/source/data`')"}},
     {PLAIN, {"insert", INSERT}},

@@ -1,5 +1,6 @@
 """The first inputs of each fuzz target. `SEEDS` maps a target's name to a function that gives them."""
 
+import itertools
 import json
 
 import pyarrow as pa
@@ -7,6 +8,7 @@ import pyarrow as pa
 from support.avro_files import AvroFile
 from support.corpus import CORPUS
 from support.tools import CHECKOUT
+from table.load.samples import every_type
 
 
 def parquet(serac):
@@ -46,6 +48,32 @@ def orc(serac):
 
 def avro_rows(serac):
     return _data_files(serac, "avro", "write.avro.compression-codec=uncompressed")
+
+
+def text(serac):
+    """Each starts with a byte that chooses the options."""
+    serac.load("db.t", CORPUS / "parquet" / "nullable.impala.parquet")
+    files = [serac.run("scan", "db.t", "--format", form).output for form in ("csv", "json", "jsonl")]
+    files += [
+        b'Title\n\na;b;c;d\r\n1.234,5;"x ""y""\n";31.01.2024 1:05 PM;(12)\r\n1e-5;;2024-01-31T00:00:00.5+01:30;NA',
+        b'b,c,e,g,h,j,o,q,t,u,v\nt,1,0.5,1.25,2024-01-31,2024-01-31 01:00:00,,\\x00,"[1]","(1,,2.5)","{""(1,2,3)"",NULL}"',
+        b"a\tb\n\\N\tx\\ty\n12345678901234567890\t0.30000000000000004",
+        b'{"c": 1, "u": {"c": 2}, "w": {"{}": [{"e": 1e3}]}, "T": "\\ud83d\\ude00"}\n{"x": [[], [null, 1]]}',
+    ]
+    return [bytes([options]) + file for file in files for options in (0, 0x82)]
+
+
+def arrow_ipc(serac):
+    words = pa.array(["a", None, "more than twelve bytes"])
+    views = pa.ListViewArray.from_arrays([1, 0, 0], [2, 0, 3], words.cast(pa.string_view()))
+    tables = [pa.table({"views": views, "coded": words.dictionary_encode()}), every_type(3)]
+    seeds = []
+    for table, new, codec in itertools.product(tables, (pa.ipc.new_stream, pa.ipc.new_file), (None, "lz4")):
+        out = pa.BufferOutputStream()
+        with new(out, table.schema, options=pa.ipc.IpcWriteOptions(compression=codec)) as writer:
+            writer.write_table(table)
+        seeds.append(out.getvalue().to_pybytes())
+    return seeds
 
 
 def record(serac):
@@ -163,6 +191,8 @@ SEEDS = {
     "orc": orc,
     "avro_rows": avro_rows,
     "record": record,
+    "text": text,
+    "arrow_ipc": arrow_ipc,
     "predicate": predicate,
     "sql": sql,
     "function": function,

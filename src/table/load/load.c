@@ -105,6 +105,9 @@ static serac_status begin_job(load_job *job, serac_error *error)
     const load_options *options = job->options;
     const loaded_table *table;
     *job->result = (load_result){.snapshot_id = SNAPSHOT_NONE};
+    /* A shell variable that is not set would make every load a repeat of the first. */
+    if (options->load_id && (!*options->load_id || !utf8_is_valid(slice_from_string(options->load_id))))
+        return fail(error, SERAC_INVALID, "a load id must be UTF-8 text that is not empty");
     if (options->dead_letter && table_name_equal(*options->dead_letter, job->name))
         return fail(error, SERAC_INVALID, "the dead letters need a table of their own");
     serac_status status = catalog_load_table(job->catalog, job->name, &table, error);

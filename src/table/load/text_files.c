@@ -11,6 +11,8 @@
 #include "text/records.h"
 
 #define NOTED_TITLES 10
+/* What one thread's chunk, cells and batches take, which the writer must leave to them. */
+#define THREAD_BYTES (8 << 20)
 
 typedef struct text_load text_load;
 
@@ -156,7 +158,10 @@ static serac_status read_all(text_load *load, serac_error *error)
     atomic_store(&load->next_file, 0);
     atomic_store(&load->rows_read, 0);
     atomic_store(&load->is_outdated, false);
+    uint64_t share = MIN(count * THREAD_BYTES, context_memory(context) / 8);
+    bool is_reserved = context_reserve(context, share);
     serac_status status = pool_for(context, count, run_worker, &pass, error);
+    context_unreserve(context, is_reserved ? share : 0);
     const text_worker *first = NULL;
     for (const text_worker *each = pass.workers; each < pass.workers + count; each++) {
         if (each->status != SERAC_OK && (!first || each->position < first->position))
