@@ -87,7 +87,7 @@ static serac_status read_literal(json_reader *reader, const json_t *json, const 
     }
     if (!json || json_is_null(json) || json_is_object(json) || json_is_array(json))
         return fail(error, SERAC_INVALID, "a comparison needs a column and a literal that is not null");
-    result->type = type;
+    *result = (literal){type};
     return single_value_from_json(&reader->scratch, type, json, false, &result->item, error);
 }
 
