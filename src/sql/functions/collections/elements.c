@@ -51,15 +51,19 @@ serac_status expect_map_key(const data_type *type, serac_error *error)
     return SERAC_OK;
 }
 
+serac_status widen_without_text(arena *arena, const data_type *a, const data_type *b, const data_type **common, serac_error *error)
+{
+    bool has_text = sql_type_in_spark(a)->kind == TYPE_STRING || sql_type_in_spark(b)->kind == TYPE_STRING;
+    return (has_text ? sql_tightest_type : sql_common_type)(arena, a, b, common, error);
+}
+
 serac_status match_element(sql_builder *in, sql_expr *call, size_t position, bool widens, serac_error *error)
 {
     const data_type *element = element_type(call->args[0]);
     const data_type *given = call->args[position]->type;
     const data_type *common;
-    TRY((widens ? sql_common_type : sql_tightest_type)(in->arena, element, given, &common, error));
-    bool reads_text =
-        (sql_type_in_spark(element)->kind == TYPE_STRING) != (sql_type_in_spark(given)->kind == TYPE_STRING);
-    if (!common || (reads_text && element->kind != TYPE_UNKNOWN && given->kind != TYPE_UNKNOWN))
+    TRY((widens ? widen_without_text : sql_tightest_type)(in->arena, element, given, &common, error));
+    if (!common)
         return fail(error, SERAC_INVALID, "the types %s and %s do not go together in %s(): cast one of them",
                     sql_type_text(call->args[0]->type).text, sql_type_text(given).text, call->name);
     TRY(coerce_elements(in, &call->args[0], common, error));

@@ -140,15 +140,11 @@ static serac_status zip_maps(const sql_row *row, const value *args, value *resul
 
 static serac_status resolve_zip(sql_builder *in, sql_expr *call, serac_error *error)
 {
-    const data_type *keyed[2];
-    const data_type *common;
-    for (size_t i = 0; i < 2; i++)
-        TRY_ALLOC(keyed[i] = sql_type_map(in->arena, element_type(call->args[i]), type_of(TYPE_INT)), error);
-    TRY(sql_common_type(in->arena, keyed[0], keyed[1], &common, error));
-    if (!common)
+    const data_type *types[3];
+    TRY(widen_without_text(in->arena, element_type(call->args[0]), element_type(call->args[1]), &types[0], error));
+    if (!types[0])
         return fail(error, SERAC_INVALID, "the keys of %s and of %s have no common type",
                     sql_type_text(call->args[0]->type).text, sql_type_text(call->args[1]->type).text);
-    const data_type *types[3] = {common->fields[0].type};
     for (size_t i = 0; i < 2; i++) {
         TRY(coerce_elements(in, &call->args[i], types[0], error));
         types[i + 1] = call->args[i]->type->fields[1].type;

@@ -197,6 +197,7 @@ const sql_function sql_date_part_functions[] = {
     {"monthname", "date -> string", .kernel = short_name, .option = PART_MONTH},
     {"dayname", "date -> string", .kernel = short_name, .option = PART_WEEKDAY},
     {"extract", "const string, any", .resolve = resolve_extract, .spelling = "extract($1 FROM $2)"},
-    {"date_part datepart", "const string, any", .resolve = resolve_extract},
+    {"date_part", "const string, any", .resolve = resolve_extract},
+    {"datepart", "const string, any", .resolve = resolve_extract, .spelling = "datepart($1 FROM $2)"},
     {0},
 };

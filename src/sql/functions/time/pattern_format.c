@@ -12,7 +12,7 @@ typedef struct formatter {
     int64_t day;
     civil_date date;
     int64_t nanos; /* since midnight */
-    int32_t offset;
+    int64_t instant;
 } formatter;
 
 static int64_t field_value(const formatter *in, pattern_field field)
@@ -78,16 +78,17 @@ static void append_gmt_offset(buffer *out, int32_t offset, bool in_full)
 static serac_status format_zone(const formatter *in, const pattern_step *step, serac_error *error)
 {
     const char *id = in->environment->zone_name;
+    int32_t offset = zone_offset_at(in->environment->zone, in->instant);
     if (step->kind == STEP_ZONE_NAME)
-        return zone_append_name(in->out, id, in->environment->zone, in->offset, step->in_full, error);
+        return zone_append_name(in->out, id, in->environment->zone, in->instant, step->in_full, error);
     if (step->kind == STEP_ZONE_ID)
         zone_append_id(in->out, id);
     else if (step->kind == STEP_GMT_OFFSET)
-        append_gmt_offset(in->out, in->offset, step->in_full);
-    else if (abs(in->offset) < (step->most == 2 ? 1 : 60))
+        append_gmt_offset(in->out, offset, step->in_full);
+    else if (abs(offset) < (step->most == 2 ? 1 : 60))
         buffer_append(in->out, step->text.data, step->text.size);
     else
-        zone_append_offset(in->out, in->offset, step->separator, (int)step->least, (int)step->most);
+        zone_append_offset(in->out, offset, step->separator, (int)step->least, (int)step->most);
     return SERAC_OK;
 }
 
@@ -143,6 +144,6 @@ serac_status date_pattern_format(buffer *out, const date_pattern *pattern, const
                     wall.day,
                     calendar_date(wall.day),
                     wall.micros * 1000 + moment_extra_nanos(type, stored),
-                    zone_offset_at(zone_for_type(environment, type), moment_micros(type, stored))};
+                    moment_micros(type, stored)};
     return format_steps(&in, pattern->steps.items, pattern->steps.count, error);
 }

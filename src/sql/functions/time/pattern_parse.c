@@ -16,7 +16,7 @@ typedef struct reading {
 
     arena *arena;
     serac_context *context;
-    bool *lacks_memory;
+    serac_status *trouble; /* what stops the reading altogether */
 } reading;
 
 static bool knows(const reading *in, pattern_field field)
@@ -114,7 +114,8 @@ static bool learn_region(reading *in, slice region)
 {
     const time_zone *zone;
     serac_status status = zone_find(in->arena, in->context, region, &zone, NULL);
-    *in->lacks_memory |= status == SERAC_NO_MEMORY;
+    if (status == SERAC_NO_MEMORY)
+        *in->trouble = status;
     if (status == SERAC_OK) {
         in->has_region = true;
         in->region = zone;
@@ -160,6 +161,8 @@ static bool read_zone(reading *in, const pattern_step *step)
     const char *named = may_be_name ? zone_scan_name(&in->rest, step->in_full) : NULL;
     if (named)
         return learn_region(in, slice_from_string(named));
+    if (step->kind == STEP_ZONE_NAME && word.size > 2 && !text_is_digit(word.data[0]) && *in->trouble == SERAC_OK)
+        *in->trouble = SERAC_UNSUPPORTED;
     return scan_word(&in->rest, "Z") && learn(in, FIELD_OFFSET, 0);
 }
 
@@ -254,12 +257,14 @@ static bool resolve_time(reading *in, int64_t *time)
 serac_status date_pattern_parse(const date_pattern *pattern, const sql_environment *environment, arena *arena,
                                 slice text, const data_type *type, int64_t *stored, serac_error *error)
 {
-    bool lacks_memory = false;
+    serac_status trouble = SERAC_OK;
     reading in = {text.size > 0 ? text : slice_from_string(""), .arena = arena, .context = environment->context,
-                  .lacks_memory = &lacks_memory};
+                  .trouble = &trouble};
     wall_time wall;
     bool matches = read_steps(&in, pattern->steps.items, pattern->steps.count) && in.rest.size == 0;
-    TRY_ALLOC(!lacks_memory, error);
+    TRY_ALLOC(trouble != SERAC_NO_MEMORY, error);
+    if (!matches && trouble != SERAC_OK)
+        return fail(error, trouble, "the name of the zone in '%.*s' is not supported: give an offset or a region", SLICE_ARGS(utf8_prefix(text, 80)));
     if (!matches)
         return fail(error, SERAC_INVALID, "'%.*s' does not match the date pattern '%.*s'",
                     SLICE_ARGS(utf8_prefix(text, 80)), SLICE_ARGS(pattern->text));

@@ -41,7 +41,7 @@ static const char *const short_ids[][2] = {
 };
 
 /* The English names of the zones in widest use, by the abbreviation and the offset in minutes that tzdata has. When
- * text is read, the first with a name stands for all that share it. */
+ * text is read, the first with a name stands for all that share it. One with no region is ambiguous. */
 static const struct zone_name {
     const char *abbreviation;
     int32_t minutes;
@@ -60,7 +60,7 @@ static const struct zone_name {
     {"EDT", -240, "Eastern Daylight Time", "America/New_York"},
     {"AKST", -540, "Alaska Standard Time", "America/Juneau"},
     {"AKDT", -480, "Alaska Daylight Time", "America/Juneau"},
-    {"BST", 60, "British Summer Time", "Europe/London"},
+    {"BST", 60, "British Summer Time", NULL},
     {"CET", 60, "Central European Standard Time", "Europe/Paris"},
     {"CEST", 120, "Central European Summer Time", "Europe/Paris"},
     {"EET", 120, "Eastern European Standard Time", "Europe/Bucharest"},
@@ -241,7 +241,7 @@ void zone_append_id(buffer *out, const char *id)
         zone_append_offset(out, offset, ":", 1, 2);
 }
 
-serac_status zone_append_name(buffer *out, const char *id, const time_zone *zone, int32_t offset, bool in_full,
+serac_status zone_append_name(buffer *out, const char *id, const time_zone *zone, int64_t instant, bool in_full,
                               serac_error *error)
 {
     const char *abbreviation = strstr(id, "GMT") || strstr(id, "Greenwich") ? "GMT" : "UTC";
@@ -251,6 +251,9 @@ serac_status zone_append_name(buffer *out, const char *id, const time_zone *zone
         zone_append_id(out, id);
         return SERAC_OK;
     }
+    /* The local mean time of old has the name of today's standard time. */
+    bool is_mean_time = zone && zone->count > 0 && floor_divide(instant, MICROS_PER_SECOND) < zone->transitions[0];
+    int32_t offset = is_mean_time ? zone->standard_offset : zone_offset_at(zone, instant);
     if (zone)
         abbreviation = offset == zone->standard_offset ? zone->standard_name : zone->daylight_name;
     for (size_t i = 0; i < COUNT_OF(names); i++) {

@@ -15,7 +15,7 @@ const time_zone *zone_of_offset(arena *arena, int32_t seconds);
 /* Appends a valid id as Java spells it: "PST" is America/Los_Angeles, and "GMT+8" is GMT+08:00. */
 void zone_append_id(buffer *out, const char *id);
 /* Appends "PDT" or "Pacific Daylight Time". It is SERAC_UNSUPPORTED where serac does not know Java's name. */
-serac_status zone_append_name(buffer *out, const char *id, const time_zone *zone, int32_t offset, bool in_full,
+serac_status zone_append_name(buffer *out, const char *id, const time_zone *zone, int64_t instant, bool in_full,
                               serac_error *error);
 /* Consumes such a name, and gives the id of a zone that has it, or NULL. */
 const char *zone_scan_name(slice *text, bool in_full);
