@@ -63,6 +63,7 @@ struct sql_analyzer {
     size_t depth;
     const syntax_expr *generator_site; /* the one call that may be a generator */
     uint64_t scanned_rows;             /* of all tables and ranges so far, where that is known */
+    sql_exprs time_windows;            /* for each window(), the array of its windows and then its column */
     const char *extension;
     const char *temporary;
     sql_resources own_resources;

@@ -229,6 +229,7 @@ serac_status analyze_select(sql_analyzer *analyzer, const syntax_relation *tree,
     block->project.kind = block->windows.kind = PLAN_PROJECT;
     block->windows.keeps_input = true;
     TRY(read_input(block, tree, error));
+    TRY(select_add_time_window(block, error));
     for (size_t i = 0; i < select->items.count; i++)
         TRY(analyze_item(block, i, error));
     if (block->items.count == 0)

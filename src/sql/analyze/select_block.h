@@ -1,4 +1,4 @@
-/* One SELECT while it is analysed, for select.c and order.c. */
+/* One SELECT while it is analysed, for select.c, order.c and time_window.c. */
 #ifndef SERAC_SQL_ANALYZE_SELECT_BLOCK_H
 #define SERAC_SQL_ANALYZE_SELECT_BLOCK_H
 
@@ -28,6 +28,8 @@ static inline name_scope scope_of(const select_block *block, const sql_outputs *
     return (name_scope){&block->input, aliases, rule, .select = block->select};
 }
 
+/* Adds the column and the rows of any call of window() to the input. */
+serac_status select_add_time_window(select_block *block, serac_error *error);
 /* Reads the ORDER BY that follows the SELECT. What it needs beyond the select list is added to the projection. */
 serac_status select_read_order(select_block *block, const grouping *groups, const syntax_relation *order,
                                serac_error *error);

@@ -13,7 +13,7 @@ static const char missing_names[] =
     " kll_sketch_to_string_double kll_sketch_to_string_float python_worker_logs reflect schema_of_avro sentences"
     " session_window sql_keywords st_asbinary st_geogfromwkb st_geomfromwkb st_setsrid st_srid theta_difference"
     " theta_intersection theta_intersection_agg theta_sketch_agg theta_sketch_estimate theta_union theta_union_agg"
-    " to_avro to_protobuf try_reflect window window_time ";
+    " to_avro to_protobuf try_reflect ";
 
 bool sql_function_is_missing(const char *name)
 {

@@ -45,6 +45,8 @@ FUNCTION_TABLE(sql_to_xml_functions)
 FUNCTION_TABLE(sql_url_functions)
 
 /* Times and collections. */
+FUNCTION_TABLE(sql_time_window_functions)
+FUNCTION_TABLE(sql_window_column_functions)
 FUNCTION_TABLE(sql_moment_conversion_functions)
 FUNCTION_TABLE(sql_date_part_functions)
 FUNCTION_TABLE(sql_calendar_step_functions)

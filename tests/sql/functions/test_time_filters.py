@@ -1,6 +1,7 @@
 """A filter on a function that rises with a date or a timestamp skips files, and keeps the rows that the function picks."""
 
 import itertools
+import re
 
 import pytest
 
@@ -46,3 +47,13 @@ def test_the_same_rows_are_kept(catalog, zone):
         condition = f"{operand} {test.replace('#', constant)}"
         computed = cell(catalog, f"SELECT count_if({condition}) FROM db.t")
         assert cell(catalog, f"SELECT count(*) FROM db.t WHERE {condition}") == computed, condition
+
+
+@pytest.mark.parametrize(
+    "condition", ["to_date(ts) = '2010-03-14'", "year(ts) IN (1971, 1969)", "date_trunc('month', local) > '2010-10-01'"]
+)
+def test_files_are_skipped_in_any_zone(catalog, condition):
+    catalog.sql("SET TIME ZONE 'America/Los_Angeles'")
+    plan = cell(catalog, f"EXPLAIN SELECT count(*) FROM db.t WHERE {condition}")
+    assert "filter: " in plan
+    assert re.search(r"data files: \d+ read, [1-9]", plan)

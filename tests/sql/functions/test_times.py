@@ -177,6 +177,16 @@ def test_literals(spark):
     assert_same_as_spark(spark, [f"SELECT {items}" for items in literals])
 
 
+def test_windows_of_time(spark):
+    source = "VALUES (1, TIMESTAMP '2024-01-01 01:30:00'), (1, TIMESTAMP '1969-12-31 23:59:00'), (2, NULL) t(k, ts)"
+    queries = [
+        f"SELECT *, window(ts, '1 hour'), window(ts, '1 hour').start FROM {source}",
+        f"SELECT k, window.end, count(*) FROM {source} GROUP BY k, window(ts, '1 hour', '25 minutes', '-1 minute')",
+        f"SELECT window_time(window) FROM (SELECT window(date(ts), '7 days') FROM {source} GROUP BY 1)",
+    ]
+    assert_same_as_spark(spark, queries)
+
+
 def test_what_spark_rejects(spark):
     expressions = [
         *("DATE '2024-02-30'", "TIMESTAMP 'now UTC'", "X'g'", "INTERVAL 1 MONTH 1 DAY", "INTERVAL '1 day' HOUR"),

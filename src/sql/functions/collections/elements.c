@@ -51,7 +51,8 @@ serac_status expect_map_key(const data_type *type, serac_error *error)
     return SERAC_OK;
 }
 
-serac_status widen_without_text(arena *arena, const data_type *a, const data_type *b, const data_type **common, serac_error *error)
+serac_status widen_without_text(arena *arena, const data_type *a, const data_type *b, const data_type **common,
+                                serac_error *error)
 {
     bool has_text = sql_type_in_spark(a)->kind == TYPE_STRING || sql_type_in_spark(b)->kind == TYPE_STRING;
     return (has_text ? sql_tightest_type : sql_common_type)(arena, a, b, common, error);

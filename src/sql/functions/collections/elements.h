@@ -23,7 +23,8 @@ serac_status expect_orderable(const sql_expr *call, const data_type *type, serac
 serac_status expect_map_key(const data_type *type, serac_error *error);
 
 /* The common type of two, or NULL. These functions never convert a string. */
-serac_status widen_without_text(arena *arena, const data_type *a, const data_type *b, const data_type **common, serac_error *error);
+serac_status widen_without_text(arena *arena, const data_type *a, const data_type *b, const data_type **common,
+                                serac_error *error);
 /* Casts the elements or the keys of the first argument, and the argument at `position`, to one type. Unless it
  * `widens`, that must be a type that holds both exactly. */
 serac_status match_element(sql_builder *in, sql_expr *call, size_t position, bool widens, serac_error *error);

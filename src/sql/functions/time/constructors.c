@@ -1,4 +1,5 @@
 /* Dates, times, timestamps and intervals from their parts, from the clock and from another zone. */
+#include "base/text.h"
 #include "sql/functions/time/intervals.h"
 #include "sql/functions/time/zones.h"
 
@@ -140,11 +141,23 @@ static serac_status make_year_month(const sql_row *row, const value *args, value
     return return_interval(row->call->type, args[0].integer * 12 + args[1].integer, result, error);
 }
 
+/* Spark names some forms after the functions that they become. */
+static void respell_timestamp(sql_expr *call)
+{
+    if (call->count <= 3 && text_ends_with(call->name, "_ltz"))
+        call->spelling.pattern = "make_timestamp($*)";
+    else if (call->count <= 3 && text_equal(call->name, "try_make_timestamp_ntz"))
+        call->spelling.pattern = "try_make_timestamp_ntz(make_timestamp_ntz($*))";
+    else if (text_equal(call->name, "try_make_timestamp") && call->count == 7)
+        call->spelling.count = 6;
+}
+
 /* The option is the position of the seconds. */
 static serac_status resolve_parts(sql_builder *in, sql_expr *call, serac_error *error)
 {
     if (!call->type)
         call->type = session_timestamp_type(in->environment);
+    respell_timestamp(call);
     if (type_is_timestamp(call->type) && call->count <= 3) {
         const data_type *first = call->args[0]->type;
         if (type_is_timestamp(first))
@@ -163,14 +176,22 @@ static serac_status resolve_parts(sql_builder *in, sql_expr *call, serac_error *
 
 static serac_status read_clock(const sql_row *row, const value *args, value *result, serac_error *error)
 {
+    (void)args;
     const sql_environment *environment = row->environment;
     const data_type *type = row->call->type;
     wall_time wall = wall_time_at(zone_for_type(environment, type) ? NULL : environment->zone, environment->now);
     if (type->kind != TYPE_TIME)
         return return_timestamp(type->kind == TYPE_DATE ? wall.day : wall_time_total(wall), result, error);
-    if (args[0].integer < 0 || args[0].integer > 6)
-        return fail(error, SERAC_INVALID, "the precision of a time is from 0 to 6, not %" PRId64, args[0].integer);
-    *result = VALUE_INTEGER(wall.micros - wall.micros % (int64_t)decimal_power_of_ten(6 - (int32_t)args[0].integer));
+    *result = VALUE_INTEGER(wall.micros);
+    return SERAC_OK;
+}
+
+static serac_status resolve_current_time(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    (void)in;
+    value precision = call->args[0]->constant;
+    if (precision.is_null || precision.integer != 6)
+        return fail(error, SERAC_UNSUPPORTED, "current_time() with a precision other than 6 is not supported");
     return SERAC_OK;
 }
 
@@ -212,7 +233,7 @@ const sql_function sql_moment_constructor_functions[] = {
      .option = 3},
     {"make_ym_interval", "int = 0, int = 0 -> yearmonth", .kernel = make_year_month},
     {"current_date curdate", "-> date", .kernel = read_clock, .spelling = "current_date()"},
-    {"current_time", "const int = 6 -> time", .kernel = read_clock},
+    {"current_time", "const int = 6 -> time", .kernel = read_clock, .resolve = resolve_current_time},
     {"current_timestamp now", "-> timestamp", .kernel = read_clock},
     {"localtimestamp", "-> timestamp_ntz", .kernel = read_clock},
     {"current_timezone", "-> string", .kernel = read_zone},

@@ -264,7 +264,8 @@ serac_status date_pattern_parse(const date_pattern *pattern, const sql_environme
     bool matches = read_steps(&in, pattern->steps.items, pattern->steps.count) && in.rest.size == 0;
     TRY_ALLOC(trouble != SERAC_NO_MEMORY, error);
     if (!matches && trouble != SERAC_OK)
-        return fail(error, trouble, "the name of the zone in '%.*s' is not supported: give an offset or a region", SLICE_ARGS(utf8_prefix(text, 80)));
+        return fail(error, trouble, "the name of the zone in '%.*s' is not supported: give an offset or a region",
+                    SLICE_ARGS(utf8_prefix(text, 80)));
     if (!matches)
         return fail(error, SERAC_INVALID, "'%.*s' does not match the date pattern '%.*s'",
                     SLICE_ARGS(utf8_prefix(text, 80)), SLICE_ARGS(pattern->text));
