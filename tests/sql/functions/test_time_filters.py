@@ -1,11 +1,11 @@
 """A filter on a function that rises with a date or a timestamp skips files, and keeps the rows that the function picks."""
 
 import itertools
-import re
+from pathlib import Path
 
 import pytest
 
-from support.answers import empty_catalog
+from support.answers import empty_catalog, serac
 
 # Every ten minutes around three changes of the clocks. St John's set them back from 00:01 to 23:01 in 2010.
 FILL = """
@@ -27,7 +27,7 @@ COMPARED = [
 ]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def catalog():
     with empty_catalog() as opened:
         opened.sql("CREATE NAMESPACE db")
@@ -49,11 +49,11 @@ def test_the_same_rows_are_kept(catalog, zone):
         assert cell(catalog, f"SELECT count(*) FROM db.t WHERE {condition}") == computed, condition
 
 
-@pytest.mark.parametrize(
-    "condition", ["to_date(ts) = '2010-03-14'", "year(ts) IN (1971, 1969)", "date_trunc('month', local) > '2010-10-01'"]
-)
-def test_files_are_skipped_in_any_zone(catalog, condition):
+def test_other_files_are_not_read(catalog):
     catalog.sql("SET TIME ZONE 'America/Los_Angeles'")
-    plan = cell(catalog, f"EXPLAIN SELECT count(*) FROM db.t WHERE {condition}")
-    assert "filter: " in plan
-    assert re.search(r"data files: \d+ read, [1-9]", plan)
+    conditions = ["to_date(ts) = '2010-03-14'", "year(ts) IN (2010, 2011)", "date_trunc('month', local) > '2010-10-01'"]
+    counts = [cell(catalog, f"SELECT count_if({condition}) FROM db.t") for condition in conditions]
+    Path(cell(catalog, "SELECT _file FROM db.t WHERE day = '1969-12-30'").removeprefix("file://")).unlink()
+    assert [cell(catalog, f"SELECT count(day) FROM db.t WHERE {condition}") for condition in conditions] == counts
+    with pytest.raises(serac.exceptions.SeracError):
+        cell(catalog, "SELECT count(day) FROM db.t WHERE month(ts) = 12")
