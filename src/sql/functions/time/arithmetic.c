@@ -23,7 +23,7 @@ static serac_status shift_timestamp(const sql_row *row, const value *args, value
     calendar_interval by = interval_parts(row->call->args[1]->type, &args[1]);
     int64_t sign = row->call->option;
     int64_t instant;
-    if (sign < 0 && wall_time_total((wall_time){by.days, by.micros}) == INT64_MIN)
+    if (sign < 0 && (by.micros == INT64_MIN || wall_time_total((wall_time){by.days, by.micros}) == INT64_MIN))
         return fail_out_of_range(error, "an interval");
     TRY(instant_add(zone_for_type(row->environment, type), moment_micros(type, args[0].integer), sign * by.months,
                     sign * by.days, sign * by.micros, &instant, error));
