@@ -4,6 +4,7 @@
 #include "arrow/import.h"
 #include "arrow/value_text.h"
 #include "base/memory.h"
+#include "sql/functions/documents/variant.h"
 
 void rows_free(void *collected)
 {
@@ -220,7 +221,34 @@ static PyObject *rows_values(PyObject *Py_UNUSED(module), PyObject *arguments)
     return list;
 }
 
+static PyObject *rows_hold_variant(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const rows *result = read_rows(capsule);
+    return result ? PyBool_FromLong(sql_holds_variant(result->type)) : NULL;
+}
+
+static PyObject *variant_json(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *metadata, *encoded;
+    Py_ssize_t metadata_size, encoded_size;
+    if (!PyArg_ParseTuple(arguments, "y#y#", &metadata, &metadata_size, &encoded, &encoded_size))
+        return NULL;
+    value parts[] = {VALUE_BYTES(slice_of(metadata, (size_t)metadata_size)),
+                     VALUE_BYTES(slice_of(encoded, (size_t)encoded_size))};
+    buffer text = {0};
+    call call = {0};
+    PyObject *json = NULL;
+    if (RUN(&call, NULL,
+            sql_write_variant(&text, &(sql_environment){.zone_name = "UTC"}, &VALUE_NESTED(parts, 2), &call.error)))
+        json =
+            text.failed ? PyErr_NoMemory() : PyUnicode_DecodeUTF8((const char *)text.data, (Py_ssize_t)text.size, NULL);
+    buffer_free(&text);
+    return json;
+}
+
 PyMethodDef rows_functions[] = {
+    {"rows_hold_variant", rows_hold_variant, METH_O},
+    {"variant_json", variant_json, METH_VARARGS},
     {"rows_stream", rows_stream, METH_O},
     {"rows_shape", rows_shape, METH_O},
     {"rows_values", rows_values, METH_VARARGS},

@@ -11,6 +11,7 @@ from serac._catalog import Catalog, load_catalog
 from serac._evolve import UpdateSchema, UpdateSpec
 from serac._rows import Result
 from serac._table import Scan, Table
+from serac._variant import Variant
 
 __version__ = _native.version
-__all__ = ["Catalog", "Result", "Scan", "Table", "UpdateSchema", "UpdateSpec", "exceptions", "load_catalog"]
+__all__ = ["Catalog", "Result", "Scan", "Table", "UpdateSchema", "UpdateSpec", "Variant", "exceptions", "load_catalog"]

@@ -71,11 +71,15 @@ class Result:
         return [dict(zip(names, row)) for row in self]
 
     def to_arrow(self) -> Any:
-        return optional("pyarrow").table(self)
+        """The cells of a variant are serac.Variant."""
+        table = optional("pyarrow").table(self)
+        if not _native.rows_hold_variant(self._rows):
+            return table
+        return importlib.import_module("serac._variant_type").with_variants(table)
 
     def to_pandas(self) -> Any:
         optional("pandas")
-        return self.to_arrow().to_pandas()
+        return optional("pyarrow").table(self).to_pandas()
 
     def to_polars(self) -> Any:
         return optional("polars").DataFrame(self)

@@ -161,7 +161,8 @@ static serac_status read_extension(arena *arena, const struct ArrowSchemaView *v
         *type = *type_of(TYPE_UUID);
     if (text_is_word(name, "geoarrow.wkb") && type->kind == TYPE_BINARY)
         return read_geospatial(arena, slice_of_view(view->extension_metadata), type, error);
-    if (!text_is_word(name, "arrow.parquet.variant"))
+    /* The second name is that of the Python package's pyarrow type. */
+    if (!text_is_word(name, "arrow.parquet.variant") && !text_is_word(name, "serac.variant"))
         return SERAC_OK;
     if (type->kind != TYPE_STRUCT || type->field_count != 2 || type_find_name(type, "metadata") != 0 ||
         type_find_name(type, "value") != 1 || type->fields[0].type->kind != TYPE_BINARY ||

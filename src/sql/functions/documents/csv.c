@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "sql/functions/documents/inference.h"
+#include "sql/functions/documents/variant.h"
 
 typedef struct csv_options {
     document_options common;
@@ -301,19 +302,10 @@ static serac_status to_csv(const sql_row *row, const value *args, value *result,
     return row->text->size ? sql_return_text(row, result) : SERAC_OK;
 }
 
-static bool holds_variant(const data_type *type)
-{
-    for (size_t i = 0; i < type->field_count; i++) {
-        if (holds_variant(type->fields[i].type))
-            return true;
-    }
-    return type->kind == TYPE_VARIANT;
-}
-
 static serac_status resolve_to_csv(sql_builder *in, sql_expr *call, serac_error *error)
 {
     const data_type *type = call->args[0]->type;
-    if (type->kind != TYPE_STRUCT || holds_variant(type))
+    if (type->kind != TYPE_STRUCT || sql_holds_variant(type))
         return fail(error, SERAC_INVALID, "to_csv takes a struct without variants, not %s", sql_type_text(type).text);
     TRY(document_check_type(in, type, error));
     return read_options(in, call, 1, false, error);

@@ -7,6 +7,8 @@
 /* Whether Spark casts a variant to `type`, and whether it casts `type` to a variant. */
 bool sql_variant_casts_to(const data_type *type);
 bool sql_variant_casts_from(const data_type *type);
+/* Whether it is a variant, or has one at any depth. */
+bool sql_holds_variant(const data_type *type);
 
 /* `item` is not null. The result may refer to `item` or to `arena`. */
 serac_status sql_cast_to_variant(arena *arena, const data_type *from, value item, value *result, serac_error *error);

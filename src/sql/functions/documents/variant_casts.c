@@ -32,6 +32,15 @@ bool sql_variant_casts_from(const data_type *type)
     return is_held(type, false);
 }
 
+bool sql_holds_variant(const data_type *type)
+{
+    for (size_t i = 0; i < type->field_count; i++) {
+        if (sql_holds_variant(type->fields[i].type))
+            return true;
+    }
+    return type->kind == TYPE_VARIANT;
+}
+
 /* ---- To a variant. */
 
 static serac_status start_item(variant_builder *builder, size_t start, bool is_object, variant_item *item,
