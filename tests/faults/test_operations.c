@@ -42,12 +42,13 @@
 
 static const char *const *replay;
 
-static serac_status with_rows(const connection *open, const char *filter, bool upsert, serac_error *error)
+static serac_status with_rows(const connection *open, const char *filter, const char *const *columns, bool upsert,
+                              serac_error *error)
 {
     serac_table *table;
     TRY(serac_table_open(open->catalog, "db.t", &table, error));
     struct ArrowArrayStream rows;
-    serac_scan_options options = {sizeof options, .filter = filter};
+    serac_scan_options options = {sizeof options, .filter = filter, .columns = columns};
     serac_status status = serac_table_scan(table, &options, &rows, error);
     if (status == SERAC_OK && upsert)
         status = serac_table_upsert(table, &rows, (const char *[]){"id", NULL}, NULL, error);
@@ -59,12 +60,17 @@ static serac_status with_rows(const connection *open, const char *filter, bool u
 
 static serac_status append_scanned(const connection *open, serac_error *error)
 {
-    return with_rows(open, "id IN (1, 2, 5) OR price > 5.5", false, error);
+    return with_rows(open, "id IN (1, 2, 5) OR price > 5.5", NULL, false, error);
 }
 
 static serac_status upsert_scanned(const connection *open, serac_error *error)
 {
-    return with_rows(open, "id = 2", true, error);
+    return with_rows(open, "id = 2", NULL, true, error);
+}
+
+static serac_status upsert_some_columns(const connection *open, serac_error *error)
+{
+    return with_rows(open, "id = 2", (const char *[]){"id", "price", NULL}, true, error);
 }
 
 static serac_status load_again(const connection *open, serac_error *error)
@@ -153,6 +159,7 @@ static const struct scenario {
     {WITH_DELETES("'write.format.default' = 'orc'"), {"orc", .run = append_scanned}},
     {WITH_DELETES("'write.format.default' = 'avro'"), {"avro", .run = append_scanned}},
     {VECTORS, {"upsert", .run = upsert_scanned}},
+    {VECTORS, {"partial_upsert", .run = upsert_some_columns}},
     {PLAIN, {"ingest", .run = ingest_lines}},
     {VECTORS, {"compact", REWRITE}},
     {POSITIONS,
