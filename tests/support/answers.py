@@ -28,7 +28,13 @@ for query in queries:
         types = [column.dataType.simpleString() for column in schema]
         shown = ", ".join(f"hex(c{i})" if kind == "binary" else f"string(c{i})" for i, kind in enumerate(types))
         source = f"({query}) AS answer({', '.join(f'c{i}' for i in range(len(types)))})"
-        rows = session.sql(f"SELECT to_json(array({shown})) FROM {source}").queryExecution().executedPlan().executeCollect()
+        # The query comes first: after the word array, Spark does not read >> as an operator.
+        run = session.sql(f"FROM {source} SELECT to_json(array({shown}))").queryExecution()
+        plan = run.optimizedPlan()
+        if plan.nodeName() == "LocalRelation":
+            rows = [plan.data().apply(i) for i in range(plan.data().size())]
+        else:
+            rows = run.executedPlan().executeCollect()
         result.append((schema.names, types, [json.loads(row.getString(0)) for row in rows]))
     except Exception as error:
         result.append(str(error)[:200])

@@ -1,6 +1,7 @@
 /* Makes the nodes of expressions, folds constants, and rewrites trees. */
 #include "sql/analyze/analyzer.h"
 #include "sql/analyze/evaluate.h"
+#include "sql/functions/operators/operands.h"
 #include "sql/lower/lower.h"
 
 /* Nodes of one expression. Sharing lets a short text stand for far more. */
@@ -106,6 +107,13 @@ serac_status wrap_in_template(sql_builder *in, const char *duckdb, const data_ty
     return sql_build_call(in, &model, expr, error);
 }
 
+/* DuckDB computes an aggregate's arguments for the rows that its filter drops too. */
+static serac_status guard_argument(sql_builder *in, const sql_expr *filter, const sql_expr **argument,
+                                   serac_error *error)
+{
+    return filter && sql_expr_may_fail(*argument) ? SQL_CALL(in, "when", argument, error, filter, *argument) : SERAC_OK;
+}
+
 serac_status sql_aggregate(sql_builder *in, const char *duckdb, const data_type *type, const sql_expr *const *args,
                            size_t count, const sql_expr **result, serac_error *error)
 {
@@ -116,6 +124,9 @@ serac_status sql_aggregate(sql_builder *in, const char *duckdb, const data_type 
                   &call, error));
     const sql_aggregation *clauses = in->aggregation ? in->aggregation : &(sql_aggregation){0};
     TRY_ALLOC(call->aggregation = arena_copy(in->arena, clauses, sizeof *clauses), error);
+    /* With DISTINCT, the order must be by the very argument. */
+    for (size_t i = 0; i < count && !(clauses->distinct && clauses->order.count > 0); i++)
+        TRY(guard_argument(in, clauses->filter, &call->args[i], error));
     *result = call;
     return complete_node(call, error);
 }

@@ -12,6 +12,29 @@
 #include "base/slice.h"
 
 #define DUCKDB_FUNCTIONS(X)                                                                                            \
+    X(duckdb_v2_aggregate_function_combine_get_sources)                                                                \
+    X(duckdb_v2_aggregate_function_combine_get_state_count)                                                            \
+    X(duckdb_v2_aggregate_function_combine_get_targets)                                                                \
+    X(duckdb_v2_aggregate_function_create)                                                                             \
+    X(duckdb_v2_aggregate_function_destroy)                                                                            \
+    X(duckdb_v2_aggregate_function_finalize_get_result)                                                                \
+    X(duckdb_v2_aggregate_function_finalize_get_result_offset)                                                         \
+    X(duckdb_v2_aggregate_function_finalize_get_state_count)                                                           \
+    X(duckdb_v2_aggregate_function_finalize_get_states)                                                                \
+    X(duckdb_v2_aggregate_function_get_signature)                                                                      \
+    X(duckdb_v2_aggregate_function_init_get_state_count)                                                               \
+    X(duckdb_v2_aggregate_function_init_get_states)                                                                    \
+    X(duckdb_v2_aggregate_function_set_bind_callback)                                                                  \
+    X(duckdb_v2_aggregate_function_set_combine_callback)                                                               \
+    X(duckdb_v2_aggregate_function_set_finalize_callback)                                                              \
+    X(duckdb_v2_aggregate_function_set_init_callback)                                                                  \
+    X(duckdb_v2_aggregate_function_set_name)                                                                           \
+    X(duckdb_v2_aggregate_function_set_size_callback)                                                                  \
+    X(duckdb_v2_aggregate_function_set_update_callback)                                                                \
+    X(duckdb_v2_aggregate_function_size_set_state_size)                                                                \
+    X(duckdb_v2_aggregate_function_update_get_arg)                                                                     \
+    X(duckdb_v2_aggregate_function_update_get_row_count)                                                               \
+    X(duckdb_v2_aggregate_function_update_get_states)                                                                  \
     X(duckdb_v2_arena_allocate)                                                                                        \
     X(duckdb_v2_config_set_option_text)                                                                                \
     X(duckdb_v2_connection_create)                                                                                     \
@@ -19,6 +42,7 @@
     X(duckdb_v2_connection_get_config)                                                                                 \
     X(duckdb_v2_connection_get_factory)                                                                                \
     X(duckdb_v2_connection_interrupt)                                                                                  \
+    X(duckdb_v2_connection_register_aggregate_function)                                                                \
     X(duckdb_v2_connection_register_scalar_function)                                                                   \
     X(duckdb_v2_connection_register_table_function)                                                                    \
     X(duckdb_v2_context_get_factory)                                                                                   \

@@ -234,5 +234,6 @@ serac_status duckdb_register_calls(const duckdb_connection *connection, serac_er
         DUCKDB_DESTROY(scalar_function, &function);
     }
     DUCKDB_DESTROY(logical_type, &any);
-    return status;
+    TRY(status);
+    return duckdb_register_product_sum(connection, error);
 }

@@ -30,6 +30,7 @@ serac_status duckdb_add_parameter(duckdb_v2_factory_handle factory, duckdb_v2_fu
 
 /* sql/duckdb/call_function.c, sql/duckdb/scan_function.c and sql/duckdb/transforms.c */
 serac_status duckdb_register_calls(const duckdb_connection *connection, serac_error *error);
+serac_status duckdb_register_product_sum(const duckdb_connection *connection, serac_error *error);
 serac_status duckdb_register_scan(const duckdb_connection *connection, serac_error *error);
 serac_status duckdb_register_transforms(const duckdb_connection *connection, serac_error *error);
 

@@ -65,6 +65,9 @@ static serac_status explain_failure(const run_state *run, serac_status status, s
         return status;
     size_t position = strtoull(marker + strlen(DUCKDB_POSITION), NULL, 10);
     *marker = '\0';
+    /* The column's name may be one that serac made up, and the place is marked anyway. */
+    if ((marker = strstr(error->message, " when casting from source column ")))
+        *marker = '\0';
     const text_origin *origin = NULL;
     for (size_t i = 0; i < query->origins.count; i++) {
         const text_origin *next = &query->origins.items[i];

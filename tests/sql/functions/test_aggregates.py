@@ -38,10 +38,18 @@ def test_aggregates_of_groups_and_of_nothing(spark, items):
     )
 
 
+def test_sums_of_products_past_64_bits(spark):
+    long = "CAST(d * 999999999999 AS decimal(18, 2))"
+    items = f"sum({long} * {long}), sum({long} * (1 - d) * (1 + d)), sum(d * ({long} * i)) FILTER (WHERE id <> 4)"
+    assert_same_as_spark(spark, [f"SELECT g, {items} FROM {ROWS} GROUP BY g", f"SELECT {items} FROM {ROWS}"])
+    assert_same_as_spark(spark, [f"SELECT sum({long} * {long} * {long}) FROM {ROWS}"], fail=True)
+
+
 def test_distinct_filter_and_within_group(spark):
     items = """
         count(DISTINCT i), count(DISTINCT i, s), sum(DISTINCT i), avg(DISTINCT i), sum(d) FILTER (WHERE id > 1),
         last(i, true) FILTER (WHERE id < 3), mode() WITHIN GROUP (ORDER BY d DESC), mode(i, true),
+        mode(id), mode(string(id)),
         bitmap_count(bitmap_construct_agg(id));
         listagg(DISTINCT s) WITHIN GROUP (ORDER BY s DESC); listagg(binary(s), X'00') WITHIN GROUP (ORDER BY id DESC)"""
     assert_same_as_spark(spark, (f"SELECT g, {some} FROM {ROWS} GROUP BY g" for some in items.split(";")))

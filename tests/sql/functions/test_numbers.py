@@ -58,6 +58,12 @@ def test_products_past_64_bits(spark):
     assert_same_as_spark(spark, over(rows, "a * b, a * (1 - b) * 1000.5, a * b + a, a * b - a * a, a / b, pmod(a, b)"))
 
 
+def test_signs_of_zero_and_large_areas(spark):
+    assert_same_as_spark(
+        spark, over([("-0.0D", "1E200D")], "least(b, a, a), -a, asinh(-b), acosh(b), (a = 0) IS NOT UNKNOWN")
+    )
+
+
 def test_strings_convert_as_in_java(spark):
     texts = """1 +1 -0 1. .5 1.5 1e2 1E+2 1e 1e-400 1e400 0x1p3 0x10 1d 1f 1L inf -Infinity nan -NaN +nan 127 128 1_0 --1
                9223372036854775807 9223372036854775808 -9223372036854775808 99.995 0e99 t YES n off \\t7\\n 1\\u007f"""
@@ -113,4 +119,6 @@ def test_a_guard_keeps_a_bad_row_from_its_error(spark):
         "b = 0 OR a % b = 0, a > 0 AND b > 0 AND a / b > 1",
     ]
     filtered = [f"{over(rows, 0)[0]} WHERE {test}" for test in ("b <> 0 AND a / b > 1", "b + a = 1 OR a / b > 1")]
-    assert_same_as_spark(spark, [*over(rows, *guarded), *filtered, "SELECT if(true, 1, 1 / 0)"])
+    guarded.append("coalesce(nullif(a, 6), a div b), nvl(nullif(a, 6), a div b)")
+    aggregated = over(rows, "sum(a div b) FILTER (WHERE b <> 0)")[0] + " GROUP BY a, b"
+    assert_same_as_spark(spark, [*over(rows, *guarded), *filtered, "SELECT if(true, 1, 1 / 0)", aggregated])

@@ -143,7 +143,7 @@ static serac_status from_number(const data_type *from, const data_type *to, valu
                                 serac_error *error)
 {
     /* Spark narrows a long decimal to an int by way of a double, so 9.999999999999999999 gives 10. */
-    if (from->precision > 18 && to->kind == TYPE_INT) {
+    if (from->precision > DIGITS_IN_64_BITS && to->kind == TYPE_INT) {
         item = VALUE_REAL(decimal_to_real(item.decimal, from->scale, false));
         from = type_of(TYPE_DOUBLE);
     }

@@ -1,6 +1,7 @@
 #include "sql/functions/aggregates/aggregate.h"
 
 #include "sql/analyze/plan.h"
+#include "sql/functions/operators/operands.h"
 
 serac_status sql_copy_clauses(const sql_builder *in, sql_builder *copy, sql_aggregation **clauses, serac_error *error)
 {
@@ -29,9 +30,11 @@ serac_status sql_gather(sql_builder *in, const sql_expr *operand, const sql_expr
     const sql_expr *is_present;
     TRY(sql_copy_clauses(in, &filtered, &clauses, error));
     TRY_ALLOC(type = sql_type_array(in->arena, operand->type), error);
-    if (operand->holds & HOLDS_VOLATILE) {
+    /* A filter would compute the operand again. */
+    if (operand->holds & HOLDS_VOLATILE || sql_expr_may_fail(operand)) {
         TRY(sql_aggregate(in, "list($1)", type, &operand, 1, list, error));
-        return sql_wrap(in, "list_filter($1, lambda item: item IS NOT NULL)", type, *list, list, error);
+        return sql_wrap(in, "CASE WHEN list_count($1) > 0 THEN list_filter($1, lambda item: item IS NOT NULL) END",
+                        type, *list, list, error);
     }
     TRY(SQL_CALL(in, "isnotnull", &is_present, error, operand));
     if (clauses->filter)

@@ -4,6 +4,9 @@
 
 #include "sql/analyze/types.h"
 
+/* See sql/duckdb/product_sum.c. */
+#define PRODUCT_SUM_FUNCTION "serac_product_sum"
+
 /* Makes `copy` a builder whose aggregates have `clauses`, which start as those of `in` and may then be changed. */
 serac_status sql_copy_clauses(const sql_builder *in, sql_builder *copy, sql_aggregation **clauses, serac_error *error);
 /* Fails for a window that has an order or a frame. */

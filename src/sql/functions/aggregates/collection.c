@@ -34,23 +34,47 @@ static serac_status join_bytes(const sql_row *row, const value *args, value *res
     return args[0].is_null ? SERAC_OK : sql_return_text(row, result);
 }
 
+/* Puts the keys of WITHIN GROUP in the column's name, and has DuckDB sort them as Spark does. */
+static serac_status prepare_order(sql_builder *in, sql_expr *call, sql_sort_keys *order, serac_error *error)
+{
+    const sql_expr **spelled;
+    TRY_ALLOC(spelled = arena_new(in->arena, const sql_expr *, 2 + order->count), error);
+    TRY_ALLOC(order->items = arena_copy(in->arena, order->items, order->count * sizeof *order->items), error);
+    memcpy(spelled, call->args, 2 * sizeof *spelled);
+    for (size_t i = 0; i < order->count; i++) {
+        TRY(SQL_CALL(in, "sort_key", &spelled[2 + i], error, order->items[i].key));
+        order->items[i].key = spelled[2 + i];
+    }
+    buffer text = {0};
+    buffer_append_string(&text, "listagg($1, $2) WITHIN GROUP (ORDER BY");
+    for (size_t i = 0; i < order->count; i++)
+        buffer_printf(&text, " $%zu %s NULLS %s%c", i + 3, order->items[i].descending ? "DESC" : "ASC",
+                      order->items[i].nulls_first ? "FIRST" : "LAST", i + 1 < order->count ? ',' : ')');
+    call->spelling = (sql_spelling){buffer_finish(&text, in->arena), spelled, 2 + order->count};
+    TRY_ALLOC(call->spelling.pattern, error);
+    return sql_need_whole_partition(in, error);
+}
+
 static serac_status resolve_listagg(sql_builder *in, sql_expr *call, serac_error *error)
 {
-    const sql_aggregation *clauses = in->aggregation;
-    if (!sql_type_same(call->args[0]->type, call->args[1]->type) && !call->args[1]->constant.is_null)
+    sql_builder ordered;
+    sql_aggregation *clauses;
+    const sql_expr *args[2] = {NULL, call->args[1]};
+    TRY(sql_copy_clauses(in, &ordered, &clauses, error));
+    if (!sql_type_same(call->type, args[1]->type) && !args[1]->constant.is_null)
         return fail(error, SERAC_INVALID, "the values and the delimiter of %s() must be both strings or both binary",
                     in->called);
-    if (clauses && clauses->distinct && clauses->order.count > 0 &&
+    if (clauses->distinct && clauses->order.count > 0 &&
         (clauses->order.count > 1 || !sql_expr_equal(clauses->order.items[0].key, call->args[0])))
         return fail(error, SERAC_INVALID, "with DISTINCT, %s() can only be ordered by its own argument", in->called);
-    if (clauses && clauses->order.count > 0)
-        TRY(sql_need_whole_partition(in, error));
+    if (clauses->order.count > 0)
+        TRY(prepare_order(in, call, &clauses->order, error));
     if (call->type->kind == TYPE_STRING) {
-        call->duckdb = call->args[1]->constant.is_null ? "string_agg($1, '')" : "string_agg($1, $2)";
-        return SERAC_OK;
+        const char *duckdb = args[1]->constant.is_null ? "string_agg($1, '')" : "string_agg($1, $2)";
+        TRY(sql_aggregate(&ordered, duckdb, call->type, call->args, 2, &args[0], error));
+        return sql_become(call, args[0]);
     }
-    const sql_expr *args[2] = {NULL, call->args[1]};
-    TRY(sql_gather(in, call->args[0], &args[0], error));
+    TRY(sql_gather(&ordered, call->args[0], &args[0], error));
     return sql_become_call(in, call,
                            (sql_expr){.args = args, .count = 2, .kernel = join_bytes, .flags = SQL_SEES_NULLS}, error);
 }
@@ -97,7 +121,7 @@ const sql_function sql_collecting_functions[] = {
      .spelling = "collect_list($*)"},
     {"collect_set", "any", .resolve = resolve_collect, .flags = SQL_AGGREGATE, .option = true},
     {"listagg string_agg", "string/binary, const string/binary = NULL -> $1", .resolve = resolve_listagg,
-     .flags = SQL_AGGREGATE | SQL_WITHIN_GROUP, .spelling = "listagg($*)"},
+     .flags = SQL_AGGREGATE | SQL_WITHIN_GROUP},
     {"bitmap_construct_agg", "bigint -> binary", .resolve = resolve_bitmap, .flags = SQL_AGGREGATE,
      .option = BITMAP_CONSTRUCT},
     {"bitmap_or_agg", "binary -> binary", .resolve = resolve_bitmap, .flags = SQL_AGGREGATE, .option = BITMAP_OR},

@@ -1,5 +1,8 @@
 /* Aggregates that pick one of a group's values, or fold them bit by bit. */
 #include "sql/functions/aggregates/aggregate.h"
+#include "types/murmur3.h"
+
+#define FIRST_TABLE_SLOTS 64
 
 /* The option is true for the greatest. The last argument decides. */
 static serac_status resolve_extreme(sql_builder *in, sql_expr *call, serac_error *error)
@@ -46,15 +49,37 @@ static serac_status resolve_end(sql_builder *in, sql_expr *call, serac_error *er
     return sql_become(call, picked);
 }
 
+static serac_status find_slot(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    (void)error;
+    uint64_t bits = (uint64_t)args[0].integer; /* those of a double too */
+    uint32_t code = (uint32_t)(type_width(row->call->args[0]->type) == 8 ? bits ^ bits >> 32 : bits);
+    *result = VALUE_INTEGER(murmur3_bytes(slice_of(&code, sizeof code)) % FIRST_TABLE_SLOTS);
+    return SERAC_OK;
+}
+
+/* Spark promises nothing for a tie, and takes the value that comes first in its hash table. The slot is known here for
+ * the common types, while the table has its first size. Any other value is its own key. */
+static serac_status build_tie_breaker(sql_builder *in, const sql_expr **key, serac_error *error)
+{
+    if ((*key)->type->kind == TYPE_STRING)
+        TRY(SQL_CALL(in, "hash", key, error, *key));
+    type_layout layout = type_kind_layout((*key)->type->kind);
+    if (layout != LAYOUT_INT32 && layout != LAYOUT_INT64 && layout != LAYOUT_DOUBLE)
+        return SERAC_OK;
+    sql_expr model = {.name = "slot", .type = type_of(TYPE_INT), .args = key, .count = 1, .kernel = find_slot};
+    return sql_build_call(in, &model, key, error);
+}
+
 /* Of values that are equally frequent, DuckDB takes the first that it meets. */
 static serac_status resolve_mode(sql_builder *in, sql_expr *call, serac_error *error)
 {
     sql_builder ordered;
     sql_aggregation *clauses;
     TRY(sql_copy_clauses(in, &ordered, &clauses, error));
-    if (clauses->order.count != (call->count == 0) || (clauses->order.count && clauses->distinct))
+    if (clauses->order.count != (call->count == 0) || clauses->distinct)
         return fail(error, SERAC_INVALID,
-                    "mode() takes either an argument, or WITHIN GROUP with one key and no DISTINCT");
+                    "mode() takes either an argument or WITHIN GROUP with one key, and no DISTINCT");
     sql_sort_key key = call->count ? (sql_sort_key){call->args[0]} : clauses->order.items[0];
     const sql_expr **operand;
     TRY_ALLOC(operand = arena_copy(in->arena, &key.key, sizeof key.key), error);
@@ -69,10 +94,13 @@ static serac_status resolve_mode(sql_builder *in, sql_expr *call, serac_error *e
         /* Spark's name for the column has the direction reversed. */
         call->spelling.pattern =
             key.descending ? "mode() WITHIN GROUP (ORDER BY $1)" : "mode() WITHIN GROUP (ORDER BY $1 DESC)";
-        TRY_ALLOC(list_push(in->arena, &clauses->order, key), error);
+        TRY(SQL_CALL(in, "sort_key", &key.key, error, key.key));
+    } else {
+        TRY(build_tie_breaker(in, &key.key, error));
     }
+    TRY_ALLOC(list_push(in->arena, &clauses->order, key), error);
     const sql_expr *picked;
-    TRY(sql_aggregate(&ordered, "mode($1)", key.key->type, operand, 1, &picked, error));
+    TRY(sql_aggregate(&ordered, "mode($1)", (*operand)->type, operand, 1, &picked, error));
     return sql_become(call, picked);
 }
 

@@ -79,11 +79,42 @@ static serac_status build_total(sql_builder *in, const sql_expr *call, const sql
     return addend->kind == TYPE_DECIMAL ? SERAC_OK : sql_wrap(in, "CAST($1 AS $T)", type, *total, total, error);
 }
 
+/* Whether it multiplies decimals without rounding, and has a result past 64 bits. */
+static bool is_long_product(const sql_expr *expr)
+{
+    return expr->kind == EXPR_CALL && strcmp(expr->name, "*") == 0 && expr->type->precision > DIGITS_IN_64_BITS &&
+           expr->type->scale == expr->args[0]->type->scale + expr->args[1]->type->scale;
+}
+
+/* `*total` is NULL unless the addend is a product of two or three decimals of 64 bits. Its scale is left out. */
+static serac_status build_product_sum(sql_builder *in, const sql_expr *addend, const sql_expr **total,
+                                      serac_error *error)
+{
+    static const data_type unscaled = {TYPE_DECIMAL, DECIMAL_MAX_PRECISION};
+    *total = NULL;
+    if (!is_long_product(addend) || (in->aggregation && (in->aggregation->distinct || in->aggregation->window)))
+        return SERAC_OK;
+    size_t inner = is_long_product(addend->args[1]);
+    const sql_expr *pair = is_long_product(addend->args[inner]) ? addend->args[inner] : addend;
+    const sql_expr *factors[] = {pair->args[0], pair->args[1], addend->args[!inner]};
+    size_t count = pair == addend ? 2 : 3;
+    for (size_t i = 0; i < count; i++) {
+        const data_type *type = factors[i]->type;
+        if (type->precision > DIGITS_IN_64_BITS)
+            return SERAC_OK;
+        /* DuckDB holds nine digits or fewer in 32 bits. */
+        TRY_ALLOC(type = type_decimal(in->arena, MAX(type->precision, 10), type->scale), error);
+        TRY(sql_coerce(in, &factors[i], type, error));
+    }
+    const char *duckdb = count == 3 ? PRODUCT_SUM_FUNCTION "($*)" : PRODUCT_SUM_FUNCTION "($*, CAST(1 AS DECIMAL(18)))";
+    return sql_aggregate(in, duckdb, &unscaled, factors, count, total, error);
+}
+
 static serac_status resolve_sum(sql_builder *in, sql_expr *call, serac_error *error)
 {
     TRY(coerce_addend(in, call, error));
     const data_type *addend = call->args[0]->type;
-    const sql_expr *total;
+    const sql_expr *total = NULL;
     call->type = addend->kind == TYPE_INT && !sql_type_is_interval(addend) ? type_of(TYPE_LONG) : addend;
     if (addend->kind == TYPE_DOUBLE) {
         call->duckdb = "sum($1)";
@@ -94,8 +125,10 @@ static serac_status resolve_sum(sql_builder *in, sql_expr *call, serac_error *er
                       type_decimal(in->arena, MIN(addend->precision + 10, DECIMAL_MAX_PRECISION), addend->scale),
                   error);
     sql_expr model = {.args = &total, .count = 1, .flags = call->flags & SQL_TRIES};
-    if (addend->precision > LONGEST_SAFE_ADDEND) {
-        TRY(build_total(in, call, &total, error));
+    if (!(call->flags & SQL_TRIES))
+        TRY(build_product_sum(in, call->args[0], &total, error));
+    if (total || addend->precision > LONGEST_SAFE_ADDEND) {
+        TRY(total ? SERAC_OK : build_total(in, call, &total, error));
         model.kernel = fit_total;
     } else {
         TRY(sql_aggregate(in, "sum($1)", call->type, call->args, 1, &total, error));

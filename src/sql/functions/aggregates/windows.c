@@ -1,4 +1,5 @@
 /* Functions that exist only over a window. */
+#include "sql/analyze/plan.h"
 #include "sql/functions/aggregates/aggregate.h"
 
 static serac_status check_positive(const sql_builder *in, const sql_expr *number, serac_error *error)
@@ -42,6 +43,8 @@ static serac_status resolve_offset(sql_builder *in, sql_expr *call, serac_error 
 
 static serac_status resolve_nth(sql_builder *in, sql_expr *call, serac_error *error)
 {
+    if (in->aggregation->window->order.count == 0)
+        return fail(error, SERAC_INVALID, "the window of nth_value() needs ORDER BY");
     if (ignores_nulls(in)) {
         call->duckdb = "nth_value($1, $2 IGNORE NULLS)";
         call->spelling.pattern = "nth_value($*) ignore nulls";

@@ -5,6 +5,8 @@
 
 #include "arrow/value.h"
 
+#define DIGITS_IN_64_BITS 18
+
 typedef enum rounding {
     ROUND_HALF_UP, /* halves go away from zero */
     ROUND_HALF_EVEN,

@@ -20,15 +20,15 @@ static double cosecant(double x)
     return 1 / sin(x);
 }
 
-/* Spark has its own formulas for these four, which overflow and lose digits sooner than the C library's. */
+/* Spark has its own formulas for these four, which lose digits sooner than the C library's. */
 static double area_sine(double x)
 {
-    return x == -INFINITY ? x : log(x + sqrt(x * x + 1));
+    return isinf(x * x) ? asinh(x) : log(x + sqrt(x * x + 1));
 }
 
 static double area_cosine(double x)
 {
-    return log(x + sqrt(x * x - 1));
+    return isinf(x * x) ? acosh(x) : log(x + sqrt(x * x - 1));
 }
 
 static double area_tangent(double x)

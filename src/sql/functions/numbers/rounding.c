@@ -94,9 +94,7 @@ static serac_status resolve_bound(sql_builder *in, sql_expr *call, serac_error *
         const sql_expr *scale = call->args[1];
         if (!sql_type_same(scale->type, type_of(TYPE_INT)) || scale->constant.is_null)
             return fail(error, SERAC_INVALID, "the scale of %s() must be an INT that is not NULL", in->called);
-        TRY_ALLOC(call->spelling.pattern =
-                      arena_printf(in->arena, "%s($*)", call->option == ROUND_FLOOR ? "floor" : "ceil"),
-                  error);
+        TRY_ALLOC(call->spelling.pattern = arena_printf(in->arena, "%s($*)", in->called), error);
         return resolve_round(in, call, error);
     }
     if (from->kind == TYPE_DOUBLE) {

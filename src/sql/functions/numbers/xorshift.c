@@ -107,6 +107,10 @@ static serac_status resolve_uniform(sql_builder *in, sql_expr *call, serac_error
     const char *text = call->count == 3 ? "double(_1) + (double(_2) - double(_1)) * rand(_3)"
                                         : "double(_1) + (double(_2) - double(_1)) * rand()";
     const sql_expr *drawn;
+    for (size_t i = 0; i < 2; i++) {
+        if (call->args[i]->type->kind == TYPE_STRING)
+            return fail(error, SERAC_INVALID, "the bounds of uniform() must be numbers");
+    }
     TRY(sql_expand(in, text, call->args, call->count, &drawn, error));
     TRY(sql_coerce(in, &drawn, uniform_type(call->args[0]->type, call->args[1]->type), error));
     return sql_become(call, drawn);
@@ -117,6 +121,6 @@ static serac_status resolve_uniform(sql_builder *in, sql_expr *call, serac_error
 const sql_function sql_random_functions[] = {
     {"rand random", DRAW, .kernel = draw_fraction, .spelling = "rand($*)"},
     {"randn", DRAW, .kernel = draw_normal},
-    {"uniform", "min: const numeric, max: const numeric, seed: const any?", .resolve = resolve_uniform},
+    {"uniform", "min: const numeric/string, max: const numeric/string, seed: const any?", .resolve = resolve_uniform},
     {0},
 };

@@ -7,8 +7,6 @@
 #include "sql/functions/operators/operands.h"
 #include "sql/functions/time/temporal.h"
 
-#define DIGITS_IN_64_BITS 18
-
 typedef enum operation {
     ADD,
     SUBTRACT,

@@ -55,6 +55,24 @@ static serac_status resolve_alike(sql_builder *in, sql_expr *call, serac_error *
     return SERAC_OK;
 }
 
+/* DuckDB computes ahead, for every row, an expression that stands twice in a query, unless it is inside a CASE. */
+static serac_status resolve_coalesce(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    TRY(resolve_alike(in, call, error));
+    for (size_t i = 1; i < call->count && !(call->args[0]->holds & HOLDS_SUBQUERY); i++) {
+        if (sql_expr_may_fail(call->args[i])) {
+            buffer text = {0};
+            buffer_append_string(&text, "CASE WHEN $1 IS NULL THEN COALESCE(");
+            sql_append_placeholders(&text, 2, call->count - 1, ", ");
+            buffer_append_string(&text, ") ELSE $1 END");
+            TRY_ALLOC(call->duckdb = buffer_finish(&text, in->arena), error);
+            call->kernel = NULL;
+            break;
+        }
+    }
+    return SERAC_OK;
+}
+
 static serac_status first_not_null(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     (void)error;
@@ -95,7 +113,8 @@ static serac_status resolve_extreme(sql_builder *in, sql_expr *call, serac_error
     }
     if (!sql_type_is_orderable(call->type))
         return fail(error, SERAC_INVALID, "values of the type %s cannot be compared", sql_type_text(call->type).text);
-    if (type_is_nested(call->type))
+    /* DuckDB orders nested nulls last, and drops the sign of a zero. */
+    if (type_is_nested(call->type) || type_is_real(call->type))
         call->duckdb = NULL;
     return SERAC_OK;
 }
@@ -111,8 +130,8 @@ const sql_function sql_conditional_functions[] = {
     {"when", "any, any, any...", NULL, choose_branch, resolve_case, .flags = SQL_SEES_NULLS},
     {"if", "any, any, any", NULL, choose_branch, resolve_case, .flags = SQL_SEES_NULLS, .option = true,
      .spelling = "(IF($*))"},
-    {"coalesce", "any, any...", "COALESCE($*)", first_not_null, resolve_alike, .flags = SQL_SEES_NULLS},
-    {"nvl ifnull", "any, any", "COALESCE($*)", first_not_null, resolve_alike, .flags = SQL_SEES_NULLS},
+    {"coalesce", "any, any...", "COALESCE($*)", first_not_null, resolve_coalesce, .flags = SQL_SEES_NULLS},
+    {"nvl ifnull", "any, any", "COALESCE($*)", first_not_null, resolve_coalesce, .flags = SQL_SEES_NULLS},
     {"nvl2", "any, any, any", .expansion = "if(_1 IS NOT NULL, _2, _3)"},
     {"nullif", "any, any", .expansion = "if(_1 = _2, NULL, _1)"},
     {"nullifzero", "any", .expansion = "if(_1 = 0, NULL, _1)"},

@@ -1,5 +1,4 @@
 /* AND, OR, NOT and the tests for null. */
-#include "base/text.h"
 #include "sql/functions/operators/operands.h"
 
 /* The option is the value that decides the result alone: false for AND, and true for OR. */
@@ -34,27 +33,12 @@ static void append_tree(buffer *out, const char *word, size_t first, size_t last
     buffer_append_byte(out, ')');
 }
 
-static bool may_fail(const sql_expr *expr)
-{
-    static const char *const safe[] = {"=",   "<",  "<=",  ">",      ">=",        "<=>",  "in",
-                                       "and", "or", "not", "isnull", "isnotnull", "like", "field"};
-    if (expr->kind != EXPR_CALL)
-        return false;
-    for (size_t i = 0; i < expr->count; i++) {
-        if (may_fail(expr->args[i]))
-            return true;
-    }
-    if (strcmp(expr->name, "cast") == 0)
-        return !sql_cast_is_lossless(expr->args[0]->type, expr->type);
-    return !text_is_among(expr->name, safe, COUNT_OF(safe));
-}
-
 /* How many arguments stand before the last that may fail, and so may be there to keep it from failing. */
 static size_t count_guards(const sql_expr *call)
 {
     size_t guards = 0;
     for (size_t i = 1; i < call->count && !(call->args[i - 1]->holds & HOLDS_SUBQUERY); i++) {
-        if (may_fail(call->args[i]))
+        if (sql_expr_may_fail(call->args[i]))
             guards = i;
     }
     return guards;
@@ -88,6 +72,15 @@ static serac_status negate(const sql_row *row, const value *args, value *result,
     return SERAC_OK;
 }
 
+static serac_status resolve_not(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    (void)in, (void)error;
+    const sql_expr *operand = call->args[0];
+    if (operand->kind == EXPR_CALL && strcmp(operand->name, "isunknown") == 0)
+        call->spelling = (sql_spelling){"($1 IS NOT NULL)", operand->args, 1};
+    return SERAC_OK;
+}
+
 static serac_status test_null(const sql_row *row, const value *args, value *result, serac_error *error)
 {
     (void)error;
@@ -105,7 +98,7 @@ const sql_function sql_logic_functions[] = {
     {"and", "boolean, boolean, boolean... -> boolean", NULL, combine, resolve_connective, .flags = SQL_SEES_NULLS},
     {"or", "boolean, boolean, boolean... -> boolean", NULL, combine, resolve_connective, .flags = SQL_SEES_NULLS,
      .option = true},
-    {"not !", "boolean -> boolean", "NOT $1", negate, .spelling = "(NOT $1)"},
+    {"not !", "boolean -> boolean", "NOT $1", negate, resolve_not, .spelling = "(NOT $1)"},
     {"isnull", "any -> boolean", "$1 IS NULL", test_null, .flags = SQL_SEES_NULLS, .option = true,
      .spelling = "($1 IS NULL)"},
     {"isnotnull", "any -> boolean", "$1 IS NOT NULL", test_null, .flags = SQL_SEES_NULLS,

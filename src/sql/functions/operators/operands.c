@@ -1,5 +1,22 @@
 #include "sql/functions/operators/operands.h"
 
+#include "base/text.h"
+
+bool sql_expr_may_fail(const sql_expr *expr)
+{
+    static const char *const safe[] = {"=",   "<",  "<=",  ">",      ">=",        "<=>",  "in",
+                                       "and", "or", "not", "isnull", "isnotnull", "like", "field"};
+    if (expr->kind != EXPR_CALL)
+        return false;
+    for (size_t i = 0; i < expr->count; i++) {
+        if (sql_expr_may_fail(expr->args[i]))
+            return true;
+    }
+    if (strcmp(expr->name, "cast") == 0)
+        return !sql_cast_is_lossless(expr->args[0]->type, expr->type);
+    return !text_is_among(expr->name, safe, COUNT_OF(safe));
+}
+
 serac_status sql_fail_operands(const sql_builder *in, const sql_expr *call, serac_error *error)
 {
     const char *name = in->called ? in->called : call->name;

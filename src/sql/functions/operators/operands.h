@@ -10,6 +10,9 @@ static inline bool sql_expr_is_literal(const sql_expr *expr)
     return expr->kind == EXPR_CONSTANT && !expr->spelling.pattern && !expr->constant.is_null;
 }
 
+/* False only when computing it for a row is sure to raise no error. */
+bool sql_expr_may_fail(const sql_expr *expr);
+
 /* The types that the two arguments take. A string goes by the other operand, an integer beside a decimal becomes one,
  * and two decimals stay as they are. Any other pair takes its tightest common type, or is refused. */
 serac_status sql_operand_types(sql_builder *in, const sql_expr *call, const data_type *types[2], serac_error *error);
