@@ -23,8 +23,8 @@ serac() {
 
 step "Make a million sample orders, and load them into a table that is partitioned by month"
 serac sql --format parquet --output orders.parquet "
-  SELECT n AS id, DATE '2024-01-01' + (n * 182 // 1000000)::int AS shipped,
-         ['EU', 'US', 'APAC'][1 + n % 3] AS region, (n * 7919 % 50000 / 100)::decimal(8, 2) AS amount
+  SELECT n AS id, DATE '2024-01-01' + (n * 182 DIV 1000000)::int AS shipped,
+         array('EU', 'US', 'APAC')[n % 3] AS region, (n * 7919 % 50000 / 100)::decimal(8, 2) AS amount
   FROM range(1000000) AS numbers(n)"
 serac load shop.orders orders.parquet --partition-by "month(shipped)"
 

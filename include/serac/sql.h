@@ -1,4 +1,4 @@
-/* SQL over catalogs: Iceberg's statements as Spark spells them, with DuckDB's queries and expressions. */
+/* SQL over catalogs: Spark SQL with Iceberg's statements. `SET dialect = duckdb` gives a session DuckDB's queries. */
 #ifndef SERAC_SQL_H
 #define SERAC_SQL_H
 
@@ -15,10 +15,10 @@ extern "C" {
  * session and its results at a time. */
 typedef struct serac_session serac_session;
 
-/* A value for a placeholder: `?` in turn, `$1` by position or `$name` by name. It is never read as SQL. */
+/* A value for a placeholder: `?` in turn, `$1` by position, `:name` or `$name` by name. It is never read as SQL. */
 typedef struct serac_parameter {
-    const char *name; /* for `$name`; else NULL */
-    const char *type; /* a primitive SQL type, such as "bigint" or "decimal(9, 2)"; NULL for a string */
+    const char *name; /* for a name; else NULL */
+    const char *type; /* such as "bigint", "decimal(9, 2)", "timestamp" (no zone) or "timestamptz"; NULL for a string */
     const char *data; /* the value as text, or the bytes of a binary; NULL for null */
     size_t size;      /* of `data` */
 } serac_parameter;

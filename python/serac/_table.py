@@ -204,7 +204,7 @@ class Table:
                 self._in_transaction = False
                 self._control("rollback")
 
-    # Evolution and maintenance, by SQL in a session of their own
+    # Evolution and maintenance, by SQL in a session of their own. In its dialect, "timestamp" is Iceberg's type.
 
     def _sql(self, statements: str, *parameters: object) -> Result:
         with self._table.reserved():
@@ -212,7 +212,9 @@ class Table:
             if self._in_transaction:
                 raise ValidationError("only changes of rows can join a table's transaction; use BEGIN in Catalog.sql()")
             session = _native.open_session(self._catalog.shared())
-            result = Result(_native.execute(session, statements, _arguments.bound(parameters)))
+            result = Result(
+                _native.execute(session, f"SET dialect = duckdb; {statements}", _arguments.bound(parameters))
+            )
             self.refresh()
         return result
 

@@ -3,7 +3,7 @@
 
 #include "arrow/export.h"
 #include "base/api.h"
-#include "expr/text.h"
+#include "sql/filter.h"
 #include "table/read/scan.h"
 
 typedef serac_status stream_opener(const serac_table *table, const scan_request *request, batch_stream **stream,
@@ -20,7 +20,7 @@ static serac_status make_request(arena *arena, const serac_table *table, const s
     TRY(api_read_strings(arena, options.columns, &request->columns, error));
     if (!options.filter)
         return SERAC_OK;
-    return expression_parse(arena, slice_from_string(options.filter), QUOTES_ARE_NAMES, &request->filter, error);
+    return sql_filter_parse(table->context, arena, options.filter, &request->filter, error);
 }
 
 static serac_status export_stream(const serac_table *table, const serac_scan_options *options, stream_opener *open,

@@ -2,7 +2,7 @@
 #include "api/write_call.h"
 #include "arrow/import.h"
 #include "base/api.h"
-#include "expr/text.h"
+#include "sql/filter.h"
 #include "table/rerun.h"
 #include "table/write/replay.h"
 
@@ -16,7 +16,7 @@ serac_status write_call_begin(write_call *call, const serac_table *table, const 
     TRY(api_read_pairs(&call->arena, options.summary, &call->target.summary, error));
     if (!filter)
         return SERAC_OK;
-    return expression_parse(&call->arena, slice_from_string(filter), QUOTES_ARE_NAMES, &call->filter, error);
+    return sql_filter_parse(table->context, &call->arena, filter, &call->filter, error);
 }
 
 static serac_status read_rows(write_call *call, const serac_table *table, struct ArrowArrayStream *rows,

@@ -1,7 +1,7 @@
 /* The values of options, by type. */
 #include "base/text.h"
 #include "cli/command.h"
-#include "expr/text.h"
+#include "sql/filter.h"
 
 typedef struct unit {
     const char *name;
@@ -127,6 +127,5 @@ serac_status cli_filter(cli *cli, const expression **filter, serac_error *error)
     *filter = NULL;
     if (!text)
         return SERAC_OK;
-    return error_prefix(error, expression_parse(&cli->arena, slice_from_string(text), QUOTES_ARE_NAMES, filter, error),
-                        "--where");
+    return error_prefix(error, sql_filter_parse(cli->context, &cli->arena, text, filter, error), "--where");
 }

@@ -225,6 +225,15 @@ static bool compare_as_bytes(const data_type *a, const data_type *b)
     return is_byte_string(a) && is_byte_string(b) && !(has_uuid && (a->kind == TYPE_STRING || b->kind == TYPE_STRING));
 }
 
+static bool has_capital(slice text)
+{
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] >= 'A' && text.data[i] <= 'Z')
+            return true;
+    }
+    return false;
+}
+
 static serac_status cast_as_spark_does(arena *arena, const data_type *number, literal *given, serac_error *error)
 {
     bool is_string = given->type->kind == TYPE_STRING;
@@ -232,8 +241,11 @@ static serac_status cast_as_spark_does(arena *arena, const data_type *number, li
         return literal_to_double(arena, given, error);
     if (!is_string)
         return SERAC_OK;
-    given->type = type_of(TYPE_LONG);
-    return value_parse(arena, given->type, given->item.bytes, &given->item, error);
+    int64_t whole;
+    if (!text_to_integer(given->item.bytes, &whole))
+        return fail(error, SERAC_INVALID, "'%s' is not a whole number", value_text(given->type, &given->item).text);
+    *given = (literal){type_of(TYPE_LONG), VALUE_INTEGER(whole)};
+    return SERAC_OK;
 }
 
 serac_status literal_convert(arena *arena, literal given, const data_type *type, const literal_zone *zone,
@@ -249,6 +261,9 @@ serac_status literal_convert(arena *arena, literal given, const data_type *type,
     }
     if (given.has_spark_casts && type_is_number(type))
         TRY(cast_as_spark_does(arena, type, &given, error));
+    if (given.has_spark_casts && type->kind == TYPE_UUID && given.type->kind == TYPE_STRING &&
+        has_capital(given.item.bytes))
+        return fail(error, SERAC_INVALID, "a uuid is compared with a string as its text, which is in lower case");
     bool comparable = type->kind < TYPE_GEOMETRY;
     if (comparable && given.type->kind == TYPE_STRING && (type->kind == TYPE_UUID || !is_byte_string(type)))
         TRY(read_string(arena, given.item.bytes, type, &given, error));

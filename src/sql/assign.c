@@ -121,8 +121,16 @@ static serac_status plan_spark_cast(sql_query *query, size_t position, const dat
     TRY(sql_cast(&in, column, plan->wire, plan->wire->kind == TYPE_VARIANT ? CAST_EXPLICIT : CAST_STORE, &plan->cast,
                  error));
     plan->casts = plan->cast != column;
-    plan->is_checked = plan->casts && !has_variant && !type_is_nested(from) && !always_fits(from, plan->wire);
-    return plan->is_checked ? sql_cast(&in, column, plan->wire, CAST_TRY, &plan->cast, error) : SERAC_OK;
+    plan->is_checked = plan->casts && !has_variant && !always_fits(from, plan->wire);
+    if (!plan->is_checked)
+        return SERAC_OK;
+    if (!type_is_nested(from))
+        return sql_cast(&in, column, plan->wire, CAST_TRY, &plan->cast, error);
+    /* TRY_CAST would put nulls inside the value. */
+    sql_expr *whole;
+    TRY_ALLOC(plan->cast = whole = arena_copy(in.arena, plan->cast, sizeof *whole), error);
+    whole->flags |= SQL_TRIES;
+    return SERAC_OK;
 }
 
 static void append_duckdb_cast(buffer *out, size_t column, const assignment *plan)

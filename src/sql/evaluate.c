@@ -20,14 +20,14 @@ static serac_status read_literal(sql_statement *statement, const sql_evaluation 
     return *done ? sql_literal_as(statement->arena, &literal, wanted->type, utc, wanted->item, done, error) : SERAC_OK;
 }
 
-/* Whether sql_cast() stores a value just as sql_assign() would. */
-static bool is_cast_plainly(const data_type *type, bool by_position)
+/* Whether sql_cast() stores a value just as sql_assign() would, which leaves the length of a fixed to the writer. */
+static bool is_cast_plainly(const data_type *type)
 {
     for (size_t i = 0; i < type->field_count; i++) {
-        if (!is_cast_plainly(type->fields[i].type, by_position))
+        if (!is_cast_plainly(type->fields[i].type))
             return false;
     }
-    return type->kind != TYPE_FIXED && (by_position || type->kind != TYPE_STRUCT);
+    return type->kind != TYPE_FIXED;
 }
 
 /* `*query` is NULL at first, and serves all the expressions. */
@@ -36,7 +36,7 @@ static serac_status fold(sql_statement *statement, sql_query **query, const sql_
 {
     sql_analyzer *analyzer;
     const sql_expr *expr;
-    if (!is_cast_plainly(wanted->type, wanted->by_position))
+    if (!is_cast_plainly(wanted->type))
         return SERAC_OK;
     if (!*query)
         TRY(sql_query_new(statement, query, error));
@@ -111,7 +111,7 @@ static serac_status ask_duckdb(sql_statement *statement, const pending *group, s
     const data_type *type;
     TRY_ALLOC(type = type_nested(arena, TYPE_STRUCT, fields, count), error);
     data_type lowered = {TYPE_STRUCT, .fields = given, .field_count = count};
-    sql_assignment how = {type, group[0]->span.is_spark ? &lowered : NULL, group[0]->by_position};
+    sql_assignment how = {type, group[0]->span.is_spark ? &lowered : NULL, .by_position = true};
     batch_stream *rows;
     TRY(sql_assign(query, &how, &rows, error));
     serac_status status = read_row(arena, rows, type, group, error);
@@ -160,5 +160,5 @@ serac_status sql_evaluate(sql_statement *statement, sql_span span, const data_ty
                           serac_error *error)
 {
     size_t failed;
-    return sql_evaluate_all(statement, &(sql_evaluation){span, type, item, true}, 1, &failed, error);
+    return sql_evaluate_all(statement, &(sql_evaluation){span, type, item}, 1, &failed, error);
 }

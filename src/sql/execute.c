@@ -8,7 +8,6 @@
 #include "sql/literal.h"
 #include "sql/names.h"
 #include "sql/settings.h"
-#include "sql/spark_query.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
 #include "table/maintenance/cleanup/moving_table.h"
@@ -93,7 +92,9 @@ static serac_status prepare(sql_statement *statement, sql_script *script, serac_
     statement->in =
         (sql_parser){statement->arena, script->text, tokens.items, session->is_spark,
                      text_equal(properties_get(&session->settings, SETTING_TIMESTAMP_TYPE, ""), "TIMESTAMP_NTZ")};
-    TRY(sql_use_time_zone(statement, properties_get(&session->settings, SETTING_TIME_ZONE, "UTC"), error));
+    const char *zone = properties_get(&session->settings, SETTING_TIME_ZONE, "UTC");
+    if (strcmp(zone, "UTC") != 0)
+        TRY_ALLOC(statement->time_zone = arena_strdup(statement->arena, zone), error);
     return context_check(statement->context, error);
 }
 
@@ -153,9 +154,7 @@ static serac_status attempt(serac_session *session, sql_script *script, rerun *a
 
     const char *text = script->text + sql_skip_separators(script->text, script->offset);
     serac_status status = prepare(statement, script, error);
-    if (status == SERAC_OK && statement->in.is_spark && sql_sees_query(&statement->in))
-        status = sql_spark_query_run(statement, statement->first, error);
-    else if (status == SERAC_OK)
+    if (status == SERAC_OK)
         status = sql_dispatch(statement, error);
     if (status == SERAC_OK && statement->rows)
         status = sql_spell_intervals(statement, script->durations_as_text, error);

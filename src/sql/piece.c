@@ -66,13 +66,17 @@ serac_status sql_prepared_type(const sql_prepared *prepared, const data_type **t
     return sql_query_describe(prepared->query, type, error);
 }
 
+serac_status sql_prepared_lower(const sql_prepared *prepared, serac_error *error)
+{
+    return prepared->analyzer ? sql_lower_rowset(prepared->analyzer, &prepared->rowset, error) : SERAC_OK;
+}
+
 serac_status sql_prepared_store(const sql_prepared *prepared, const data_type *target, bool by_position,
                                 batch_stream **rows, serac_error *error)
 {
     sql_assignment how = {target, .by_position = by_position, .names_places = true};
-    if (prepared->analyzer) {
+    if (prepared->analyzer)
         TRY(sql_prepared_type(prepared, &how.lowered, error));
-        TRY(sql_lower_rowset(prepared->analyzer, &prepared->rowset, error));
-    }
+    TRY(sql_prepared_lower(prepared, error));
     return sql_assign(prepared->query, &how, rows, error);
 }

@@ -23,6 +23,8 @@ serac_status sql_prepare_view(sql_statement *statement, const sql_view_body *bod
                               sql_prepared *prepared, serac_error *error);
 
 serac_status sql_prepared_type(const sql_prepared *prepared, const data_type **type, serac_error *error);
+/* Gives the query its text, if it has none yet. */
+serac_status sql_prepared_lower(const sql_prepared *prepared, serac_error *error);
 /* As sql_assign() does. */
 serac_status sql_prepared_store(const sql_prepared *prepared, const data_type *target, bool by_position,
                                 batch_stream **rows, serac_error *error);

@@ -112,7 +112,6 @@ typedef struct sql_evaluation {
     sql_span span;
     const data_type *type;
     value *item;
-    bool by_position; /* as in sql_assignment; the same for all that are evaluated together */
 } sql_evaluation;
 
 /* sql_evaluate() of many expressions in few queries. After a failure `*failed` is the position of its cause. */

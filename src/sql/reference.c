@@ -138,6 +138,28 @@ static serac_status find_changes(sql_statement *statement, const sql_scope *scop
                            error);
 }
 
+/* Spark's own catalog ignores case, so scripts that were written for it may spell a table otherwise than it was made.
+ */
+static serac_status find_in_other_case(sql_statement *statement, sql_entry *entry, serac_error *error)
+{
+    sql_place place = entry->place;
+    string_list names = {0};
+    serac_status status = catalog_list(place.catalog, ENTRY_TABLE, place.name.space, statement->arena, &names, NULL);
+    if (status != SERAC_OK)
+        return status == SERAC_NO_MEMORY ? fail_no_memory(error) : SERAC_OK;
+    size_t count = 0;
+    for (size_t i = 0; i < names.count; i++) {
+        if (text_is_word(slice_from_string(names.items[i]), entry->place.name.name)) {
+            place.name.name = names.items[i];
+            count++;
+        }
+    }
+    if (count != 1)
+        return SERAC_OK;
+    entry->place = place;
+    return sql_find_table(statement, place, &entry->table, error);
+}
+
 /* Rows that are made for the statement, which reads them as it does a temporary view. */
 static serac_status find_computed(sql_statement *statement, const sql_scope *scope, sql_reference *reference,
                                   serac_error *error)
@@ -200,6 +222,8 @@ serac_status sql_find_reference(sql_statement *statement, const sql_view_body *b
         TRY(find_suffixed(statement, &body->scope, reference, &selector, error));
     if (!reference->temporary && !entry->table && !entry->view)
         TRY(find_computed(statement, &body->scope, reference, error));
+    if (!reference->temporary && !entry->table && !entry->view && statement->in.is_spark && !body->stored.catalog)
+        TRY(find_in_other_case(statement, entry, error));
     reference->found = reference->temporary || entry->table || entry->view;
 
     serac_status status = SERAC_OK;

@@ -1,37 +1,26 @@
-/* Queries, EXPLAIN and COPY ... TO. */
-#include "expr/text.h"
-#include "sql/duckdb/run.h"
-#include "sql/reference.h"
-#include "sql/source.h"
+/* Queries and COPY ... TO. */
+#include "sql/lower/lower.h"
+#include "sql/piece.h"
 #include "sql/statement_table.h"
 #include "table/overwrite_check.h"
-
-static serac_status build_query(sql_statement *statement, const sql_token *first, sql_query **query, serac_error *error)
-{
-    sql_span span = {statement->in.script, first, first};
-    while (span.end->kind != SQL_END)
-        span.end++;
-    TRY(sql_query_new(statement, query, error));
-    return sql_query_append_span(*query, span, error);
-}
 
 /* Answers SELECT count(*) FROM a table without DuckDB, when the manifests know the answer. */
 static serac_status count_from_metadata(sql_statement *statement, serac_error *error)
 {
-    sql_parser in = {statement->arena, statement->in.script, statement->first};
-    sql_column columns[] = {{"count_star()", TYPE_LONG}, {NULL}};
+    sql_parser in = statement->in;
+    sql_column columns[] = {{in.is_spark ? "count(1)" : "count_star()", TYPE_LONG}, {NULL}};
     if (!sql_accept(&in, "SELECT count ( * )"))
         return SERAC_OK;
     if ((sql_accept(&in, "AS") || !sql_sees(&in, "FROM")) && sql_token_is_name(in.at))
         columns[0].name = in.at++->text;
+    const syntax_relation *from;
     sql_reference reference;
-    sql_parser rest = in;
-    sql_span span;
-    if (!sql_accept(&in, "FROM") || sql_parse_span(&rest, "( , " SQL_AFTER_TABLE, "", &span, NULL) != SERAC_OK ||
-        rest.at->kind != SQL_END || !sql_token_is_name(in.at))
+    if (!sql_accept(&in, "FROM") || !sql_token_is_name(in.at) || syntax_parse_relation(&in, &from, NULL) != SERAC_OK ||
+        from->kind != SYNTAX_TABLE || in.at->kind != SQL_END)
         return SERAC_OK;
-    TRY(sql_parse_reference(statement, &(sql_view_body){statement->session->scope}, &in, &reference, error));
-    if (in.at->kind != SQL_END || !reference.entry.table || reference.metadata_table)
+    TRY(sql_find_reference(statement, &(sql_view_body){statement->session->scope}, &from->name, &from->travel,
+                           &reference, error));
+    if (!reference.entry.table || reference.metadata_table)
         return SERAC_OK;
 
     const serac_table *table = reference.entry.table;
@@ -54,24 +43,29 @@ serac_status sql_select(sql_statement *statement, serac_error *error)
     sql_parser ahead = statement->in;
     sql_span with;
     if (sql_token_is(statement->first, "WITH") && sql_parse_span(&ahead, "INSERT", "", &with, NULL) == SERAC_OK &&
-        sql_accept(&ahead, "INSERT")) {
+        sql_token_is_any(ahead.at + (ahead.at->kind != SQL_END), "INTO OVERWRITE") && sql_accept(&ahead, "INSERT")) {
         statement->in = ahead;
         return sql_insert(statement, error);
     }
+    statement->in.at = statement->first;
     TRY(count_from_metadata(statement, error));
     if (statement->rows)
         return SERAC_OK;
-    sql_query *query;
-    TRY(build_query(statement, statement->first, &query, error));
-    return sql_query_run(query, &statement->rows, error);
+    sql_span span;
+    sql_prepared prepared;
+    TRY(sql_parse_query(&statement->in, &span, error));
+    TRY(sql_prepare_query(statement, (sql_span){0}, span, &prepared, error));
+    if (prepared.analyzer)
+        return sql_run_rowset(prepared.analyzer, &prepared.rowset, &statement->rows, error);
+    return sql_query_run(prepared.query, &statement->rows, error);
 }
 
 serac_status sql_copy(sql_statement *statement, serac_error *error)
 {
     sql_parser *in = &statement->in;
     sql_span source;
-    sql_query *query;
-    TRY(sql_parse_span(in, "TO FROM", "a table, or a query in parentheses", &source, error));
+    sql_prepared prepared;
+    TRY(sql_parse_table(in, "TO FROM", &source, error));
     if (sql_sees(in, "FROM"))
         return sql_fail_at(in, in->at, error, SERAC_UNSUPPORTED,
                            "COPY ... FROM is not supported; use serac load, or INSERT INTO ... SELECT * FROM 'file'");
@@ -81,79 +75,13 @@ serac_status sql_copy(sql_statement *statement, serac_error *error)
         TRY(check_safe_to_overwrite(statement->context, statement->session->catalogs, in->at->text, error));
     TRY(sql_parse_span(in, "", "a file", &destination, error));
     TRY(sql_expect_end(in, error));
-    TRY(sql_query_new(statement, &query, error));
-    buffer_append_string(&query->text, "COPY (FROM ");
-    TRY(sql_query_append_from(query, source, error));
+    TRY(source.is_spark ? sql_prepare_table(statement, source, &prepared, error)
+                        : sql_query_new(statement, &prepared.query, error));
+    sql_query *query = prepared.query;
+    buffer_append_string(&query->text, source.is_spark ? "COPY (" : "COPY (FROM ");
+    TRY(source.is_spark ? sql_lower_for_duckdb(prepared.analyzer, &prepared.rowset, error)
+                        : sql_query_append_from(query, source, error));
     buffer_append_string(&query->text, ") TO ");
     TRY(sql_query_append_span(query, destination, error));
     return sql_query_run(query, &statement->rows, error);
-}
-
-static serac_status append_plan(void *argument, vector *batch, serac_error *error)
-{
-    (void)error;
-    for (size_t row = 0; row < batch->length; row++) {
-        slice text = vector_bytes(batch->children[batch->child_count - 1], row);
-        buffer_append(argument, text.data, text.size);
-    }
-    return SERAC_OK;
-}
-
-static serac_status explain_scan(buffer *out, const sql_source *source, serac_error *error)
-{
-    table_scan *scan;
-    TRY(sql_source_plan(source, &(data_type){TYPE_STRUCT}, source->pushed, &scan, error));
-    const plan_counters *counters = &scan->plan.counters;
-    buffer_printf(out, "Scan of %s", source->name);
-    if (source->version.snapshot)
-        buffer_printf(out, " at snapshot %" PRId64, source->version.snapshot->id);
-    if (!expression_is_true(scan->filter)) {
-        buffer_append_string(out, "\n  filter: ");
-        expression_append_text(out, scan->filter);
-    }
-    buffer_printf(out, "\n  manifests: %" PRId64 " read, %" PRId64 " skipped\n",
-                  counters->manifests - counters->manifests_skipped, counters->manifests_skipped);
-    int64_t by_partition = counters->files_skipped_by_manifest + counters->files_skipped_by_partition;
-    buffer_printf(out,
-                  "  data files: %zu read, %" PRId64 " skipped (%" PRId64 " by partition, %" PRId64 " by statistics)\n",
-                  scan->plan.task_count, by_partition + counters->files_skipped_by_statistics, by_partition,
-                  counters->files_skipped_by_statistics);
-    buffer_printf(out, "  delete files: %" PRId64 "\n  rows: at most %" PRId64 ", in %" PRId64 " bytes\n",
-                  counters->delete_files, counters->records, counters->bytes);
-    table_scan_free(scan);
-    return SERAC_OK;
-}
-
-static serac_status explain(sql_query *query, bool analyze, buffer *out, serac_error *error)
-{
-    batch_stream *rows;
-    TRY(duckdb_run(query, analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ", "", NULL, &rows, error));
-    TRY(stream_consume(rows, append_plan, out, error));
-    for (size_t i = 0; i < query->sources.count; i++) {
-        if (!query->sources.items[i]->relation)
-            TRY(explain_scan(out, query->sources.items[i], error));
-    }
-    return buffer_check(out, error);
-}
-
-serac_status sql_explain(sql_statement *statement, serac_error *error)
-{
-    static const sql_column columns[] = {{"plan", TYPE_STRING}, {NULL}};
-    sql_parser *in = &statement->in;
-    bool analyze = sql_accept(in, "ANALYZE");
-    in->at += sql_token_is_any(in->at, "EXTENDED FORMATTED COST");
-    if (!sql_sees_query(in))
-        return sql_fail_expected(in, "a query", error);
-    sql_query *query;
-    TRY(build_query(statement, in->at, &query, error));
-
-    buffer text = {0};
-    sql_rows rows = {columns};
-    serac_status status = explain(query, analyze, &text, error);
-    if (status == SERAC_OK)
-        status = SQL_ROW(statement, &rows, error, VALUE_BYTES(buffer_slice(&text)));
-    buffer_free(&text);
-    TRY(status);
-    statement->is_text = true;
-    return sql_rows_finish(statement, &rows, error);
 }

@@ -27,7 +27,7 @@ serac_status sql_session_new(serac_context *context, catalog_set *catalogs, sera
 
 serac_status sql_session_set_dialect(serac_session *session, const char *dialect, serac_error *error)
 {
-    const char *name = dialect ? dialect : environment_get("SERAC_DIALECT", "duckdb");
+    const char *name = dialect ? dialect : environment_get("SERAC_DIALECT", "spark");
     bool is_spark = text_is_word(slice_from_string(name), "spark");
     if (!is_spark && !text_is_word(slice_from_string(name), "duckdb"))
         return fail(error, SERAC_INVALID, "%s must be spark or duckdb, not %s",

@@ -188,19 +188,10 @@ static serac_status check_time_zone(sql_statement *statement, const char **name,
         return sql_load_zone(statement->arena, statement->context, *name, &zone, error);
     sql_query *query;
     const data_type *type;
-    TRY(sql_use_time_zone(statement, *name, error));
+    statement->time_zone = *name;
     TRY(sql_query_new(statement, &query, error));
     buffer_append_string(&query->text, "SELECT 1");
     return sql_query_describe(query, &type, error);
-}
-
-serac_status sql_use_time_zone(sql_statement *statement, const char *name, serac_error *error)
-{
-    /* DuckDB spells Spark's '+02:00' as 'GMT+02:00'. */
-    bool is_offset = !statement->in.is_spark && (name[0] == '+' || name[0] == '-');
-    if (strcmp(name, "UTC") != 0)
-        TRY_ALLOC(statement->time_zone = arena_printf(statement->arena, "%s%s", is_offset ? "GMT" : "", name), error);
-    return SERAC_OK;
 }
 
 /* SET TIME ZONE INTERVAL 2 HOURS. */

@@ -2,7 +2,7 @@
 #ifndef SERAC_SQL_SETTINGS_H
 #define SERAC_SQL_SETTINGS_H
 
-#include "sql/statement.h"
+#include "sql/session.h"
 
 #define SETTING_TIME_ZONE "spark.sql.session.timeZone"
 #define SETTING_TIMESTAMP_TYPE "spark.sql.timestampType"
@@ -11,9 +11,6 @@
 #define SETTING_WAP_BRANCH "spark.wap.branch"
 /* Followed by a key for the summary of each new snapshot. */
 #define SETTING_SUMMARY_PREFIX "spark.sql.iceberg.snapshot-property."
-
-/* Gives the statement the time zone that a setting names. */
-serac_status sql_use_time_zone(sql_statement *statement, const char *name, serac_error *error);
 
 /* The branch that write-audit-publish has this session read and write instead of main, or NULL. */
 serac_status sql_audit_branch(const serac_session *session, const table_metadata *metadata, const char **branch,

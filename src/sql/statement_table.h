@@ -11,7 +11,9 @@ serac_status sql_dispatch(sql_statement *statement, serac_error *error);
 bool sql_sees_query(const sql_parser *in);
 
 /* sql/select.c */
-sql_handler sql_select, sql_explain, sql_copy;
+sql_handler sql_select, sql_copy;
+/* sql/explain.c */
+sql_handler sql_explain;
 /* sql/dml/insert.c */
 sql_handler sql_insert, sql_truncate;
 /* sql/dml/run.c */

@@ -115,10 +115,17 @@ static const char *scan_spark_number(const char *start, sql_token_kind *kind)
     return *start == '.' ? NULL : skip_word(start);
 }
 
+bool sql_is_spark_number(const char *text)
+{
+    sql_token_kind kind;
+    const char *end = scan_spark_number(text, &kind);
+    return kind == SQL_NUMBER && !*end;
+}
+
 static const char *skip_symbol(const char *at)
 {
     static const char *const symbols[] = {"<=>", "<=", "<>", "<<", ">=", "!=", "!<", "!>",
-                                          "==",  "=>", "||", "|>", "->", "::", ":="};
+                                          "==",  "=>", "||", "|>", "->", "::", ":=", "//"};
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         if (symbols[i][0] == at[0] && text_starts_with(at, symbols[i]))
             return at + strlen(symbols[i]);

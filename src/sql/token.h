@@ -40,6 +40,9 @@ size_t sql_skip_separators(const char *script, size_t offset);
 /* Whether nothing but blanks and comments follows the last semicolon: a shell then has no need of another line. */
 bool sql_script_is_complete(const char *script, bool is_spark);
 
+/* Whether Spark would read all of `text` as one number. */
+bool sql_is_spark_number(const char *text);
+
 /* Whether a token is the keyword, in any case, or the symbol that `text` has before its first space. */
 bool sql_token_is(const sql_token *token, const char *text);
 /* Whether it is one of several, separated by spaces. */

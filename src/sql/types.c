@@ -303,14 +303,16 @@ serac_status sql_type_from_text(arena *arena, const char *text, bool is_spark, c
 serac_status sql_stored_type(arena *arena, const data_type *type, const data_type **stored, serac_error *error)
 {
     if (type->refinement >= REFINED_YEAR_MONTH)
-        return fail(error, SERAC_UNSUPPORTED, "Iceberg has no type for intervals; cast it to a string or a number");
+        return fail(error, SERAC_UNSUPPORTED, "Iceberg has no type for an INTERVAL; cast it to a string or a number");
     *stored = type->refinement ? type_of(TYPE_INT) : type;
     if (type->field_count == 0)
         return SERAC_OK;
     field *fields;
     TRY_ALLOC(fields = arena_copy(arena, type->fields, type->field_count * sizeof *fields), error);
-    for (size_t i = 0; i < type->field_count; i++)
-        TRY(sql_stored_type(arena, fields[i].type, &fields[i].type, error));
+    for (size_t i = 0; i < type->field_count; i++) {
+        serac_status status = sql_stored_type(arena, fields[i].type, &fields[i].type, error);
+        TRY(type->kind == TYPE_STRUCT ? error_prefix(error, status, "column %s", fields[i].name) : status);
+    }
     TRY_ALLOC(*stored = type_nested(arena, type->kind, fields, type->field_count), error);
     return SERAC_OK;
 }

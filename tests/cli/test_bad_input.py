@@ -98,7 +98,7 @@ def test_rows_that_do_not_fit_name_their_column(serac, table, columns, words):
     [
         (["--where", "nmae = 'a'"], "nmae"),
         (["--where", "id = 'a'"], "id"),
-        (["--where", "id = "], "--where"),
+        (["--where", ""], "--where"),
         (["--select", "id,nmae"], "nmae"),
         (["--as-of", "12345"], "12345"),
         (["--as-of", "no_such_tag"], "no_such_tag"),

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "commit/ledger.h"
-#include "expr/text.h"
+#include "sql/filter.h"
 #include "table/maintenance/compact/compact.h"
 #include "table/read/scan.h"
 #include "table/write/row_change.h"
@@ -202,7 +202,7 @@ serac_status ledger_overwrite(serac_table *table, const char *rows, const char *
     arena memory = {0};
     const expression *parsed;
     batch_stream *stream = rows ? ledger_stream(table, rows) : NULL;
-    serac_status status = expression_parse(&memory, slice_from_string(filter), QUOTES_ARE_NAMES, &parsed, error);
+    serac_status status = sql_filter_parse(table->context, &memory, filter, &parsed, error);
     if (status == SERAC_OK)
         status = stream ? table_overwrite(table, stream, parsed, NULL, NULL, error)
                         : table_delete(table, parsed, NULL, NULL, error);

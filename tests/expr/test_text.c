@@ -5,6 +5,7 @@
 #include "expr/json.h"
 #include "expr/projection.h"
 #include "expr/text.h"
+#include "sql/filter.h"
 #include "types/partition_spec.h"
 #include "types/schema_json.h"
 
@@ -38,7 +39,7 @@ static int tear_down(void **state)
 static serac_status try_bind(const char *text, const expression **bound, serac_error *error)
 {
     const expression *unbound;
-    TRY(expression_parse(&memory, slice_from_string(text), QUOTES_ARE_NAMES, &unbound, error));
+    TRY(sql_filter_parse(NULL, &memory, text, &unbound, error));
     return expression_bind(&memory, unbound, table->type, bound, error);
 }
 
@@ -71,8 +72,9 @@ static void filters_bind_to_their_exact_meaning(void **state)
         {"m = 1e-1", "m = 0.10"},
         {"m <= 1.239", "m <= 1.23"},
         {"m > 1000", "false"},
-        {"f = 0.1", "f = 0.1"},
-        {"f = 1.00000005960464477539062500001", "f = 1.0000001"},
+        {"f = 0.1", "false"},
+        {"f = 0.1F", "f = 0.1"},
+        {"i > 2 * 3 AND day < DATE '2024-03-01' - 1", "i > 6 AND day < '2024-02-29'"},
         {"f = 1e-1", "false"},
         {"d = 'NaN'", "d IS NAN"},
         {"d < 'NaN'", "d IS NOT NAN"},
@@ -88,7 +90,7 @@ static void filters_bind_to_their_exact_meaning(void **state)
         {"b IS NOT TRUE", "b != true OR b IS NULL"},
         {"s LIKE 'a\\_b%'", "s STARTS WITH 'a_b'"},
         {"s NOT LIKE 'ab'", "s != 'ab'"},
-        {"NOT starts_with(s, 'a') AND isnan(d)", "s NOT STARTS WITH 'a' AND d IS NAN"},
+        {"NOT starts_with(s, 'a') AND isnan(d)", "s NOT STARTS WITH 'a' AND d IS NAN AND d IS NOT NULL"},
         {"ts = '2024-06-15'", "ts = '2024-06-15T00:00:00'"},
         {"ts > TIMESTAMP '2024-06-15 02:00:00+02:00'", "ts > '2024-06-15T00:00:00'"},
         {"day < TIMESTAMP '1969-12-31 10:00:00'", "day <= '1969-12-31'"},
@@ -97,7 +99,6 @@ static void filters_bind_to_their_exact_meaning(void **state)
         {"m = '2.754'", "false"},
         {"m >= '2.754'", "m > 2.75"},
         {"i < '3000000000'", "i IS NOT NULL"},
-        {"i = '1e2'", "i = 100"},
         {"l = 9007199254740992e0", "l >= 9007199254740992 AND l <= 9007199254740993"},
         {"l > 9007199254740992e0", "l > 9007199254740993"},
         {"l NOT IN (1, 9007199254740992e0)", "l != 1 AND (l < 9007199254740992 OR l > 9007199254740993)"},
@@ -108,19 +109,12 @@ static void filters_bind_to_their_exact_meaning(void **state)
         assert_string_equal(expression_text(bound_of(cases[i][0])).text, cases[i][1]);
 }
 
-static void double_quotes_can_enclose_strings(void **state)
-{
-    const expression *filter;
-    assert_ok(expression_parse(&memory, slice_from_string("s = \"foo\""), QUOTES_ARE_STRINGS, &filter, error));
-    assert_string_equal(expression_text(filter).text, "s = 'foo'");
-}
-
 static void bad_filters_name_the_cause(void **state)
 {
     static const char *const cases[][2] = {
-        {"i = ", "at the end"},
-        {"i = 1 i", "position 7"},
-        {"s = 'open", "position 5"},
+        {"i = ", "the end"},
+        {"i = 1 i", "found i\nline 1: i = 1 i\n              ^"},
+        {"s = 'open", "never closed"},
         {"i = l", "a literal"},
         {"dey = 1", "day"},
         {"s = 1", "cannot be compared"},
@@ -130,6 +124,7 @@ static void bad_filters_name_the_cause(void **state)
         {"lower(s) = 'a'", "isnan()"},
         {"point = 1", "compared"},
         {"i = 1x", "a number"},
+        {"i = '1e2'", "filter on i"},
         {"s LIKE 'a\\'", "backslash"},
         {"s = UUID '00000000-0000-0000-0000-000000000000'", "compared"},
     };
@@ -144,7 +139,7 @@ static void deep_nesting_is_refused_and_long_lists_work(void **state)
     const expression *bound;
     for (int i = 0; i < 100000; i++)
         buffer_append_byte(&text, '(');
-    assert_fails(try_bind(buffer_string(&text), &bound, error), SERAC_LIMIT, "nested");
+    assert_fails(try_bind(buffer_string(&text), &bound, error), SERAC_LIMIT, "1000 levels");
 
     text.size = 0;
     for (int i = 0; i < 100000; i++)
@@ -250,7 +245,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(filters_bind_to_their_exact_meaning),
-        cmocka_unit_test(double_quotes_can_enclose_strings),
         cmocka_unit_test(bad_filters_name_the_cause),
         cmocka_unit_test(deep_nesting_is_refused_and_long_lists_work),
         cmocka_unit_test(projections_follow_the_transforms),

@@ -1,9 +1,13 @@
 /* Filters as --where takes them, bound to a column of each primitive type. The columns are named a, b, c... */
 #include "expr/text.h"
 #include "fuzz/fuzz.h"
+#include "sql/filter.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    static serac_context *context;
+    if (!context && serac_context_new(NULL, &context, NULL) != SERAC_OK)
+        abort();
     arena scratch = {0};
     field columns[TYPE_STRUCT];
     for (type_kind kind = 0; kind < TYPE_STRUCT; kind++) {
@@ -14,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     const data_type *row_type = type_nested(&scratch, TYPE_STRUCT, columns, COUNT_OF(columns));
     const expression *filter;
-    if (expression_parse(&scratch, slice_of(data, size), (double_quotes)(size % 2), &filter, NULL) == SERAC_OK &&
+    if (sql_filter_parse(context, &scratch, arena_string(&scratch, slice_of(data, size)), &filter, NULL) == SERAC_OK &&
         expression_bind(&scratch, filter, row_type, &filter, NULL) == SERAC_OK) {
         buffer shown = {0};
         expression_append_text(&shown, filter);

@@ -118,7 +118,7 @@ BAD_RECORDS = {
 
 
 def test_a_bad_record_stops_the_ingest_at_its_line_after_committing_those_before(serac):
-    serac.sql("CREATE TABLE t (id INT NOT NULL, seen TIMESTAMP)")
+    serac.sql("CREATE TABLE t (id INT NOT NULL, seen TIMESTAMP_NTZ)")
     for record, reason in BAD_RECORDS.items():
         message = serac.fails("ingest", "t", stdin=f'{{"id": 1}}\n\n{record}\n{{"id": 3}}\n')
         assert "line 3: " in message and reason in message
@@ -126,7 +126,7 @@ def test_a_bad_record_stops_the_ingest_at_its_line_after_committing_those_before
 
 
 def test_bad_records_go_to_the_dead_letter_table_with_their_reasons(serac):
-    serac.sql("CREATE TABLE t (id INT NOT NULL, seen TIMESTAMP)")
+    serac.sql("CREATE TABLE t (id INT NOT NULL, seen TIMESTAMP_NTZ)")
     text = "\n".join([*BAD_RECORDS, '{"id": 1}']).encode() + b"\n\xff"
     serac.run("ingest", "t", "--dead-letter", "db.rejects", stdin=text)
     assert tuples(serac.scan("t")) == [(1, None)]

@@ -73,7 +73,7 @@ def test_one_refused_request_among_many_fails_the_whole_and_leaves_no_file(serac
         return [each["Key"] for each in s3.client().list_objects_v2(Bucket=minio.BUCKET, Prefix=prefix)["Contents"]]
 
     before = stored()
-    for statement in "INSERT INTO db.t SELECT range, 0 FROM range(40)", "SELECT sum(v) FROM db.t":
+    for statement in "INSERT INTO db.t SELECT id, 0 FROM range(40)", "SELECT sum(v) FROM db.t":
         gate.reset(refused)
         assert ".parquet" in serac.fails("sql", statement)
     assert stored() == before

@@ -1,4 +1,4 @@
-"""Seeded random histories against a model, and random filters against DuckDB's own evaluation."""
+"""Seeded random histories against a model, and random filters against their evaluation above the scan."""
 
 import json
 import random
@@ -109,7 +109,7 @@ def test_every_snapshot_of_a_random_history_agrees_with_a_model(serac, soak):
             condition = f"{name} IS NULL" if wanted is None else f"{name} = {literal(wanted)}"
             queries += [f"FROM {source}", f"FROM {source} WHERE {condition}"]
             expected += [visible, [row for row in visible if row[name] == wanted]]
-        text = ";".join(f"SELECT coalesce(list(q), []) AS rows FROM ({query}) q" for query in queries)
+        text = ";".join(f"SELECT collect_list(struct(*)) AS rows FROM ({query}) q" for query in queries)
         lines = serac.run("sql", text, "--format", "jsonl").stdout.splitlines()
         for query, line, rows in zip(queries, lines, expected, strict=True):
             actual = json.loads(line)["rows"]
@@ -158,7 +158,11 @@ def random_filter(chance, depth):
     )
 
 
-def test_pushdown_never_changes_the_rows_of_a_query(serac, soak):
+@pytest.mark.parametrize("dialect", ["spark", "duckdb"])
+def test_pushdown_never_changes_the_rows_of_a_query(serac, soak, dialect):
+    serac.environment["SERAC_DIALECT"] = dialect
+    ids = {"spark": "nullif(sort_array(collect_list(id) {}), array())", "duckdb": "list(id ORDER BY id) {}"}[dialect]
+    rows_of = {"spark": "explode", "duckdb": "unnest"}[dialect]
     for seed in range(soak):
         chance = random.Random(seed)
         script = [f"CREATE OR REPLACE TABLE t (id INT, {', '.join(DOMAINS)}, p STRUCT<x: DOUBLE>)", "BEGIN"]
@@ -174,9 +178,9 @@ def test_pushdown_never_changes_the_rows_of_a_query(serac, soak):
 
         filters = [random_filter(chance, 2) for _ in range(150)]
         # As an aggregate's FILTER, a condition is not pushed down.
-        unpushed = ", ".join(f"list(id ORDER BY id) FILTER ({condition})" for condition in filters)
-        expected = serac.sql(f"SELECT unnest([{unpushed}]) AS ids FROM t")["ids"].to_pylist()
-        text = ";".join(f"SELECT list(id ORDER BY id) AS ids FROM t WHERE {condition}" for condition in filters)
+        unpushed = ", ".join(ids.format(f"FILTER (WHERE {condition})") for condition in filters)
+        expected = serac.sql(f"SELECT {rows_of}([{unpushed}]) AS ids FROM t")["ids"].to_pylist()
+        text = ";".join(f"SELECT {ids.format('')} AS ids FROM t WHERE {condition}" for condition in filters)
         actual = [json.loads(line)["ids"] for line in serac.run("sql", text, "--format", "jsonl").stdout.splitlines()]
         assert_same_rows(list(zip(filters, actual, strict=True)), list(zip(filters, expected, strict=True)))
-        assert len({str(ids) for ids in expected}) > 50
+        assert len(set(map(str, expected))) > 50

@@ -101,7 +101,7 @@ def test_a_merge_that_draws_once_still_refuses_a_second_match(serac):
 )
 def test_a_count_sees_only_the_tables_own_columns(serac, rest, count):
     serac.sql("CREATE TABLE t (p INT, q INT); INSERT INTO t VALUES (1, 5), (2, 5), (2, 5)")
-    assert_same_rows(serac.sql(f"SELECT count(*) FROM {rest}"), [(count,)])
+    assert_same_rows(serac.sql(f"SELECT count(*) FROM {rest}", "--dialect", "duckdb"), [(count,)])
 
 
 @pytest.mark.parametrize("value", ["INTERVAL 1 DAY", "array(INTERVAL 1 DAY)", "named_struct('gap', INTERVAL 1 DAY)"])

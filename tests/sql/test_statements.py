@@ -35,8 +35,6 @@ def orders(tmp_path_factory):
         ("SELCT 1", "did you mean SELECT?\nline 1: SELCT 1\n        ^"),
         ("SELECT 'é',\n  idd FROM db.orders", "\nline 2:   idd FROM db.orders\n          ^"),
         ("SELECT * FROM db.orders WHERE WHERE", "WHERE WHERE\n" + " " * 38 + "^"),
-        ("SELECT id FROM db.orders SORT BY id", "SORT BY is not supported"),
-        ("SELECT n FROM db.orders LATERAL VIEW explode([1]) x AS n", "LATERAL VIEW is not supported"),
         ("SELECT 'open", "this quote is never closed"),
         ("SELECT * FROM db.order", "did you mean db.orders?"),
         ("SELECT * FROM bd.orders", "namespace bd does not exist; did you mean db?"),
@@ -53,7 +51,7 @@ def orders(tmp_path_factory):
         ("CREATE TABLE db.t (a STRUCT<x: INT> DEFAULT struct(1))", "a struct cannot have a default"),
         ("CREATE TABLE db.orders (a INT)", "already exists"),
         ("CREATE TABLE fresh.t AS SELECT error('stop') :: INT AS a", "stop"),
-        ("REPLACE TABLE db.orders AS SELECT (i || 'x') :: INT AS a FROM range(3) t(i)", "Could not convert"),
+        ("REPLACE TABLE db.orders AS SELECT (i || 'x') :: INT AS a FROM range(3) t(i)", "cannot cast '0x' to INT"),
         ("CREATE OR REPLACE VIEW db.v AS SELECT * FROM db.v", "cannot read itself"),
         ("CREATE TEMP VIEW mine AS SELECT 1; CREATE VIEW db.w AS FROM mine", "cannot read the temporary view mine"),
         ("ALTER TABLE db.orders ALTER COLUMN id TYPE INT", "id"),
@@ -63,7 +61,7 @@ def orders(tmp_path_factory):
         ("DROP TABLE db.v", "db.v is a view, not a table"),
         ("DROP NAMESPACE db", "db"),
         ("INSERT INTO db.orders VALUES (1)", "row 1 has 1 value for 4 columns"),
-        ("INSERT INTO db.orders (id, amount) VALUES (4, 1), (5, 1000)", "row 2, column amount: '1000' does not fit"),
+        ("INSERT INTO db.orders (id, amount) VALUES (4, 1), (5, 1000)", "row 2, column amount: cannot cast 1000"),
         ("INSERT INTO db.orders (id) VALUES (4), (NULL)", "column id is required, but row 2"),
         ("INSERT INTO db.orders (id, amount) SELECT i, i / 5 FROM range(9999) t(i)", "row 5001, column amount"),
         ("INSERT INTO db.orders (id, point) SELECT 1, {'x': 1, 'y': 2}", "column point: the fields of"),
@@ -142,7 +140,7 @@ def test_counts_need_no_data_file(serac):
     ids=lambda text: str(text)[:40],
 )
 def test_tables_are_found_wherever_duckdb_allows_them(orders, query, rows):
-    assert_same_rows(orders.sql(f"USE db; {query}"), rows)
+    assert_same_rows(orders.sql(f"USE db; {query}", "--dialect", "duckdb"), rows)
 
 
 LITERALS = {
@@ -164,29 +162,33 @@ LITERALS = {
     "UUID": ["'f79c3e09-677c-4bbd-a479-3f349cb785e7'"],
     "ARRAY<FLOAT>": ["array(0.1, 1.00000005960464478, NULL)", "[]"],
     "MAP<STRING, LONG>": ["map('a', 1, 'b', NULL)", "map()"],
-    "STRUCT<a: LONG, b: DATE>": ["named_struct('b', '2024-06-15', 'a', 1)", "struct(1, NULL)"],
+    "STRUCT<a: LONG, b: DATE>": ["named_struct('a', 1, 'b', '2024-06-15')", "struct(1, NULL)"],
 }
 
 
 @pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
-def test_a_literal_is_stored_as_duckdb_would_store_it(serac, zone):
-    rows = [[values[row % len(values)] for values in LITERALS.values()] for row in range(7)]
+@pytest.mark.parametrize(("dialect", "numbers"), [("spark", [2, 100, 7, 1]), ("duckdb", [3, 100, 7, 1])])
+def test_a_literal_is_stored_as_a_query_would_store_it(serac, zone, dialect, numbers):
+    # Spark stores no boolean in an int.
+    literals = LITERALS | ({"INT": LITERALS["INT"][:-1]} if dialect == "spark" else {})
+    rows = [[values[row % len(values)] for values in literals.values()] for row in range(7)]
     columns = ", ".join(f"c{index} {name}" for index, name in enumerate(LITERALS))
     script = [f"SET TIME ZONE '{zone}'", f"CREATE TABLE a ({columns})", f"CREATE TABLE b ({columns})", "BEGIN"]
-    script += [f"INSERT INTO a VALUES {', '.join('(' + ', '.join(row) + ')' for row in rows)}"]
+    script += [f"INSERT INTO a VALUES ({', '.join(row)})" for row in rows]
     script += [f"INSERT INTO b SELECT {', '.join(row)}" for row in rows]
-    serac.sql(";".join([*script, "COMMIT"]))
+    serac.sql(";".join([*script, "COMMIT"]), "--dialect", dialect)
     assert_same_rows(serac.scan("a"), serac.scan("b"))
-    assert serac.scan("a")["c0"].to_pylist() == [1, -(2**31), 1, 3, 100, 7, 1]
+    assert sorted(serac.scan("a")["c0"].to_pylist()) == sorted([1, -(2**31), 1, *numbers])
 
 
 def test_ddl_literals_and_calls_need_no_duckdb(serac):
     serac.environment["LD_DEBUG"] = "files"
     script = (
-        f"{SETUP.partition('CREATE VIEW')[0]} CALL system.ancestors_of('db.orders'); SELECT count(*) FROM db.orders"
+        f"{SETUP.partition('CREATE VIEW')[0]} CALL system.ancestors_of('db.orders');"
+        "INSERT INTO db.orders (id, amount) VALUES (2 + 2, round(1.25, 1)); DELETE FROM db.orders WHERE id = 3 - 2; SELECT count(*) FROM db.orders"
     )
     assert "libduckdb" not in serac.run("sql", script).stderr
-    assert "libduckdb" in serac.run("sql", "SELECT 1").stderr
+    assert "libduckdb" in serac.run("sql", "SELECT id FROM db.orders").stderr
 
 
 def test_a_transaction_is_one_commit_of_each_table_or_none(serac):
@@ -214,8 +216,9 @@ def test_any_text_stays_text_as_a_name_or_a_value(serac):
 
 def test_show_create_table_makes_the_same_table_again(serac):
     serac.sql(
-        """CREATE TABLE t (id LONG NOT NULL COMMENT 'it''s', `a b` STRING DEFAULT 'x', d DATE DEFAULT '2024-06-15',
-             s STRUCT<x: ARRAY<DECIMAL(4, 1)> NOT NULL COMMENT 'deep'>, f FIXED(2) DEFAULT X'0102')
+        """CREATE TABLE t (id LONG NOT NULL COMMENT 'it''s', `a b` STRING DEFAULT 'x\\\\', d DATE DEFAULT '2024-06-15',
+             s STRUCT<x: ARRAY<DECIMAL(4, 1)> NOT NULL COMMENT 'deep'>, f FIXED(2) DEFAULT X'0102',
+             a TIMESTAMP DEFAULT '2024-06-15 10:00:00', b TIMESTAMP_NTZ)
            PARTITIONED BY (bucket(4, id), days(d)) COMMENT 'mine' TBLPROPERTIES ('format-version' = '3', a.b-c = 1);
            ALTER TABLE t WRITE ORDERED BY `a b` DESC; ALTER TABLE t SET IDENTIFIER FIELDS id"""
     )
@@ -249,7 +252,7 @@ def test_views_are_altered_and_upgrade_an_older_catalog(serac):
     assert serac.sql("FROM db.w").to_pylist() == [{"b": 2}]
     assert tuples(serac.sql("SHOW TBLPROPERTIES db.w")) == [("l", "w")]
     assert tuples(serac.sql("SHOW VIEWS IN db")) == [("db", "w", False)]
-    assert serac.metadata("db.w")["versions"][-1]["representations"][0]["dialect"] == "duckdb"
+    assert serac.metadata("db.w")["versions"][-1]["representations"][0]["dialect"] == "spark"
     assert tuples(serac.sql("DROP NAMESPACE db CASCADE; SHOW NAMESPACES")) == []
 
 
@@ -272,7 +275,7 @@ def test_version_3_types_pass_through_queries(serac):
            INSERT INTO t FROM t"""
     )
     line = '{"v":{"a":[1,"x"]},"u":null,"f":"0102","z":"2024-01-01T00:00:00.123456789+00:00"}\n'
-    assert serac.run("sql", "FROM t WHERE v.a[1] = 1", "--format", "jsonl").stdout == line * 2
+    assert serac.run("sql", "FROM t WHERE v:a[0]::INT = 1", "--format", "jsonl").stdout == line * 2
 
 
 def test_an_options_map_past_the_limit_is_refused(serac):

@@ -13,7 +13,6 @@ from support.rows import assert_same_rows, tuples
 from support.spark import sqlite_catalog
 
 SCRIPTS = sorted((Path(__file__).parent / "scripts").glob("*.sql"))
-NTZ = "SET spark.sql.timestampType = TIMESTAMP_NTZ"
 GIVES_ROWS = re.compile(r"(SELECT|SHOW|DESCRIBE|WITH(?!.*INSERT))", re.DOTALL)
 KEEPS_STATE = re.compile(r"(SET|RESET|USE|CREATE TEMPORARY)")
 METADATA_TABLES = """history metadata_log_entries snapshots entries files data_files delete_files manifests partitions refs
@@ -73,7 +72,7 @@ def test_a_script_gives_the_same_rows_schemas_and_tables(script, serac, spark, s
     theirs = Serac(tmp_path / "spark")
     with closing(spark_catalog(sqlite_catalog(theirs.warehouse))) as reference:
         state = []
-        for statement in ["CREATE NAMESPACE db", NTZ, *statements(script)]:
+        for statement in ["CREATE NAMESPACE db", *statements(script)]:
             expected = reference.sql(statement)
             actual = serac.sql(";\n".join([*state, statement]))
             if KEEPS_STATE.match(statement):
@@ -143,26 +142,3 @@ def test_spark_reads_what_statements_that_it_lacks_have_made(serac, spark):
     rows = spark.sql("SELECT id, region, score FROM db.t")
     assert_same_rows(rows, [(1, "eu", 7), (2, "eu", 8), (3, "us", 9)])
     assert_same_rows(spark.sql("SELECT count(*) FROM db.t.metadata_log_entries"), [(1,)])
-
-
-SILENT_DIFFERENCES = [
-    ("array(10, 20)[1]", 20, 10),
-    ("CAST(2.7 AS INT)", 2, 3),
-    (r"length('a\nb')", 3, 4),
-    ("concat('a', NULL)", None, "a"),
-    ("round(log(100))", 5, 2),
-    ("2 ^ 3", 1, 8),
-    ("dayofweek(DATE '2024-06-16')", 1, 0),
-    ("regexp_replace('aa', 'a', 'b')", "bb", "ba"),
-    ("split('a.b', '[.]')", ["a", "b"], ["a.b"]),
-    ("CAST(CAST(1.25 AS DECIMAL) AS STRING)", "1", "1.250"),
-    ("CAST(DATE '2024-06-15' + INTERVAL 1 DAY AS STRING)", "2024-06-16", "2024-06-16 00:00:00"),
-    ("CAST(1.0 / 4 AS STRING)", "0.250000", "0.25"),
-]
-
-
-def test_the_silent_differences_are_those_that_the_manual_lists(serac, spark):
-    expressions, theirs, ours = zip(*SILENT_DIFFERENCES, strict=True)
-    query = "SELECT " + ", ".join(f"{text} AS c{index}" for index, text in enumerate(expressions))
-    assert tuples(spark.sql(query)) == [theirs]
-    assert tuples(serac.sql(query)) == [ours]

@@ -367,6 +367,23 @@ static serac_status remove_path(sql_builder *in, const sql_name *path, sql_outpu
     return sql_call(in, "named_struct", args.items, args.count, &output->expr, error);
 }
 
+static serac_status replace_column(sql_builder *in, const name_scope *scope, const syntax_expr *given,
+                                   sql_outputs *found, serac_error *error)
+{
+    sql_output *replaced = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        if (is_same_name(found->items[i].name, given->alias.items[0])) {
+            replaced = &found->items[i];
+            count++;
+        }
+    }
+    if (count != 1)
+        return fail(error, SERAC_INVALID, "there is %s column %s to replace", count ? "more than one" : "no",
+                    given->alias.items[0]);
+    return analyze_expr(in->analyzer, scope, given, &replaced->expr, error);
+}
+
 static serac_status expand(sql_builder *in, const name_scope *scope, const syntax_expr *star, sql_outputs *found,
                            serac_error *error)
 {
@@ -385,8 +402,11 @@ static serac_status expand(sql_builder *in, const name_scope *scope, const synta
                         join_parts(star->name.parts, star->name.count).text);
         TRY(add_fields(in, record, found, error));
     }
-    for (size_t i = 0; i < star->args.count; i++)
-        TRY(remove_path(in, &star->args.items[i]->name, found, error));
+    for (size_t i = 0; i < star->args.count; i++) {
+        const syntax_expr *item = star->args.items[i];
+        TRY(item->alias.count ? replace_column(in, scope, item, found, error)
+                              : remove_path(in, &item->name, found, error));
+    }
     return SERAC_OK;
 }
 

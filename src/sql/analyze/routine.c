@@ -101,7 +101,7 @@ serac_status call_routine(sql_builder *in, const sql_routine *routine, const cal
     analyzer->text = inner;
     serac_status status = analyze_expr(analyzer, &(name_scope){0}, tree, expr, error);
     analyzer->text = around;
-    TRY(error_prefix(error, status, "function %s", routine->name));
+    TRY(status == SERAC_LIMIT ? status : error_prefix(error, status, "function %s", routine->name));
     TRY(apply_bindings(in, &bindings, expr, error));
     if (routine->result) {
         const data_type *type;
@@ -126,7 +126,7 @@ serac_status call_table_routine(sql_builder *in, const sql_routine *routine, con
     analyzer->text = inner;
     serac_status status = sql_analyze_query(analyzer, tree, rowset, error);
     analyzer->text = around;
-    TRY(error_prefix(error, status, "function %s", routine->name));
+    TRY(status == SERAC_LIMIT ? status : error_prefix(error, status, "function %s", routine->name));
     if (!routine->result)
         return SERAC_OK;
     const data_type *row;

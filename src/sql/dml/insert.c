@@ -2,6 +2,7 @@
 #include "arrow/select.h"
 #include "sql/dml/row_statement.h"
 #include "sql/dml/values.h"
+#include "sql/explain.h"
 #include "sql/names.h"
 #include "sql/piece.h"
 #include "sql/settings.h"
@@ -133,31 +134,47 @@ static const data_type *source_type(arena *arena, const insertion *insert)
     return type_nested(arena, TYPE_STRUCT, insert->fields.items + constants, insert->fields.count - constants);
 }
 
-static serac_status open_source(sql_statement *statement, insertion *insert, batch_stream **rows, serac_error *error)
+static serac_status prepare_source(sql_statement *statement, insertion *insert, sql_prepared *prepared,
+                                   serac_error *error)
 {
-    const data_type *type;
-    bool by_position = !insert->by_name && insert->columns.count == 0;
-    if (!insert->by_name && !insert->with.first) {
-        TRY_ALLOC(type = source_type(statement->arena, insert), error);
-        TRY(sql_values_read(statement, statement->in, type, by_position, rows, error));
-        if (*rows)
-            return SERAC_OK;
-    }
     sql_span source;
-    sql_prepared prepared;
     TRY(sql_parse_query(&statement->in, &source, error));
     if (insert->definitions) {
         insert->definitions->input = source.relation;
         source.relation = insert->definitions;
     }
-    TRY(sql_prepare_query(statement, insert->with, source, &prepared, error));
+    return sql_prepare_query(statement, insert->with, source, prepared, error);
+}
+
+static serac_status explain_insert(sql_statement *statement, insertion *insert, serac_error *error)
+{
+    sql_prepared prepared;
+    TRY(prepare_source(statement, insert, &prepared, error));
+    TRY(sql_prepared_lower(&prepared, error));
+    return sql_explain_query(prepared.query,
+                             arena_printf(statement->arena, "INSERT %s %s\n", insert->overwrite ? "OVERWRITE" : "INTO",
+                                          table_name_text(insert->target.table->name).text),
+                             error);
+}
+
+static serac_status open_source(sql_statement *statement, insertion *insert, batch_stream **rows, serac_error *error)
+{
+    const data_type *type;
+    if (!insert->by_name && !insert->with.first) {
+        TRY_ALLOC(type = source_type(statement->arena, insert), error);
+        TRY(sql_values_read(statement, statement->in, type, rows, error));
+        if (*rows)
+            return SERAC_OK;
+    }
+    sql_prepared prepared;
+    TRY(prepare_source(statement, insert, &prepared, error));
     if (insert->by_name) {
         TRY(sql_prepared_type(&prepared, &type, error));
         for (size_t i = 0; i < type->field_count; i++)
             TRY(add_field(statement->arena, insert, type->fields[i].name, error));
     }
     TRY_ALLOC(type = source_type(statement->arena, insert), error);
-    return sql_prepared_store(&prepared, type, by_position, rows, error);
+    return sql_prepared_store(&prepared, type, !insert->by_name, rows, error);
 }
 
 /* The rows of the source, with the constants of the PARTITION clause in front. */
@@ -257,7 +274,7 @@ static serac_status write_rows(sql_statement *statement, insertion *insert, batc
 serac_status sql_insert(sql_statement *statement, serac_error *error)
 {
     insertion insert = {0};
-    if (!sql_token_is(statement->first, "INSERT"))
+    if (sql_token_is(statement->first, "WITH"))
         insert.with = (sql_span){statement->in.script, statement->first, statement->in.at - 1};
     if (insert.with.first && statement->in.is_spark) {
         statement->in.at = statement->first;
@@ -267,6 +284,8 @@ serac_status sql_insert(sql_statement *statement, serac_error *error)
     TRY(parse_insert(&statement->in, &insert, error));
     TRY(sql_open_target(statement, &insert.name, &insert.target, error));
     TRY(bind_fields(statement, &insert, error));
+    if (statement->is_explained)
+        return explain_insert(statement, &insert, error);
     batch_stream *rows;
     TRY(open_source(statement, &insert, &rows, error));
     serac_status status = write_rows(statement, &insert, rows, error);

@@ -56,6 +56,13 @@ static serac_status append_enclosed(const query_builder *state, sql_span span, c
     return SERAC_OK;
 }
 
+static serac_status append_condition(const query_builder *state, serac_error *error)
+{
+    const row_statement *change = state->change;
+    return change->test ? sql_lower_condition(state->query, change->test, error)
+                        : append_enclosed(state, change->condition, NULL, error);
+}
+
 static void append_match(const query_builder *state, clause_match match)
 {
     const row_statement *change = state->change;
@@ -375,7 +382,7 @@ static serac_status append_join(const query_builder *state, serac_error *error)
                   change->staged_source);
     sql_append_identifier(state->text, change->analyzer ? "source" : change->source_alias, '"');
     buffer_append_string(state->text, " ON ");
-    return append_enclosed(state, change->condition, change->test, error);
+    return append_condition(state, error);
 }
 
 /* Every matched pair is given, even when no clause applies, so that a second match is always found. */
@@ -426,8 +433,10 @@ serac_status row_statement_query(row_statement *change, const row_change *rows, 
             TRY(append_join_filter(&state, error));
     } else if (change->condition.first) {
         buffer_append_string(state.text, " WHERE ");
-        TRY(append_enclosed(&state, change->condition, change->test, error));
+        TRY(append_condition(&state, error));
     }
+    if (change->statement->is_explained)
+        return SERAC_OK;
     const data_type *type;
     TRY_ALLOC(type = type_nested(change->arena, TYPE_STRUCT, state.outputs.items, state.outputs.count), error);
     data_type given = {TYPE_STRUCT, .fields = state.given, .field_count = state.outputs.count};

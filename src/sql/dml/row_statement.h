@@ -127,8 +127,8 @@ serac_status row_statement_bind(row_statement *change, serac_error *error);
 /* qualify.c */
 serac_status merge_qualify(const row_statement *change, const char *alias, sql_span *span, serac_error *error);
 
-/* query.c: starts the query. `read` gets the target's place in it. The caller closes `*result`, if it was set, even on
- * failure. */
+/* query.c: builds the query, and starts it unless it is only to be explained. `read` gets the target's place in it. The
+ * caller closes `*result`, if it was set, even on failure. */
 serac_status row_statement_query(row_statement *change, const row_change *rows, sql_source **read,
                                  batch_stream **result, serac_error *error);
 

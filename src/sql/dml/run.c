@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "sql/condition.h"
 #include "sql/dml/row_statement.h"
+#include "sql/explain.h"
 #include "sql/statement_table.h"
 
 typedef struct runner {
@@ -103,18 +104,24 @@ static serac_status apply_batch(void *argument, vector *batch, serac_error *erro
     return status;
 }
 
-static serac_status run_query(runner *state, serac_error *error)
+static serac_status start_query(runner *state, sql_source **read, batch_stream **result, serac_error *error)
 {
     row_statement *change = &state->change;
-    const char *columns[] = {"_file", "_pos", "_row_id"};
+    static const char *columns[] = {"_file", "_pos", "_row_id"};
     const row_change *rows = &state->rows;
     change->read = (sql_table_read){rows->table, rows->head, .metadata_columns = {columns, rows->has_lineage ? 3 : 2}};
     if (change->command == COMMAND_MERGE)
         TRY(merge_prune_target(change, &change->read.filter, error));
     TRY(row_statement_bind(change, error));
+    return row_statement_query(change, rows, read, result, error);
+}
+
+static serac_status run_query(runner *state, serac_error *error)
+{
+    row_statement *change = &state->change;
     sql_source *read;
     batch_stream *result = NULL;
-    serac_status status = row_statement_query(change, rows, &read, &result, error);
+    serac_status status = start_query(state, &read, &result, error);
     if (status == SERAC_OK)
         status = stream_for_each(result, apply_batch, state, error);
     stream_close(result);
@@ -169,11 +176,36 @@ serac_status sql_replace_where(sql_statement *statement, const sql_target *targe
     return SERAC_OK;
 }
 
+static serac_status explain_change(runner *state, serac_error *error)
+{
+    static const char *const verbs[] = {
+        [COMMAND_DELETE] = "DELETE FROM", [COMMAND_UPDATE] = "UPDATE", [COMMAND_MERGE] = "MERGE INTO"};
+    row_statement *change = &state->change;
+    const expression *filter;
+    sql_source *read;
+    if (change->evolves)
+        return fail(error, SERAC_UNSUPPORTED, "EXPLAIN of MERGE WITH SCHEMA EVOLUTION is not supported");
+    TRY(read_filter(change, &filter, error));
+    TRY(row_change_start(change->target.table, change->command, &change->target.write, &state->rows, error));
+    TRY(start_query(state, &read, NULL, error));
+    return sql_explain_query(change->query,
+                             arena_printf(change->arena, "%s %s, by %s%s\n", verbs[change->command],
+                                          table_name_text(change->target.table->name).text,
+                                          state->rows.merge_on_read ? "merge-on-read" : "copy-on-write",
+                                          filter ? "; files that match as a whole are dropped unread" : ""),
+                             error);
+}
+
 static serac_status change_table(runner *state, serac_error *error)
 {
     row_statement *change = &state->change;
     if (change->command == COMMAND_MERGE)
         TRY(merge_stage_source(change, error));
+    if (change->statement->is_explained) {
+        serac_status status = explain_change(state, error);
+        row_change_free(&state->rows);
+        return status;
+    }
     if (!change->evolves)
         return change_rows(state, error);
     change_group group;
@@ -205,7 +237,7 @@ static serac_status run_statement(sql_statement *statement, row_command command,
     serac_status status = change_table(&state, error);
     merge_drop_source(&state.change);
     position_set_free(&state.matched);
-    if (status == SERAC_OK)
+    if (status == SERAC_OK && !statement->is_explained)
         summarize(&state);
     return status;
 }

@@ -7,7 +7,7 @@ typedef struct values_reader {
     sql_statement *statement;
     sql_parser in;
     const data_type *type;
-    bool by_position;
+    bool has_default;
     LIST(value) cells; /* row after row */
     /* The cells that are no plain literals, and their positions. */
     LIST(sql_evaluation) evaluations;
@@ -27,6 +27,7 @@ static serac_status accept_constant(values_reader *reader, const field *column, 
     sql_literal literal;
     *found = sql_accept(&ahead, "DEFAULT");
     if (*found) {
+        reader->has_default = true;
         *cell = column->write_default ? *column->write_default : VALUE_NULL;
     } else {
         TRY(sql_accept_literal(&ahead, utc, &literal, found, error));
@@ -46,7 +47,7 @@ static serac_status parse_cell(values_reader *reader, const field *column, const
     bool found;
     TRY(accept_constant(reader, column, &cell, &found, error));
     if (!found) {
-        sql_evaluation later = {.type = column->type, .by_position = reader->by_position};
+        sql_evaluation later = {.type = column->type};
         TRY(sql_parse_expression(&reader->in, stops, "a value", &later.span, error));
         TRY_ALLOC(list_push(arena, &reader->evaluations, later) &&
                       list_push(arena, &reader->positions, reader->cells.count),
@@ -83,6 +84,23 @@ static serac_status parse_rows(values_reader *reader, serac_error *error)
     return SERAC_OK;
 }
 
+/* Spark gives the values of a column one type before it stores them, which shows in the text of 1 beside 2.5. */
+static bool needs_common_types(const values_reader *reader)
+{
+    if (!reader->in.is_spark || reader->has_default || reader->cells.count == reader->type->field_count)
+        return false;
+    size_t numbers = 0;
+    bool has_fraction = false;
+    for (size_t i = 0; i < reader->evaluations.count; i++) {
+        const sql_evaluation *cell = &reader->evaluations.items[i];
+        if (cell->type->kind == TYPE_STRING && cell->span.expr->kind == SYNTAX_NUMBER) {
+            numbers++;
+            has_fraction |= strpbrk(cell->span.end[-1].text, ".eEdDfF") != NULL;
+        }
+    }
+    return numbers > 1 && has_fraction;
+}
+
 static serac_status evaluate_cells(values_reader *reader, serac_error *error)
 {
     size_t count = reader->evaluations.count;
@@ -97,15 +115,15 @@ static serac_status evaluate_cells(values_reader *reader, serac_error *error)
     return error_prefix(error, status, "row %zu, column %s", cell / width + 1, reader->type->fields[cell % width].name);
 }
 
-serac_status sql_values_read(sql_statement *statement, sql_parser in, const data_type *type, bool by_position,
-                             batch_stream **rows, serac_error *error)
+serac_status sql_values_read(sql_statement *statement, sql_parser in, const data_type *type, batch_stream **rows,
+                             serac_error *error)
 {
     *rows = NULL;
-    values_reader reader = {statement, in, type, by_position};
+    values_reader reader = {statement, in, type};
     if (type->field_count == 0 || !sql_accept(&reader.in, "VALUES"))
         return SERAC_OK;
     TRY(parse_rows(&reader, error));
-    if (reader.in.at->kind != SQL_END)
+    if (reader.in.at->kind != SQL_END || needs_common_types(&reader))
         return SERAC_OK;
     TRY(evaluate_cells(&reader, error));
     return stream_of_values(type, reader.cells.items, reader.cells.count / type->field_count, rows, error);

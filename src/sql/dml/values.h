@@ -4,9 +4,8 @@
 
 #include "sql/statement.h"
 
-/* `in` stands at the rest of the statement. Gives NULL unless that is a plain list of rows. `type` is a struct, and
- * `by_position` is as in sql_assignment. */
-serac_status sql_values_read(sql_statement *statement, sql_parser in, const data_type *type, bool by_position,
-                             batch_stream **rows, serac_error *error);
+/* `in` stands at the rest of the statement. Gives NULL unless that is a plain list of rows. `type` is a struct. */
+serac_status sql_values_read(sql_statement *statement, sql_parser in, const data_type *type, batch_stream **rows,
+                             serac_error *error);
 
 #endif

@@ -107,8 +107,12 @@ serac_status duckdb_connect(const sql_query *query, duckdb_connection *connectio
     TRY(context_get_service(query->statement->context, &service, &state, error));
     duckdb_engine *engine = connection->engine = state;
     TRY(open_connection(connection, error));
-    if (query->statement->time_zone && !query->ignores_zone)
-        TRY(set_option(connection, "TimeZone", query->statement->time_zone, DUCKDB_V2_SETTING_SCOPE_SESSION, error));
+    const char *zone = query->ignores_zone ? NULL : query->statement->time_zone;
+    /* DuckDB spells Spark's '+02:00' as 'GMT+02:00'. */
+    if (zone && (zone[0] == '+' || zone[0] == '-'))
+        TRY_ALLOC(zone = arena_printf(query->statement->arena, "GMT%s", zone), error);
+    if (zone)
+        TRY(set_option(connection, "TimeZone", zone, DUCKDB_V2_SETTING_SCOPE_SESSION, error));
 
     pthread_mutex_lock(&engine->lock);
     if (list_push(NULL, &engine->queries, query))

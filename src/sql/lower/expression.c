@@ -268,6 +268,33 @@ serac_status sql_lower_expression(sql_query *query, const sql_expr *expr, serac_
     }
 }
 
+/* Conjuncts between the two ends of a range. */
+#define RANGE_REACH 16
+
+/* The column that `test` compares with a constant by <, <=, > or >=; else NULL. */
+static const sql_attribute *bounded_column(const sql_expr *test)
+{
+    bool is_bound =
+        test->kind == EXPR_CALL && strchr("<>", test->name[0]) && strspn(test->name + 1, "=") == strlen(test->name + 1);
+    return is_bound && test->args[0]->kind == EXPR_COLUMN && test->args[1]->kind == EXPR_CONSTANT
+               ? test->args[0]->column
+               : NULL;
+}
+
+/* DuckDB would make a BETWEEN of a >= 1 AND a < 2, and its C API does not tell a scan which ends that includes. */
+static bool is_end_of_open_range(const sql_expr *conjunction, size_t position)
+{
+    const sql_expr *end = conjunction->args[position];
+    const sql_attribute *column = bounded_column(end);
+    size_t last = MIN(conjunction->count, position + RANGE_REACH);
+    for (size_t i = position - MIN(position, RANGE_REACH); column && i < last; i++) {
+        const sql_expr *other = conjunction->args[i];
+        if (bounded_column(other) == column && other->name[0] != end->name[0] && !(other->name[1] && end->name[1]))
+            return true;
+    }
+    return false;
+}
+
 serac_status sql_lower_condition(sql_query *query, const sql_expr *expr, serac_error *error)
 {
     bool is_and = expr->kind == EXPR_CALL && strcmp(expr->name, "and") == 0;
@@ -275,7 +302,10 @@ serac_status sql_lower_condition(sql_query *query, const sql_expr *expr, serac_e
         return sql_lower_expression(query, expr, error);
     for (size_t i = 0; i < expr->count; i++) {
         buffer_append_string(&query->text, i == 0 ? "(" : is_and ? " AND " : " OR ");
+        bool is_apart = is_and && is_end_of_open_range(expr, i);
+        buffer_append_string(&query->text, is_apart ? "COALESCE(" : "");
         TRY(sql_lower_condition(query, expr->args[i], error));
+        buffer_append_string(&query->text, is_apart ? ", NULL)" : "");
     }
     buffer_append_byte(&query->text, ')');
     return SERAC_OK;

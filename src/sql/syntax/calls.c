@@ -181,6 +181,8 @@ static serac_status parse_arguments(grammar *g, const sql_token *name, syntax_mo
     const char *with_unit = unit_function(name);
     if (with_unit)
         return parse_unit_first(g, with_unit, call);
+    if (sql_token_is_any(name, "TIMESTAMPADD TIMESTAMPDIFF") && sql_token_is_string(in->at))
+        return sql_fail_expected(in, "a unit without quotes, such as MONTH", g->error);
     if (sql_token_is(name, "STRUCT")) {
         if (!sql_sees(in, ")"))
             TRY(grammar_list(g, grammar_named, &call->args));

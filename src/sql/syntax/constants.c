@@ -41,6 +41,8 @@ static serac_status parse_number(grammar *g, syntax_expr **expr)
     TRY(grammar_node(g, SYNTAX_NUMBER, in->at, expr));
     const char *text = sql_accept(in, "-") ? arena_printf(in->arena, "-%s", in->at->text) : in->at->text;
     TRY_ALLOC(text, g->error);
+    if (!in->is_spark && !sql_is_spark_number(in->at->text))
+        return sql_fail_expected(in, "a number", g->error);
     (*expr)->text = slice_from_string(text);
     in->at++;
     return SERAC_OK;

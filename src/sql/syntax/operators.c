@@ -28,6 +28,7 @@ static const binary_operator binary_operators[] = {
     {"/", BINDS_PRODUCT},
     {"%", BINDS_PRODUCT},
     {"div", BINDS_PRODUCT},
+    {"//", BINDS_PRODUCT, "div"},
     {"||", BINDS_SUM, "concat"},
     {"<<", BINDS_SHIFT},
     {"> > >", BINDS_SHIFT, ">>>"},

@@ -47,6 +47,25 @@ static serac_status parse_projection(grammar *g, syntax_relation **relation)
     return grammar_clause(g, "WHERE", &select->where);
 }
 
+/* Each assignment sees the ones before it. */
+static serac_status parse_assignments(grammar *g, syntax_relation **relation)
+{
+    do {
+        syntax_select *select;
+        syntax_expr *star;
+        syntax_expr *given;
+        const char *column;
+        TRY(grammar_new_select(g, relation, &select));
+        TRY(grammar_add_star(g, select, &star));
+        TRY(sql_parse_identifier(g->in, &column, g->error));
+        TRY(sql_expect(g->in, "=", g->error));
+        TRY(grammar_expression(g, &given));
+        TRY_ALLOC(list_push(g->in->arena, &given->alias, column), g->error);
+        TRY(grammar_add(g, &star->args, given));
+    } while (sql_accept(g->in, ","));
+    return SERAC_OK;
+}
+
 /* FROM t alone is the table itself, whose name the next operator can use. */
 static void unwrap_table(syntax_relation **relation)
 {
@@ -70,8 +89,8 @@ serac_status grammar_pipe_operator(grammar *g, syntax_relation **relation)
     unwrap_table(relation);
     if (sql_token_is_any(token, "SELECT EXTEND DROP WHERE AGGREGATE"))
         return parse_projection(g, relation);
-    if (sql_sees(in, "SET"))
-        return grammar_refuse(g, "|> SET");
+    if (sql_accept(in, "SET"))
+        return parse_assignments(g, relation);
     if (sql_accept(in, "AS")) {
         TRY(grammar_stack(g, SYNTAX_ALIAS, token, relation));
         return sql_parse_identifier(in, &(*relation)->alias, g->error);

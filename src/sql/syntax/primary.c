@@ -23,14 +23,25 @@ serac_status grammar_name(grammar *g, syntax_expr **expr)
     return SERAC_OK;
 }
 
+static serac_status parse_replacement(grammar *g, syntax_expr **expr)
+{
+    TRY(grammar_named(g, expr));
+    return (*expr)->alias.count == 1 ? SERAC_OK : sql_fail_expected(g->in, "AS and the name of a column", g->error);
+}
+
 static serac_status parse_except(grammar *g, syntax_expr *star)
 {
-    const sql_token *token = g->in->at;
+    sql_parser *in = g->in;
     star->kind = SYNTAX_STAR;
-    if (!sql_token_is_any(token, "EXCEPT EXCLUDE") || !sql_token_is(token + 1, "(") || grammar_starts_query(token + 2))
+    if (sql_token_is_any(in->at, "EXCEPT EXCLUDE") && sql_token_is(in->at + 1, "(") &&
+        !grammar_starts_query(in->at + 2)) {
+        in->at++;
+        TRY(grammar_bracketed(g, grammar_name, &star->args));
+    }
+    if (!sql_sees(in, "REPLACE ("))
         return SERAC_OK;
-    g->in->at++;
-    return grammar_bracketed(g, grammar_name, &star->args);
+    in->at++;
+    return grammar_bracketed(g, parse_replacement, &star->args);
 }
 
 static serac_status parse_lambda(grammar *g, syntax_expr **expr)
@@ -213,6 +224,17 @@ static serac_status parse_path(grammar *g, const sql_token *token, syntax_expr *
     return grammar_operator(g, token, "variant_get", *expr, text, expr);
 }
 
+/* DuckDB's ['a', 'b'][1] counts from 1, as it does there. */
+static serac_status parse_list_index(grammar *g, const sql_token *token, syntax_expr **expr)
+{
+    syntax_expr *index;
+    TRY(grammar_node(g, SYNTAX_CAST, token, &index));
+    index->type = type_of(TYPE_INT);
+    TRY(grammar_one(g, grammar_value, &index->args));
+    TRY(grammar_operator(g, token, "try_element_at", *expr, index, expr));
+    return sql_expect(g->in, "]", g->error);
+}
+
 static serac_status parse_suffix(grammar *g, syntax_expr **expr)
 {
     sql_parser *in = g->in;
@@ -220,6 +242,8 @@ static serac_status parse_suffix(grammar *g, syntax_expr **expr)
     const syntax_expr *operand = *expr;
     if (sql_token_is(token, ":"))
         return parse_path(g, token, expr);
+    if (sql_token_is(token, "[") && operand->is_operator && strcmp(operand->name.parts[0], "array") == 0)
+        return parse_list_index(g, token, expr);
     if (sql_token_is(token, "[")) {
         TRY(grammar_operator(g, token, "[]", operand, NULL, expr));
         TRY(grammar_one(g, grammar_value, &(*expr)->args));

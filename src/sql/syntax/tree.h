@@ -21,14 +21,15 @@ typedef enum syntax_expr_kind {
     SYNTAX_INTERVAL,      /* `args` are strings: signed amounts and units in turn, or an amount, "DAY" and "SECOND" */
     SYNTAX_PARAMETER,     /* `token` holds the bound value */
     SYNTAX_NAME,          /* `name`: a.b.c, where the analyser decides which parts are fields */
-    SYNTAX_STAR,          /* `name` is the qualifier, if any; `args` are the names after EXCEPT */
-    SYNTAX_FIELD,         /* the field `word` of args[0], which is no bare name */
-    SYNTAX_CAST,          /* args[0] to `type` */
-    SYNTAX_CALL,          /* a function, an operator, or a special form such as CASE or EXTRACT: see below */
-    SYNTAX_LAMBDA,        /* `name` lists the parameters, and args[0] is the body */
-    SYNTAX_SUBQUERY,      /* `query` */
-    SYNTAX_EXISTS,        /* `query` */
-    SYNTAX_IN_SUBQUERY,   /* `args` IN `query`; there are several for (a, b) IN (...) */
+    SYNTAX_STAR,     /* `name` is the qualifier, if any; `args` are the names after EXCEPT, and values with an alias to
+                        REPLACE */
+    SYNTAX_FIELD,    /* the field `word` of args[0], which is no bare name */
+    SYNTAX_CAST,     /* args[0] to `type` */
+    SYNTAX_CALL,     /* a function, an operator, or a special form such as CASE or EXTRACT: see below */
+    SYNTAX_LAMBDA,   /* `name` lists the parameters, and args[0] is the body */
+    SYNTAX_SUBQUERY, /* `query` */
+    SYNTAX_EXISTS,   /* `query` */
+    SYNTAX_IN_SUBQUERY, /* `args` IN `query`; there are several for (a, b) IN (...) */
 } syntax_expr_kind;
 
 /* Operators and special forms are calls of these functions, with `is_operator` set. Each NOT form is "not" around one.

@@ -106,8 +106,8 @@ def test_metadata_tables_and_procedures_agree_with_sparks(serac, spark, version)
 
 def test_sketches_hold_the_hashes_that_sparks_hold(serac, spark):
     serac.sql(
-        """CREATE TABLE db.t AS SELECT range AS id, 'a name of some length ' || range % 700 AS name,
-        (range % 9)::DECIMAL(9, 2) AS price, DATE '2024-01-01' + (range % 30)::INT AS day, NULL::INT AS nothing,
+        """CREATE TABLE db.t AS SELECT id, 'a name of some length ' || id % 700 AS name,
+        (id % 9)::DECIMAL(9, 2) AS price, DATE '2024-01-01' + (id % 30)::INT AS day, NULL::INT AS nothing,
         [1] AS list FROM range(50000)""".replace("CREATE TABLE", "CREATE NAMESPACE db; CREATE TABLE")
     )
     read_hashes = """

@@ -57,7 +57,7 @@ def test_a_deleted_entry_does_not_prove_a_file_dead(serac):
 def test_a_puffin_file_stays_while_one_of_its_vectors_is_live(serac):
     serac.sql("""CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, part INT) PARTITIONED BY (part)
         TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read');
-        INSERT INTO db.t SELECT range, range % 2 FROM range(8);
+        INSERT INTO db.t SELECT id, id % 2 FROM range(8);
         DELETE FROM db.t WHERE id IN (2, 3); DELETE FROM db.t WHERE id = 4""")
     serac.sql(EXPIRE_ALL)
     assert ids(serac) == [0, 1, 5, 6, 7]

@@ -28,7 +28,7 @@ def fill(serac, version=2, more=""):
     mode = "merge-on-read" if version > 1 else "copy-on-write"
     serac.sql(f"""CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, part BIGINT) PARTITIONED BY (part)
             TBLPROPERTIES ('format-version' = '{version}', 'write.delete.mode' = '{mode}' {more});
-        INSERT INTO db.t SELECT range, range % 2 FROM range(6); ALTER TABLE db.t CREATE TAG first;
+        INSERT INTO db.t SELECT id, id % 2 FROM range(6); ALTER TABLE db.t CREATE TAG first;
         DELETE FROM db.t WHERE id = 1; DELETE FROM db.t WHERE id = 2; CALL system.compute_table_stats('db.t')""")
 
 

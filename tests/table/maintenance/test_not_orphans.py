@@ -25,7 +25,7 @@ def test_a_puffin_file_is_live_while_one_of_its_vectors_is(serac):
     serac.sql("""
         CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, part INT) PARTITIONED BY (part)
         TBLPROPERTIES ('format-version' = '3', 'write.delete.mode' = 'merge-on-read');
-        INSERT INTO db.t SELECT range, range % 2 FROM range(8); DELETE FROM db.t WHERE id IN (2, 3)""")
+        INSERT INTO db.t SELECT id, id % 2 FROM range(8); DELETE FROM db.t WHERE id IN (2, 3)""")
     (shared,) = serac.warehouse.rglob("*.puffin")
     serac.sql(f"DELETE FROM db.t WHERE id = 4; {EXPIRE_ALL}")
     age_all(serac.warehouse)

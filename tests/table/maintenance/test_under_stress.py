@@ -25,7 +25,7 @@ def test_no_row_is_lost_or_comes_back_beside_compaction_and_expiry(serac, soak, 
     commits = COMMITS * min(soak, 2)
     serac.sql(CREATE.format(version, mode))
     serac.sql(
-        f"INSERT INTO db.t SELECT range, 0, 0 FROM range({commits + 1}); INSERT INTO db.t VALUES (-1, 1, 0), (-2, 1, 0)"
+        f"INSERT INTO db.t SELECT id, 0, 0 FROM range({commits + 1}); INSERT INTO db.t VALUES (-1, 1, 0), (-2, 1, 0)"
     )
     writes = [
         [f"INSERT INTO db.t VALUES ({commits + 1 + number}, {number % 3}, 0)" for number in range(commits)],

@@ -30,7 +30,7 @@ def land_transfers(serac, seed, count):
 
 def check_transfers(serac, layout, commits):
     serac.sql(f"""CREATE TABLE t (id BIGINT, amount BIGINT) PARTITIONED BY (truncate(2, id)) {properties(layout)};
-                  INSERT INTO t SELECT range, 100 FROM range({ACCOUNTS})""")
+                  INSERT INTO t SELECT id, 100 FROM range({ACCOUNTS})""")
     with ThreadPoolExecutor(WRITERS) as pool:
         list(pool.map(lambda seed: land_transfers(serac, seed, commits), range(WRITERS)))
     snapshots = [snapshot["snapshot-id"] for snapshot in serac.metadata("default.t")["snapshots"]]

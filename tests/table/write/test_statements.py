@@ -93,10 +93,8 @@ def test_a_column_may_have_the_name_of_an_alias(serac):
 
 
 def test_a_source_is_evaluated_once(serac):
-    serac.sql("CREATE TABLE t AS SELECT range AS id FROM range(1000)")
-    serac.sql(
-        f"MERGE INTO t USING (SELECT range AS id FROM range(1000) WHERE random() < 0.5) s ON t.id = s.id {UPSERT}"
-    )
+    serac.sql("CREATE TABLE t AS SELECT id FROM range(1000)")
+    serac.sql(f"MERGE INTO t USING (SELECT id FROM range(1000) WHERE random() < 0.5) s ON t.id = s.id {UPSERT}")
     assert tuples(serac.sql("SELECT count(*) FROM t")) == [(1000,)]
 
 
@@ -105,7 +103,7 @@ def test_the_keys_of_the_source_prune_the_target(serac, source_rows):
     create(serac)
     for path in serac.warehouse.rglob("region=us/*.parquet"):
         path.write_bytes(b"")
-    source = f"(SELECT 2 - range AS id FROM range({source_rows}))"
+    source = f"(SELECT 2 - id AS id FROM range({source_rows}))"
     serac.sql(f"MERGE INTO t USING {source} s ON s.id = t.id WHEN MATCHED THEN UPDATE SET amount = 0")
     assert tuples(serac.sql("SELECT id FROM t WHERE region = 'eu' AND amount = 0 ORDER BY id")) == [(1,), (2,)]
 
@@ -213,7 +211,8 @@ def test_a_refused_statement_changes_nothing(serac, mode):
         "UPDATE t SET id = region": "id",
         "UPDATE t SET id = NULL WHERE id = 5": "id",
         "UPDATE t SET amount = 1, amount = 2": "twice",
-        "UPDATE t SET amount = unnest([1, 2])": "several values",
+        "UPDATE t SET amount = explode(array(1, 2))": "generator",
+        "SET dialect = duckdb; UPDATE t SET amount = unnest([1, 2])": "several values",
         "UPDATE t SET amuont = 1": "amount",
         "DELETE FROM t WHERE nothing = 1": "nothing",
         "DELETE FROM t WHERE id > 0 LIMIT 1": "LIMIT",
