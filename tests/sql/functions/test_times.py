@@ -79,7 +79,7 @@ PARTS = [
 
 IN_ANY_ZONE = [
     *(f"{part}({{{kind}}})" for part in PARTS for kind in ("date", "ts")),
-    *(f"timestampadd({unit}, {{int}}, {{ts}})" for unit in ("YEAR", "MONTH", "WEEK", "HOUR", "MILLISECOND")),
+    *(f"timestampadd({unit}, {{int}}, {{ts}})" for unit in ("YEAR", "MONTH", "WEEK", "DAY", "HOUR", "MINUTE", "MILLISECOND")),
     *(f"timestampdiff({unit}, {{ts}}, {{ts}})" for unit in ("QUARTER", "MONTH", "DAY", "MINUTE", "MICROSECOND")),
     *("year({ntz})", "hour({ntz})", "dayofweek({ntz})"),
     *("CAST({date} AS TIMESTAMP)", "CAST({ts} AS DATE)", "CAST({ts} AS TIMESTAMP_NTZ)", "unix_micros(timestamp({ntz}))"),

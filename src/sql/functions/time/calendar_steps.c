@@ -177,9 +177,11 @@ static serac_status add_units(const sql_row *row, const value *args, value *resu
     if (__builtin_mul_overflow(args[1].integer, unit->months, &months) ||
         __builtin_mul_overflow(args[1].integer, unit->micros, &micros))
         return fail_out_of_range(error, "a timestamp");
+    /* Hours are elapsed time here, however many, though an interval of 24 hours is a day of the calendar. */
+    int64_t days = unit->micros >= MICROS_PER_DAY ? micros / MICROS_PER_DAY : 0;
     *result = VALUE_INTEGER(0);
-    return instant_add(zone_for_type(row->environment, row->call->type), args[2].integer, months,
-                       micros / MICROS_PER_DAY, micros % MICROS_PER_DAY, &result->integer, error);
+    return instant_add(zone_for_type(row->environment, row->call->type), args[2].integer, months, days,
+                       micros - days * MICROS_PER_DAY, &result->integer, error);
 }
 
 /* ---- Counting. */
