@@ -240,6 +240,10 @@ serac_status item_name(sql_analyzer *analyzer, const syntax_expr *tree, const sq
     bool is_cast = tree->kind == SYNTAX_CAST;
     const syntax_expr *named = is_cast ? tree->args.items[0] : tree;
     const sql_spelling *spelling = is_cast ? &expr->spelling.args[0]->spelling : &expr->spelling;
+    if (named->kind == SYNTAX_CALL && named->word) {
+        *name = named->word;
+        return SERAC_OK;
+    }
     /* A cast has the name of a column, but not of a field. CURRENT_DATE is a call. */
     if (named->kind == SYNTAX_NAME && (!spelling->args || (!is_cast && spelling->count == 2))) {
         *name = named->name.parts[named->name.count - 1];

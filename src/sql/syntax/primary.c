@@ -189,8 +189,8 @@ static serac_status parse_operand(grammar *g, syntax_expr **expr)
 
 /* ---- What follows an operand. */
 
-/* Appends one step of a path into a variant, if one comes next. */
-static bool accept_path_step(sql_parser *in, bool is_first, buffer *path)
+/* Appends one step of a path into a variant, if one comes next. `*last_key` is left alone by an index. */
+static bool accept_path_step(sql_parser *in, bool is_first, buffer *path, const char **last_key)
 {
     const sql_token *key = in->at + !is_first;
     if ((is_first || sql_sees(in, ".")) && sql_token_is_name(key)) {
@@ -201,6 +201,7 @@ static bool accept_path_step(sql_parser *in, bool is_first, buffer *path)
     } else {
         return false;
     }
+    *last_key = key->kind == SQL_NUMBER ? *last_key : key->text;
     if (key->kind == SQL_NUMBER)
         buffer_printf(path, "[%s]", key->text);
     else if (sql_token_is_name(key))
@@ -216,12 +217,15 @@ static serac_status parse_path(grammar *g, const sql_token *token, syntax_expr *
     const syntax_expr *text;
     buffer_append_byte(&path, '$');
     bool is_empty = true;
-    while (accept_path_step(g->in, is_empty, &path))
+    const char *last_key = NULL;
+    while (accept_path_step(g->in, is_empty, &path, &last_key))
         is_empty = false;
     TRY(grammar_string(g, token, buffer_finish(&path, g->in->arena), &text));
     if (is_empty)
         return sql_fail_expected(g->in, "a path into a variant", g->error);
-    return grammar_operator(g, token, "variant_get", *expr, text, expr);
+    TRY(grammar_operator(g, token, "variant_get", *expr, text, expr));
+    (*expr)->word = last_key;
+    return SERAC_OK;
 }
 
 /* DuckDB's ['a', 'b'][1] counts from 1, as it does there. */

@@ -48,7 +48,7 @@ typedef enum syntax_expr_kind {
  *     when(condition, value, ...[, else])               CASE; with an operand, each condition is a call of =
  *     [](a, b)                                          a[b]
  *     struct(a, ...)                                    (a, b) and STRUCT(a AS x, b); arguments may have an `alias`
- *     variant_get(a, '$.b')                             a:b
+ *     variant_get(a, '$.b')                             a:b; `word` is the last key, which names the column
  *     extract('year', a), substring, locate, overlay    their forms with keywords, as Spark orders the arguments
  *     trim, ltrim, rtrim                                TRIM(BOTH x FROM s) is trim(x, s)
  *     timestampadd, timestampdiff                       and their other names, with the unit first, as a string
