@@ -26,4 +26,6 @@ def queries() -> dict[str, str]:
     (jar,) = tools.maven("spark-tests", SPARK_TESTS, exclude=["*:*"]).glob("*.jar")
     with zipfile.ZipFile(jar) as archive:
         found = filter(None, (re.fullmatch(r"tpcds/(q(\d+)[ab]?)\.sql", name) for name in archive.namelist()))
-        return {name[1]: archive.read(name[0]).decode() for name in sorted(found, key=lambda name: int(name[2]))}
+        texts = {name[1]: archive.read(name[0]).decode() for name in sorted(found, key=lambda name: int(name[2]))}
+    # Spark's tests have this column under its name in an older edition of the benchmark.
+    return texts | {"q30": texts["q30"].replace("c_last_review_date", "c_last_review_date_sk")}

@@ -86,7 +86,7 @@ SELECT dept FROM db.emp e GROUP BY dept HAVING EXISTS (SELECT 1 FROM db.dept d W
 SELECT id FROM db.emp UNION SELECT 1.5 UNION ALL SELECT 1
 SELECT dept FROM db.emp INTERSECT ALL SELECT dept FROM db.emp WHERE id < 5
 SELECT dept FROM db.emp EXCEPT ALL SELECT dept FROM db.dept
-SELECT named_struct('a', 1, 'b', 2) UNION ALL SELECT named_struct('b', 3, 'a', 4)
+SELECT named_struct('a', 1, 'b', 2) UNION ALL SELECT named_struct('A', 3L, 'b', 4)
 WITH a(x) AS (SELECT id FROM db.emp), b AS (SELECT x + 1 AS x FROM a) SELECT * FROM a JOIN b USING (x)
 WITH a AS (SELECT 1 AS x) SELECT * FROM (WITH a AS (SELECT x + 1 AS x FROM a) SELECT * FROM a), a AS outer_a
 WITH RECURSIVE r(n, s) AS (SELECT 1, 'a' UNION ALL SELECT n + 1, s || 'b' FROM r WHERE n < 5) SELECT * FROM r
