@@ -128,6 +128,7 @@ serac_status expand_star(sql_analyzer *analyzer, const name_scope *scope, const 
                          serac_error *error);
 /* expr.name, for a struct, an array of structs or a map. */
 serac_status extract_field(sql_builder *in, const char *name, const sql_expr **expr, serac_error *error);
+serac_status build_struct(sql_builder *in, const sql_outputs *fields, const sql_expr **record, serac_error *error);
 /* Whether the column belongs to a query around the present subquery. */
 bool is_outer_column(const sql_analyzer *analyzer, const sql_expr *column);
 /* Notes that `level` uses an expression of the query around it. One with an aggregate is replaced by a column. */
@@ -230,7 +231,7 @@ serac_status export_to_duckdb(sql_builder *in, const sql_expr **expr, serac_erro
 /* ---- rowset.c */
 
 /* Counts rows that the query reads; `count` is negative when their number is unknown. */
-void note_scanned_rows(sql_analyzer *analyzer, int64_t count);
+void note_scanned_rows(sql_analyzer *analyzer, sql_plan *leaf, int64_t count);
 
 /* Each puts an operator on top of `*plan`. */
 serac_status add_operator(sql_analyzer *analyzer, sql_plan model, sql_plan **plan, serac_error *error);

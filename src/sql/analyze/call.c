@@ -156,18 +156,12 @@ static serac_status analyze_struct(sql_builder *in, const name_scope *scope, con
                                    const sql_expr **expr, serac_error *error)
 {
     sql_outputs fields = {0};
-    sql_exprs args = {0};
     sql_exprs values = {0};
     for (size_t i = 0; i < tree->args.count; i++)
         TRY(add_struct_fields(in, scope, tree->args.items[i], &fields, error));
-    for (size_t i = 0; i < fields.count; i++) {
-        const sql_expr *label;
-        TRY(sql_constant(in, type_of(TYPE_STRING), value_from_string(fields.items[i].name), &label, error));
-        TRY_ALLOC(list_push(in->arena, &args, label) && list_push(in->arena, &args, fields.items[i].expr) &&
-                      list_push(in->arena, &values, fields.items[i].expr),
-                  error);
-    }
-    TRY(sql_call(in, "named_struct", args.items, args.count, expr, error));
+    for (size_t i = 0; i < fields.count; i++)
+        TRY_ALLOC(list_push(in->arena, &values, fields.items[i].expr), error);
+    TRY(build_struct(in, &fields, expr, error));
     const sql_token *first = tree->name.token;
     if (tree->is_operator && !(first && sql_token_is(first, "STRUCT")))
         return SERAC_OK;

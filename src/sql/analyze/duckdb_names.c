@@ -104,8 +104,8 @@ static serac_status scan_text(sql_analyzer *analyzer, const char *text, sql_rows
     const data_type *row_type;
     sql_plan *plan;
     TRY(describe_text(analyzer->query, arena_printf(in.arena, "SELECT * FROM %s", text), &row_type, error));
-    note_scanned_rows(analyzer, -1);
     TRY(sql_new_plan(analyzer, &(sql_plan){PLAN_TEXT, .text = text}, &plan, error));
+    note_scanned_rows(analyzer, plan, -1);
     TRY(add_leaf_columns(analyzer, row_type, plan, rowset, error));
     for (size_t i = 0; i < rowset->outputs.count; i++)
         TRY(import_from_duckdb(&in, &rowset->outputs.items[i].expr, error));

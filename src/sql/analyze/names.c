@@ -305,6 +305,8 @@ serac_status extract_field(sql_builder *in, const char *name, const sql_expr **e
         TRY(find_field(in, element, name, &position, error));
         TRY(wrap_in_template(in, arena_printf(in->arena, "list_transform($1, lambda e: e.f%zu)", position + 1),
                              sql_type_array(in->arena, element->fields[position].type), expr, error));
+        ((sql_expr *)*expr)->name = "fields";
+        ((sql_expr *)*expr)->option = (int64_t)position;
     } else {
         return fail(error, SERAC_INVALID, "cannot take the field %s of %s, whose type is %s", name,
                     expr_text(in->analyzer, operand).text, sql_type_text(type).text);
@@ -312,6 +314,17 @@ serac_status extract_field(sql_builder *in, const char *name, const sql_expr **e
     const sql_expr *label;
     TRY(sql_constant(in, type_of(TYPE_STRING), value_from_string(name), &label, error));
     return respell(in->arena, expr, (sql_spelling){"$1.$2", (const sql_expr *[]){operand, label}, 2}, error);
+}
+
+serac_status build_struct(sql_builder *in, const sql_outputs *fields, const sql_expr **record, serac_error *error)
+{
+    sql_exprs args = {0};
+    for (size_t i = 0; i < fields->count; i++) {
+        const sql_expr *label;
+        TRY(sql_constant(in, type_of(TYPE_STRING), value_from_string(fields->items[i].name), &label, error));
+        TRY_ALLOC(list_push(in->arena, &args, label) && list_push(in->arena, &args, fields->items[i].expr), error);
+    }
+    return sql_call(in, "named_struct", args.items, args.count, record, error);
 }
 
 /* ---- Stars. */
@@ -356,15 +369,9 @@ static serac_status remove_path(sql_builder *in, const sql_name *path, sql_outpu
     if (output->expr->type->kind != TYPE_STRUCT)
         return fail(error, SERAC_INVALID, "EXCEPT cannot reach into %s, which is no struct", output->name);
     sql_outputs fields = {0};
-    sql_exprs args = {0};
     TRY(add_fields(in, output->expr, &fields, error));
     TRY(remove_path(in, &(sql_name){path->parts + match.part_count, path->count - match.part_count}, &fields, error));
-    for (size_t i = 0; i < fields.count; i++) {
-        const sql_expr *label;
-        TRY(sql_constant(in, type_of(TYPE_STRING), value_from_string(fields.items[i].name), &label, error));
-        TRY_ALLOC(list_push(in->arena, &args, label) && list_push(in->arena, &args, fields.items[i].expr), error);
-    }
-    return sql_call(in, "named_struct", args.items, args.count, &output->expr, error);
+    return build_struct(in, &fields, &output->expr, error);
 }
 
 static serac_status replace_column(sql_builder *in, const name_scope *scope, const syntax_expr *given,

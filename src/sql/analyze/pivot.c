@@ -20,6 +20,17 @@ static serac_status analyze_all(sql_analyzer *analyzer, const sql_outputs *colum
     return SERAC_OK;
 }
 
+static serac_status build_row(sql_builder *in, const sql_expr *const *cells, size_t count, const sql_expr **row,
+                              serac_error *error)
+{
+    sql_outputs fields = {0};
+    for (size_t i = 0; i < count; i++) {
+        const char *name = arena_printf(in->arena, "col%zu", i + 1);
+        TRY_ALLOC(name && list_push(in->arena, &fields, (sql_output){name, cells[i]}), error);
+    }
+    return build_struct(in, &fields, row, error);
+}
+
 /* Keeps the visible outputs that none of `exprs` reads. */
 static serac_status keep_unused(arena *arena, const sql_exprs *exprs, sql_outputs *outputs, serac_error *error)
 {
@@ -121,7 +132,7 @@ serac_status analyze_pivot(sql_analyzer *analyzer, const syntax_relation *tree, 
     }
     const sql_expr *key = keys.items[0];
     if (keys.count > 1)
-        TRY(sql_call(&in, "struct", keys.items, keys.count, &key, error));
+        TRY(build_row(&in, keys.items, keys.count, &key, error));
     TRY(keep_unused(in.arena, &aggregates, &rowset->outputs, error));
     TRY(keep_unused(in.arena, &keys, &rowset->outputs, error));
     for (size_t i = 0, position; i < rowset->outputs.count; i++)
@@ -180,7 +191,7 @@ serac_status analyze_unpivot(sql_analyzer *analyzer, const syntax_relation *tree
     for (size_t k = 1; k < width; k++)
         TRY(unify_cells(&in, &cells, width, k, "UNPIVOT", error));
     for (size_t i = 0; i < tree->values.count; i++)
-        TRY(sql_call(&in, "struct", &cells.items[i * width], width, &rows[i], error));
+        TRY(build_row(&in, &cells.items[i * width], width, &rows[i], error));
     TRY(sql_call(&in, "array", rows, tree->values.count, &generator, error));
     TRY(unnest_rows(&in, false, &generator, error));
     TRY(add_column(analyzer, &generator, &rowset->plan, error));

@@ -71,7 +71,13 @@ typedef struct sql_plan {
 
     LIST(struct sql_plan *) definitions;
     size_t id;
-    bool is_used;
+    size_t use_count; /* of a definition */
+
+    /* For sql/pushdown. */
+    int64_t row_count;          /* of a scan or a text; negative when unknown */
+    const data_type *read_type; /* `row_type` without the nested fields that nothing needs, or NULL */
+    bool is_inside_joins;
+    bool is_pushed_down;
 } sql_plan;
 
 /* A column as a query can name it. */

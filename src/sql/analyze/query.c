@@ -151,7 +151,7 @@ static serac_status analyze_recursion(sql_analyzer *analyzer, const syntax_relat
     sql_rowset anchor = {definition->input, table->outputs};
     sql_rowset term;
     TRY(sql_analyze_query(analyzer, body->right, &term, error));
-    if (!definition->is_used) {
+    if (definition->use_count == 0) {
         TRY(combine(analyzer, body, &anchor, &term, error));
         definition->input = anchor.plan;
         table->outputs = anchor.outputs;

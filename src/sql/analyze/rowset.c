@@ -8,8 +8,9 @@ serac_status sql_new_plan(sql_analyzer *analyzer, const sql_plan *model, sql_pla
     return SERAC_OK;
 }
 
-void note_scanned_rows(sql_analyzer *analyzer, int64_t count)
+void note_scanned_rows(sql_analyzer *analyzer, sql_plan *leaf, int64_t count)
 {
+    leaf->row_count = count;
     analyzer->scanned_rows += count < 0 ? UINT32_MAX : MIN((uint64_t)count, UINT32_MAX);
 }
 

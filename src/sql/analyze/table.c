@@ -12,7 +12,7 @@ serac_status sql_scan_table(sql_analyzer *analyzer, const sql_table_read *read, 
     if (read->snapshot &&
         properties_get_integer(&read->snapshot->summary, "total-records", -1, &row_count, NULL) != SERAC_OK)
         row_count = -1;
-    note_scanned_rows(analyzer, row_count);
+    note_scanned_rows(analyzer, plan, row_count);
     /* The result outlives the table's handle. */
     TRY_ALLOC(plan->row_type = type_copy(analyzer->arena, scannable), error);
     TRY(add_leaf_columns(analyzer, plan->row_type, plan, rowset, error));
@@ -30,9 +30,9 @@ serac_status sql_scan_relation(sql_analyzer *analyzer, sql_relation *relation, s
 {
     sql_builder in = sql_builder_at(analyzer, 0);
     sql_plan *plan;
-    note_scanned_rows(analyzer, relation->row_count);
     TRY(sql_release_later(&in, release_relation, sql_relation_retain(relation), error));
     TRY(sql_new_plan(analyzer, &(sql_plan){PLAN_SCAN, .row_type = relation->type, .relation = relation}, &plan, error));
+    note_scanned_rows(analyzer, plan, relation->row_count);
     return add_leaf_columns(analyzer, relation->type, plan, rowset, error);
 }
 
@@ -41,7 +41,7 @@ static serac_status scan_common_table(sql_analyzer *analyzer, const common_table
 {
     const data_type *row_type;
     sql_plan *plan;
-    table->definition->is_used = true;
+    table->definition->use_count++;
     TRY(sql_rowset_type(analyzer->arena, &(sql_rowset){NULL, table->outputs}, &row_type, error));
     TRY(sql_new_plan(analyzer, &(sql_plan){PLAN_REFERENCE, .right = table->definition}, &plan, error));
     TRY(add_leaf_columns(analyzer, row_type, plan, rowset, error));

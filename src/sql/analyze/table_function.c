@@ -98,8 +98,10 @@ serac_status analyze_values(sql_analyzer *analyzer, const syntax_relation *tree,
 serac_status unnest_rows(sql_builder *in, bool is_outer, const sql_expr **rows, serac_error *error)
 {
     const data_type *row = (*rows)->type->fields[0].type;
-    if (is_outer)
+    if (is_outer) {
         TRY(wrap_in_template(in, "CASE WHEN len($1) > 0 THEN $1 ELSE [NULL] END", (*rows)->type, rows, error));
+        ((sql_expr *)*rows)->name = "or_null_row";
+    }
     const sql_expr *list = *rows;
     sql_expr model = {
         .type = row, .args = &list, .count = 1, .name = "unnest", .duckdb = "unnest($1)", .flags = SQL_VOLATILE};
@@ -180,9 +182,9 @@ static serac_status analyze_range(sql_builder *in, const syntax_relation *tree, 
     if (numbers[2] == 0)
         return fail(error, SERAC_INVALID, "the step of range cannot be 0");
     int128 steps = ((int128)numbers[1] - numbers[0]) / numbers[2];
-    note_scanned_rows(in->analyzer, (int64_t)MAX(MIN(steps, INT64_MAX), 0));
     sql_plan *plan;
     TRY(sql_new_plan(in->analyzer, &(sql_plan){PLAN_TEXT}, &plan, error));
+    note_scanned_rows(in->analyzer, plan, (int64_t)MAX(MIN(steps, INT64_MAX), 0));
     TRY_ALLOC(plan->text = arena_printf(in->arena, "range(%" PRId64 ", %" PRId64 ", %" PRId64 ")", numbers[0],
                                         numbers[1], numbers[2]),
               error);

@@ -7,6 +7,8 @@
 
 /* Runs the whole of a query. One of constants alone needs no DuckDB. */
 serac_status sql_run_rowset(sql_analyzer *analyzer, const sql_rowset *rowset, batch_stream **rows, serac_error *error);
+/* The same in any query, for a rowset whose outputs are exactly its plan's columns. Nothing is pushed down. */
+serac_status sql_run_plan(sql_query *query, const sql_rowset *rowset, batch_stream **rows, serac_error *error);
 /* Runs the query's text, whose columns have the types of the struct `type` in the form that is described above. */
 serac_status sql_run_lowered(sql_query *query, const data_type *type, batch_stream **rows, serac_error *error);
 

@@ -38,7 +38,7 @@ static serac_status lower_scan(sql_query *query, const sql_plan *plan, serac_err
     sql_exprs columns = {0};
     for (size_t i = 0; i < plan->columns.count; i++) {
         if (plan->columns.items[i]->column->is_used)
-            TRY_ALLOC(list_push(arena, &fields, plan->row_type->fields[i]) &&
+            TRY_ALLOC(list_push(arena, &fields, (plan->read_type ? plan->read_type : plan->row_type)->fields[i]) &&
                           list_push(arena, &columns, plan->columns.items[i]),
                       error);
     }
@@ -142,7 +142,7 @@ static serac_status lower_with(sql_query *query, const sql_plan *plan, serac_err
     for (size_t i = 0; i < plan->definitions.count; i++)
         before = plan->definitions.items[i]->right ? "WITH RECURSIVE " : before;
     for (size_t i = 0; i < plan->definitions.count; i++) {
-        if (!plan->definitions.items[i]->is_used)
+        if (plan->definitions.items[i]->use_count == 0)
             continue;
         buffer_append_string(&query->text, before);
         TRY(lower_definition(query, plan->definitions.items[i], error));

@@ -2,11 +2,18 @@
 #include "sql/duckdb/run.h"
 #include "sql/analyze/analyzer.h"
 #include "sql/lower/lower.h"
+#include "sql/pushdown/pushdown.h"
+
+static serac_status prepare(sql_analyzer *analyzer, sql_rowset *rowset, serac_error *error)
+{
+    TRY(settle_outputs(analyzer, rowset, error));
+    return sql_push_down(analyzer, rowset->plan, error);
+}
 
 serac_status sql_lower_rowset(sql_analyzer *analyzer, const sql_rowset *rowset, serac_error *error)
 {
     sql_rowset settled = *rowset;
-    TRY(settle_outputs(analyzer, &settled, error));
+    TRY(prepare(analyzer, &settled, error));
     return sql_lower_plan(analyzer->query, settled.plan, error);
 }
 
@@ -15,7 +22,7 @@ serac_status sql_lower_for_duckdb(sql_analyzer *analyzer, const sql_rowset *rows
     sql_builder in = sql_builder_at(analyzer, 0);
     sql_query *query = analyzer->query;
     sql_rowset settled = *rowset;
-    TRY(settle_outputs(analyzer, &settled, error));
+    TRY(prepare(analyzer, &settled, error));
     for (size_t i = 0; i < settled.outputs.count; i++) {
         const sql_expr *column = settled.outputs.items[i].expr;
         TRY(export_to_duckdb(&in, &column, error));
@@ -37,31 +44,37 @@ serac_status sql_run_lowered(sql_query *query, const data_type *type, batch_stre
     return SERAC_OK;
 }
 
-/* The row of a SELECT of constants without FROM; NULL for any other plan. */
-static serac_status find_constant_row(arena *arena, const sql_plan *plan, value **row, serac_error *error)
+/* The constant that `expr` is in a SELECT without FROM, or NULL. */
+static const sql_expr *find_constant(const sql_plan *input, const sql_expr *expr)
 {
-    bool is_constant = plan->kind == PLAN_PROJECT && plan->input->kind == PLAN_ONE_ROW;
-    for (size_t i = 0; is_constant && i < plan->exprs.count; i++)
-        is_constant = plan->exprs.items[i]->kind == EXPR_CONSTANT;
-    *row = NULL;
-    if (!is_constant)
-        return SERAC_OK;
-    TRY_ALLOC(*row = arena_new(arena, value, plan->exprs.count), error);
-    for (size_t i = 0; i < plan->exprs.count; i++)
-        (*row)[i] = plan->exprs.items[i]->constant;
-    return SERAC_OK;
+    for (; input->kind == PLAN_PROJECT && !input->keeps_input; input = input->input) {
+        ptrdiff_t position = expr->kind == EXPR_COLUMN ? find_equal(&input->columns, expr) : -1;
+        expr = position >= 0 ? input->exprs.items[position] : expr;
+    }
+    return input->kind == PLAN_ONE_ROW && expr->kind == EXPR_CONSTANT ? expr : NULL;
+}
+
+serac_status sql_run_plan(sql_query *query, const sql_rowset *rowset, batch_stream **rows, serac_error *error)
+{
+    arena *arena = query->statement->arena;
+    const data_type *type;
+    value *row;
+    TRY(sql_rowset_type(arena, rowset, &type, error));
+    TRY_ALLOC(row = arena_new(arena, value, type->field_count), error);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const sql_expr *constant = find_constant(rowset->plan, rowset->outputs.items[i].expr);
+        if (!constant) {
+            TRY(sql_lower_plan(query, rowset->plan, error));
+            return sql_run_lowered(query, type, rows, error);
+        }
+        row[i] = constant->constant;
+    }
+    return stream_of_values(type, row, 1, rows, error);
 }
 
 serac_status sql_run_rowset(sql_analyzer *analyzer, const sql_rowset *rowset, batch_stream **rows, serac_error *error)
 {
     sql_rowset settled = *rowset;
-    const data_type *type;
-    value *row;
-    TRY(sql_rowset_type(analyzer->arena, rowset, &type, error));
-    TRY(settle_outputs(analyzer, &settled, error));
-    TRY(find_constant_row(analyzer->arena, settled.plan, &row, error));
-    if (row)
-        return stream_of_values(type, row, 1, rows, error);
-    TRY(sql_lower_plan(analyzer->query, settled.plan, error));
-    return sql_run_lowered(analyzer->query, type, rows, error);
+    TRY(prepare(analyzer, &settled, error));
+    return sql_run_plan(analyzer->query, &settled, rows, error);
 }

@@ -109,11 +109,11 @@ SELECT id, dept FROM db.emp ORDER BY 2 DESC, 1 LIMIT 3 OFFSET 1
 SELECT -id AS id FROM db.emp ORDER BY id
 SELECT name AS n FROM db.emp ORDER BY length(n) + id DESC, id
 SELECT dept FROM db.emp GROUP BY dept ORDER BY sum(pay) DESC NULLS FIRST, dept
-SELECT DISTINCT dept + 1 FROM db.emp ORDER BY dept + 1 NULLS LAST
+SELECT DISTINCT dept FROM db.emp ORDER BY dept + 1 NULLS LAST
 SELECT dept, id FROM db.emp ORDER BY ALL DESC
 SELECT id FROM db.emp ORDER BY tags, id
 SELECT id FROM db.emp ORDER BY address DESC, id
-SELECT id FROM db.emp ORDER BY row_number() OVER (ORDER BY pay, id)
+SELECT id, row_number() OVER (ORDER BY pay, id) AS n FROM db.emp ORDER BY n
 SELECT id FROM db.emp UNION ALL SELECT dept FROM db.dept ORDER BY -id
 SELECT id FROM db.emp DISTRIBUTE BY 1 SORT BY id DESC
 FROM db.emp |> WHERE id > 1 |> EXTEND id * 2 AS twice |> SELECT twice |> ORDER BY twice DESC

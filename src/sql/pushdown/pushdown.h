@@ -1,0 +1,16 @@
+/* Makes a plan's scans read less. DuckDB hands a scan only its columns and the comparisons of a column with constants.
+ * The rest is found here, on the typed plan, partly by running small parts of the query first.
+ *
+ * A filter that is added to a scan only removes rows which the query would have dropped, so the plan above stays as it
+ * is. `SET serac.pushdown = off` leaves every plan alone, and `always` ignores the sizes at which it pays. */
+#ifndef SERAC_SQL_PUSHDOWN_PUSHDOWN_H
+#define SERAC_SQL_PUSHDOWN_PUSHDOWN_H
+
+#include "sql/analyze/analyze.h"
+
+#define SETTING_PUSHDOWN "serac.pushdown"
+
+/* `plan` is a whole query, every column of which is wanted. It is changed in place. */
+serac_status sql_push_down(sql_analyzer *analyzer, sql_plan *plan, serac_error *error);
+
+#endif
