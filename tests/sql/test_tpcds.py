@@ -8,7 +8,7 @@ import pytest
 from support import tpcds
 from support.command import Serac
 from support.rows import tuples
-from support.spark import sqlite_catalog
+from support.spark import SparkError, sqlite_catalog
 
 pytestmark = [pytest.mark.engines, pytest.mark.timeout(3000)]
 
@@ -47,7 +47,12 @@ def test_every_query_agrees_with_spark(tmp_path, spark_catalog):
     with closing(spark_catalog(sqlite_catalog(serac.warehouse))) as spark:
         spark.sql("USE tpcds", "SET spark.sql.codegen.wholeStage = true")
         for name, text in queries.items():
-            theirs = spark.sql(text)
+            try:
+                theirs = spark.sql(text)
+            except SparkError as error:  # At this scale one query divides by a count of no rows.
+                assert "try_divide" in str(error)
+                assert "division by zero" in serac.fails("sql", f"USE tpcds; {text}")
+                continue
             answered += len(theirs) > 0
             if found := difference(serac.sql(f"USE tpcds; {text}"), theirs):
                 differences[name] = found
