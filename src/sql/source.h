@@ -14,12 +14,19 @@
  * comes first, and costs nothing to give. */
 #define ROW_COLUMN "serac row"
 
+/* A boolean column that follows the source's own, and is computed from the one at `subject`. */
+typedef struct source_test {
+    const struct sql_expr *test;
+    size_t subject;
+} source_test;
+
 struct sql_source {
     int64_t key; /* random, so that no query can name another's source */
     sql_query *query;
     const char *name;
     const data_type *type;
     const data_type *positional; /* if set, the same type as DuckDB is told it: see sql/lower/lower.h */
+    LIST(source_test) tests;
     bool has_row_column;
     int64_t row_count; /* an estimate, or -1 */
 

@@ -25,6 +25,13 @@ typedef struct sql_window {
     const char *amounts[2]; /* in DuckDB's SQL */
 } sql_window;
 
+/* A test of one of a scan's string columns, which the scan gives as another column. */
+typedef struct sql_scan_test {
+    const sql_expr *test;
+    const sql_expr *subject;
+    const sql_expr *column;
+} sql_scan_test;
+
 typedef enum sql_plan_kind {
     PLAN_ONE_ROW,
     PLAN_SCAN,      /* `columns` are the fields of `row_type`, from `table` or `relation` */
@@ -76,6 +83,7 @@ typedef struct sql_plan {
     /* For sql/pushdown. */
     int64_t row_count;          /* of a scan or a text; negative when unknown */
     const data_type *read_type; /* `row_type` without the nested fields that nothing needs, or NULL */
+    LIST(sql_scan_test) tests;
     bool is_inside_joins;
     bool is_pushed_down;
 } sql_plan;

@@ -5,6 +5,7 @@
 #include "sql/duckdb/engine.h"
 #include "sql/duckdb/filter.h"
 #include "sql/duckdb/logical_type.h"
+#include "sql/duckdb/scan_tests.h"
 #include "sql/duckdb/vectors.h"
 
 /* One call of the function in a plan. The filters are bound, or NULL. */
@@ -17,8 +18,9 @@ typedef struct bound_scan {
 /* One run of that call. */
 typedef struct shared_scan {
     sql_source *source;
-    data_type row_type; /* the columns that the query uses */
-    ptrdiff_t *columns; /* for each of DuckDB's vectors, its position in a batch; -1 for ROW_COLUMN */
+    data_type row_type;            /* the columns that the query uses */
+    ptrdiff_t *columns;            /* for each of DuckDB's vectors, its position in a batch; -1 for ROW_COLUMN */
+    const struct sql_expr **tests; /* for each of them, what computes it from that position, or NULL */
     size_t column_count;
     table_scan *scan;    /* NULL for a relation */
     int64_t known_count; /* the rows, when no column is wanted and the metadata counts them; else -1 */
@@ -33,6 +35,8 @@ typedef struct thread_scan {
     batch_stream *stream;
     vector *batch;
     size_t next_row;
+    scan_tester *testers; /* for each of DuckDB's vectors, once the source has needed one */
+    size_t tester_count;
 } thread_scan;
 
 /* DuckDB passes on only the text of a failure, so the query keeps the first one whole. */
@@ -90,6 +94,11 @@ static serac_status bind_source(sql_source *source, duckdb_v2_function_bind_info
         const field *column = &(source->positional ? source->positional : source->type)->fields[i];
         TRY(error_prefix(error, declare_column(result, factory, column->name, column->type, error), "column %s",
                          column->name));
+    }
+    for (size_t i = 0; i < source->tests.count; i++) {
+        const char *name;
+        TRY_ALLOC(name = arena_printf(&source->arena, "serac test %zu", i), error);
+        TRY(declare_column(result, factory, name, type_of(TYPE_BOOLEAN), error));
     }
     if (source->row_count < 0)
         return SERAC_OK;
@@ -159,6 +168,7 @@ static serac_status choose_columns(shared_scan *shared, duckdb_v2_table_function
     field *fields;
     TRY(DUCKDB(error, table_function_init_global_get_column_count, info, &count));
     TRY_ALLOC(shared->columns = arena_new(&shared->arena, ptrdiff_t, count), error);
+    TRY_ALLOC(shared->tests = arena_new(&shared->arena, const struct sql_expr *, count), error);
     TRY_ALLOC(fields = arena_new(&shared->arena, field, count), error);
     shared->column_count = count;
     shared->row_type = (data_type){TYPE_STRUCT, .fields = fields};
@@ -168,7 +178,13 @@ static serac_status choose_columns(shared_scan *shared, duckdb_v2_table_function
         shared->columns[i] = (ptrdiff_t)declared - shared->source->has_row_column;
         if (shared->columns[i] < 0 || shared->source->relation)
             continue;
-        const field *column = &shared->source->type->fields[shared->columns[i]];
+        const sql_source *source = shared->source;
+        if ((size_t)shared->columns[i] >= source->type->field_count) {
+            source_test test = source->tests.items[(size_t)shared->columns[i] - source->type->field_count];
+            shared->tests[i] = test.test;
+            shared->columns[i] = (ptrdiff_t)test.subject;
+        }
+        const field *column = &source->type->fields[shared->columns[i]];
         shared->columns[i] = type_find_id(&shared->row_type, column->id);
         if (shared->columns[i] < 0) {
             shared->columns[i] = (ptrdiff_t)shared->row_type.field_count;
@@ -214,6 +230,9 @@ static void on_start(duckdb_v2_table_function_init_global_info_handle info, duck
 static void free_thread(void *data)
 {
     thread_scan *thread = data;
+    for (size_t i = 0; i < thread->tester_count; i++)
+        scan_tester_free(&thread->testers[i]);
+    memory_free(thread->testers);
     vector_release(thread->batch);
     stream_close(thread->stream);
     memory_free(thread);
@@ -274,6 +293,20 @@ static serac_status write_row_column(duckdb_v2_vector_handle out, size_t count, 
     return SERAC_OK;
 }
 
+static serac_status write_test(const shared_scan *shared, thread_scan *thread, size_t index, size_t count,
+                               duckdb_v2_vector_handle out, serac_error *error)
+{
+    if (!thread->testers) {
+        TRY_ALLOC(thread->testers = memory_new(scan_tester, shared->column_count), error);
+        thread->tester_count = shared->column_count;
+    }
+    scan_tester *tester = &thread->testers[index];
+    if (thread->next_row == 0)
+        TRY(scan_tester_run(tester, shared->tests[index], shared->source->query->statement->environment,
+                            thread->batch->children[shared->columns[index]], error));
+    return duckdb_vector_write(type_of(TYPE_BOOLEAN), tester->outcome, thread->next_row, count, out, error);
+}
+
 static serac_status give_rows(shared_scan *shared, duckdb_v2_table_function_exec_info_handle info, serac_error *error)
 {
     thread_scan *thread;
@@ -292,9 +325,13 @@ static serac_status give_rows(shared_scan *shared, duckdb_v2_table_function_exec
         ptrdiff_t position = shared->columns[i];
         duckdb_v2_vector_handle out;
         TRY(DUCKDB(error, data_chunk_get_vector, chunk, i, &out));
-        TRY(position < 0 ? write_row_column(out, count, error)
-                         : duckdb_vector_write(type->fields[position].type, thread->batch->children[position],
-                                               thread->next_row, count, out, error));
+        if (position < 0)
+            TRY(write_row_column(out, count, error));
+        else if (shared->tests[i])
+            TRY(write_test(shared, thread, i, count, out, error));
+        else
+            TRY(duckdb_vector_write(type->fields[position].type, thread->batch->children[position], thread->next_row,
+                                    count, out, error));
     }
     thread->next_row += count;
     return SERAC_OK;

@@ -1,5 +1,6 @@
 /* Plans as DuckDB's SQL. One SELECT takes as many operators as its clauses can hold, and the rest go into its FROM. */
 #include "sql/lower/lower.h"
+#include "sql/source.h"
 
 static serac_status lower_list(sql_query *query, const sql_exprs *exprs, size_t start, size_t count, serac_error *error)
 {
@@ -45,6 +46,13 @@ static serac_status lower_scan(sql_query *query, const sql_plan *plan, serac_err
     sql_table_read read = plan->table;
     TRY_ALLOC(read.lowered = type_nested(arena, TYPE_STRUCT, fields.items, fields.count), error);
     TRY(sql_query_append_table(query, &read, &((sql_plan *)plan)->source, error));
+    for (size_t i = 0; i < plan->tests.count; i++) {
+        const sql_scan_test *moved = &plan->tests.items[i];
+        source_test test = {moved->test};
+        while (columns.items[test.subject]->column != moved->subject->column)
+            test.subject++;
+        TRY_ALLOC(list_push(arena, &plan->source->tests, test) && list_push(arena, &columns, moved->column), error);
+    }
     buffer_printf(&query->text, " AS t%zu(r%zu%s", plan->id, plan->id, columns.count ? ", " : "");
     append_names(&query->text, &columns);
     buffer_append_byte(&query->text, ')');

@@ -67,6 +67,8 @@ serac_status inline_scalar_subqueries(const pushdown *pass, sql_plan *filter, se
 serac_status push_join_keys(const pushdown *pass, sql_plan *plan, serac_error *error);
 serac_status push_top_rows(const pushdown *pass, sql_plan *limit, serac_error *error);
 serac_status answer_from_metadata(const pushdown *pass, sql_plan *aggregate, serac_error *error);
+/* A plan_visitor, for a pushdown. */
+serac_status push_string_tests(void *argument, sql_plan *plan, serac_error *error);
 serac_status prune_fields(const pushdown *pass, sql_plan *query, serac_error *error);
 
 /* Keeps the scan under `input` to the rows that can be among the first `count` by `key`. */

@@ -48,5 +48,6 @@ serac_status sql_push_down(sql_analyzer *analyzer, sql_plan *plan, serac_error *
         return SERAC_OK;
     TRY(visit_plans(plan, mark_joined, NULL, error));
     TRY(visit_plans(plan, improve_operator, &pass, error));
+    TRY(visit_plans(plan, push_string_tests, &pass, error));
     return prune_fields(&pass, plan, error);
 }

@@ -108,6 +108,8 @@ def random_condition(draw):
             f"f.d {comparison} (SELECT max(d) FROM db.dim WHERE g = {draw.randrange(6)})",
             f"f.x {comparison} {draw.choice(['0', '1e5'])}",
             f"f.late IS {draw.choice(['', 'NOT '])}NULL",
+            f"f.s {draw.choice(['LIKE', 'NOT LIKE', 'ILIKE'])} '{draw.choice(['%start 01%', '%1a%', '%0_7', 'A long%2'])}'",
+            f"f.s RLIKE '[{draw.randrange(10)}]$'",
             "true",
         ]
     )

@@ -59,6 +59,8 @@ void append_upper_case(buffer *out, slice text);
 bool text_is_ascii(slice text);
 /* The first place at or after `start` where `text` has `part`, or NOT_FOUND. */
 size_t text_find(slice text, slice part, size_t start);
+/* contains() of a column and a constant that is not empty. */
+sql_batch_kernel text_column_contains;
 /* Without the spaces and control characters at either end, as Java's String.trim() gives it. */
 slice text_trimmed(slice text);
 /* Replaces each malformed sequence by REPLACEMENT_CHARACTER, as Java does when it decodes UTF-8. */

@@ -185,8 +185,11 @@ static serac_status has_part(const sql_row *row, const value *args, value *resul
 static serac_status resolve_has_part(sql_builder *in, sql_expr *call, serac_error *error)
 {
     (void)in, (void)error;
+    const value *part = sql_known_argument(call, 1);
     if (call->args[0]->type->kind != TYPE_STRING)
         call->duckdb = NULL;
+    if (strcmp(call->name, "contains") == 0 && part && part->bytes.size > 0)
+        call->batch_kernel = text_column_contains;
     return SERAC_OK;
 }
 
