@@ -5,6 +5,7 @@
 #include "metadata/table_properties.h"
 #include "sql/execute.h"
 #include "sql/functions/time/temporal.h"
+#include "sql/pushdown/pushdown.h"
 #include "sql/query.h"
 #include "sql/statement_table.h"
 
@@ -21,6 +22,7 @@ static const setting known_settings[] = {
     {SETTING_DIALECT},
     {SETTING_TIME_ZONE, "timezone"},
     {SETTING_OVERWRITE_MODE, "partition_overwrite_mode", {"static", "dynamic"}},
+    {SETTING_PUSHDOWN, NULL, {"on", "off", "always"}},
     {SETTING_WAP_ID, "wap.id"},
     {SETTING_WAP_BRANCH, "wap.branch"},
     {SETTING_TIMESTAMP_TYPE, NULL, {"TIMESTAMP_LTZ", "TIMESTAMP_NTZ"}},

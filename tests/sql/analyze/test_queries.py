@@ -52,7 +52,6 @@ REJECTED = [
 def tables(tmp_path_factory):
     serac = Serac(tmp_path_factory.mktemp("queries"))
     serac.sql(TABLES)
-    serac.environment["SERAC_DIALECT"] = "spark"
     return serac
 
 
