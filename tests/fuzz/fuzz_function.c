@@ -20,14 +20,14 @@ static const char *const calls[] = {
     "format_number(double(_1), _2)",
     "format_string(_2, _1, -1.5D, 7Y)",
     "get_json_object(_1, _2)",
-    "from_json(_1, " EVERY_TYPE ", map(_2, 'true'))",
+    ("from_json(_1, " EVERY_TYPE ", map(_2, 'true'))"),
     "schema_of_json(_1, map(_2, 'true'))",
     "schema_of_variant(variant_get(parse_json(_1), _2))",
     "to_json(try_variant_get(parse_json(_1), '$', _2))",
     "to_csv(from_csv(_1, 'a int, b string, c double', map('escape', _2)))",
     "schema_of_csv(_1, map('sep', _2))",
     "xpath_string(_1, _2)",
-    "to_xml(from_xml(_1, " EVERY_TYPE "))",
+    ("to_xml(from_xml(_1, " EVERY_TYPE "))"),
     "schema_of_xml(_1)",
 };
 

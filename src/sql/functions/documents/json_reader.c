@@ -7,6 +7,8 @@
 #include "sql/functions/numbers/java_number.h"
 #include "sql/functions/text/characters.h"
 
+#define USUAL_NODES 32
+
 typedef struct json_reader {
     arena *arena;
     slice text;
@@ -18,6 +20,13 @@ typedef struct json_reader {
 static uint8_t peek(const json_reader *in)
 {
     return in->at < in->text.size ? in->text.data[in->at] : 0;
+}
+
+static bool skip_byte(json_reader *in, uint8_t byte)
+{
+    bool is_there = peek(in) == byte;
+    in->at += is_there;
+    return is_there;
 }
 
 static bool skip(json_reader *in, const char *word)
@@ -138,7 +147,7 @@ static serac_status read_key(json_reader *in, slice *key, serac_error *error)
     }
     bool has_key = in->at > start;
     skip_spaces(in);
-    return has_key && skip(in, ":") ? SERAC_OK : malformed(in, error);
+    return has_key && skip_byte(in, ':') ? SERAC_OK : malformed(in, error);
 }
 
 /* ---- Numbers and words. */
@@ -153,14 +162,14 @@ static size_t skip_digits(json_reader *in)
 
 static bool read_number(json_reader *in, tape_kind *kind)
 {
-    skip(in, "-");
+    skip_byte(in, '-');
     bool starts_with_zero = peek(in) == '0';
     size_t digits = skip_digits(in);
     bool is_valid = digits == 1 || (digits > 1 && (!starts_with_zero || (in->allowed & JSON_LEADING_ZEROS)));
     size_t end_of_whole = in->at;
-    if (skip(in, "."))
+    if (skip_byte(in, '.'))
         is_valid &= skip_digits(in) > 0;
-    if (skip(in, "e") || skip(in, "E")) {
+    if (skip_byte(in, 'e') || skip_byte(in, 'E')) {
         in->at += peek(in) == '+' || peek(in) == '-';
         is_valid &= skip_digits(in) > 0;
     }
@@ -171,7 +180,9 @@ static bool read_number(json_reader *in, tape_kind *kind)
 static bool read_number_or_word(json_reader *in, tape_kind *kind)
 {
     static const char *const non_finite[] = {"NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF"};
-    for (size_t i = 0; i < COUNT_OF(non_finite) && (in->allowed & JSON_NON_FINITE) && !text_is_digit(peek(in)); i++) {
+    if (text_is_digit(peek(in)))
+        return read_number(in, kind);
+    for (size_t i = 0; i < COUNT_OF(non_finite) && (in->allowed & JSON_NON_FINITE); i++) {
         *kind = TAPE_FRACTION;
         if (skip(in, non_finite[i]))
             return !text_is_word_byte(peek(in));
@@ -203,9 +214,9 @@ static serac_status read_items(json_reader *in, tape_node *container, int depth,
 {
     if (depth >= LIMIT_NESTING)
         return fail(error, SERAC_LIMIT, "the JSON is nested deeper than the limit of %d", LIMIT_NESTING);
-    const char *closer = container->kind == TAPE_OBJECT ? "}" : "]";
-    for (skip_spaces(in); !skip(in, closer); container->count++) {
-        if (container->count && !skip(in, ","))
+    uint8_t closer = container->kind == TAPE_OBJECT ? '}' : ']';
+    for (skip_spaces(in); !skip_byte(in, closer); container->count++) {
+        if (container->count && !skip_byte(in, ','))
             return malformed(in, error);
         slice key = {0};
         skip_spaces(in);
@@ -226,7 +237,7 @@ static serac_status read_value(json_reader *in, slice key, int depth, serac_erro
     TRY_ALLOC(list_push(in->arena, &in->nodes, node), error);
     if (at_quote(in)) {
         TRY(read_string(in, &node.text, error));
-    } else if (skip(in, "{") || skip(in, "[")) {
+    } else if (skip_byte(in, '{') || skip_byte(in, '[')) {
         node.kind = in->text.data[start] == '{' ? TAPE_OBJECT : TAPE_ARRAY;
         TRY(read_items(in, &node, depth, error));
     } else if (!read_number_or_word(in, &node.kind)) {
@@ -247,8 +258,10 @@ serac_status json_read(arena *arena, slice text, unsigned allowed, const tape_no
     TRY(text_make_valid(arena, &text, error));
     json_reader in = {arena, text, 0, allowed};
     skip_spaces(&in);
-    if (in.at < text.size)
-        TRY(read_value(&in, (slice){0}, 0, error));
+    if (in.at == text.size)
+        return SERAC_OK;
+    TRY_ALLOC(list_reserve(arena, &in.nodes, USUAL_NODES), error);
+    TRY(read_value(&in, (slice){0}, 0, error));
     *root = in.nodes.items;
     return SERAC_OK;
 }
