@@ -137,3 +137,11 @@ def test_what_spark_rejects(spark):
 def test_what_is_not_supported_is_refused_by_name(expression, named):
     with empty_catalog() as catalog, pytest.raises(serac.exceptions.UnsupportedError, match=named):
         catalog.sql(f"SELECT {expression}").to_arrow()
+
+
+def test_a_constant_like_pattern_prunes_files():
+    with empty_catalog() as catalog:
+        catalog.sql("CREATE TABLE db.t AS SELECT 'pear' AS s")
+        for pattern in ("a%", "a\\\\_%", "apple"):
+            plan = catalog.sql(f"EXPLAIN SELECT * FROM db.t WHERE s LIKE '{pattern}'").to_pylist()
+            assert "0 read, 1 skipped" in str(plan)
