@@ -49,6 +49,8 @@ FAMILIES = {
     "any": list(VALUES),
     "integral": INTEGRAL,
     "number": NUMERIC,
+    # Spark rounds a decimal to 34 digits when it negates it, by mistake. serac keeps them all.
+    "short": [kind for kind in NUMERIC if "38" not in kind],
     "moment": ["date", "timestamp", "timestamp_ntz"],
     "interval": INTERVAL,
     "array": ["array<int>", "array<string>"],
@@ -69,7 +71,7 @@ FORMS = {
         try_element_at(map(1, {T}), {int}); array_max(array({T}, {T}))""",
     "number": """
         ({T} + {number}); ({T} - {number}); ({T} * {number}); ({T} / {number}); ({T} % {number}); ({T} + {string});
-        ({T} * {T}); ({T} + {T}); (- {T}); abs({T}); pmod({T}, {number}); try_add({T}, {number});
+        ({T} * {T}); ({T} + {T}); (- {short}); abs({short}); pmod({T}, {number}); try_add({T}, {number});
         try_subtract({T}, {T}); try_multiply({T}, {number}); try_divide({T}, {number}); try_mod({T}, {T});
         round({T}, {small}); bround({T}, {small}); round({T}); ceil({T}); floor({T}); ceil({T}, {small});
         floor({T}, {small}); CAST({number} AS <T>); TRY_CAST({number} AS <T>); coalesce({number}, {number});

@@ -66,7 +66,7 @@ def test_signs_of_zero_and_large_areas(spark):
 
 def test_strings_convert_as_in_java(spark):
     texts = """1 +1 -0 1. .5 1.5 1e2 1E+2 1e 1e-400 1e400 0x1p3 0x10 1d 1f 1L inf -Infinity nan -NaN +nan 127 128 1_0 --1
-               9223372036854775807 9223372036854775808 -9223372036854775808 99.995 0e99 t YES n off \\t7\\n 1\\u007f"""
+               9223372036854775807 9223372036854775808 -9223372036854775808 99.995 0e99 ١٢.٥ ７ 𝟏 é t YES n off \\t7\\n 1\\u007f"""
     types = ["boolean", "tinyint", "int", "bigint", "float", "double", "decimal(4,2)", "decimal(38,0)"]
     items = ", ".join(f"string(try_cast(a AS {kind}))" for kind in types)
     assert_same_as_spark(spark, over([(f"'{text}'", 0) for text in ["", " ", *texts.split()]], items))

@@ -1,4 +1,5 @@
 /* Which casts Spark allows, and how each is computed. */
+#include "sql/analyze/analyzer.h"
 #include "sql/functions/documents/variant.h"
 #include "sql/functions/time/temporal.h"
 
@@ -170,15 +171,6 @@ static serac_status spell(arena *arena, const sql_expr *operand, const data_type
     return SERAC_OK;
 }
 
-static serac_status respell(arena *arena, const sql_expr *expr, sql_spelling spelling, const sql_expr **result,
-                            serac_error *error)
-{
-    sql_expr *copy;
-    TRY_ALLOC(*result = copy = arena_copy(arena, expr, sizeof *expr), error);
-    copy->spelling = spelling;
-    return SERAC_OK;
-}
-
 serac_status sql_cast(sql_builder *in, const sql_expr *operand, const data_type *to, cast_mode mode,
                       const sql_expr **result, serac_error *error)
 {
@@ -200,13 +192,15 @@ serac_status sql_cast(sql_builder *in, const sql_expr *operand, const data_type 
                       .kernel = cast_row,
                       .option = mode};
     TRY(spell(in->arena, operand, to, mode, &model.spelling, error));
-    if (has_type)
-        return respell(in->arena, operand, model.spelling, result, error);
+    if (has_type) {
+        *result = operand;
+        return respell(in->arena, result, model.spelling, error);
+    }
     value special;
     if (from->kind == TYPE_STRING && operand->kind == EXPR_CONSTANT && !operand->constant.is_null &&
         sql_temporal_special_value(in->environment, in->arena, to, operand->constant.bytes, &special)) {
-        TRY(sql_constant(in, to, special, &operand, error));
-        return respell(in->arena, operand, model.spelling, result, error);
+        TRY(sql_constant(in, to, special, result, error));
+        return respell(in->arena, result, model.spelling, error);
     }
     model.duckdb = choose_template(from, to, mode == CAST_TRY);
     model.flags = type_is_dated(from) && type_is_dated(to) ? SQL_NEVER_FALLS : 0;

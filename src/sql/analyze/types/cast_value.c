@@ -6,6 +6,7 @@
 #include "sql/functions/documents/variant.h"
 #include "sql/functions/numbers/decimal.h"
 #include "sql/functions/numbers/java_number.h"
+#include "sql/functions/text/characters.h"
 #include "sql/functions/time/temporal.h"
 
 typedef struct caster {
@@ -73,6 +74,21 @@ static bool parse_boolean(slice text, int64_t *truth)
     return false;
 }
 
+/* Java reads the digits of any script into a decimal, but for those past U+FFFF. */
+static serac_status use_ascii_digits(arena *arena, slice *text, serac_error *error)
+{
+    uint8_t *copy;
+    size_t size = 0;
+    TRY_ALLOC(copy = arena_alloc(arena, text->size), error);
+    for (size_t at = 0; at < text->size;) {
+        uint32_t character = character_read(*text, &at);
+        int digit = character <= UINT16_MAX ? character_digit(character) : -1;
+        copy[size++] = (uint8_t)(digit >= 0 ? (uint32_t)('0' + digit) : MIN(character, UINT8_MAX));
+    }
+    *text = slice_of(copy, size);
+    return SERAC_OK;
+}
+
 static bool parse(const data_type *to, slice text, value *result)
 {
     if (to->kind == TYPE_BOOLEAN)
@@ -90,7 +106,10 @@ static serac_status from_bytes(const caster *in, const data_type *from, const da
     if (to->kind == TYPE_UUID && from->kind == TYPE_STRING)
         return value_parse(in->arena, to, item.bytes, result, error);
     if (to->kind < TYPE_STRING) {
-        if (parse(to, item.bytes, result))
+        slice text = item.bytes;
+        if (to->kind == TYPE_DECIMAL && !text_is_ascii(text))
+            TRY(use_ascii_digits(in->arena, &text, error));
+        if (parse(to, text, result))
             return SERAC_OK;
         return fail(error, SERAC_INVALID, "cannot cast '%s' to %s", value_text(from, &item).text,
                     sql_type_text(to).text);

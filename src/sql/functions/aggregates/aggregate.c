@@ -1,6 +1,6 @@
 #include "sql/functions/aggregates/aggregate.h"
 
-#include "sql/analyze/plan.h"
+#include "sql/analyze/analyzer.h"
 #include "sql/functions/operators/operands.h"
 
 serac_status sql_copy_clauses(const sql_builder *in, sql_builder *copy, sql_aggregation **clauses, serac_error *error)
@@ -46,9 +46,8 @@ serac_status sql_gather(sql_builder *in, const sql_expr *operand, const sql_expr
 serac_status sql_wrap(sql_builder *in, const char *duckdb, const data_type *type, const sql_expr *operand,
                       const sql_expr **result, serac_error *error)
 {
-    sql_expr model = {
-        .kind = EXPR_CALL, .name = "convert", .type = type, .args = &operand, .count = 1, .duckdb = duckdb};
-    return sql_build_call(in, &model, result, error);
+    *result = operand;
+    return wrap_in_template(in, duckdb, type, result, error);
 }
 
 serac_status sql_become_call(sql_builder *in, sql_expr *call, sql_expr model, serac_error *error)

@@ -28,7 +28,7 @@ static double area_sine(double x)
 
 static double area_cosine(double x)
 {
-    return isinf(x * x) ? acosh(x) : log(x + sqrt(x * x - 1));
+    return x < 1 || isinf(x * x) ? acosh(x) : log(x + sqrt(x * x - 1));
 }
 
 static double area_tangent(double x)

@@ -96,6 +96,14 @@ static serac_status resolve_comparison(sql_builder *in, sql_expr *call, serac_er
         TRY(sql_operand_types(in, call, types, error));
         TRY(sql_common_type(in->arena, types[0], types[1], &common, error));
     }
+    /* A bound such as the year 9999 is beyond nanoseconds, and so far from them that microseconds compare the same. */
+    for (size_t i = 0; i < 2 && type_is_nano_timestamp(common); i++) {
+        const sql_expr *bound = call->args[i];
+        value cast = {0};
+        if (bound->kind == EXPR_CONSTANT)
+            TRY(sql_try_cast_value(in->environment, in->arena, bound->type, common, bound->constant, &cast, error));
+        common = cast.is_null ? sql_type_in_spark(common) : common;
+    }
     if (type_is_nested(common) && call->option != EQUAL)
         call->duckdb = NULL;
     return compare_as(in, call, call->args[0]->kind == EXPR_CONSTANT, common, error);
