@@ -116,6 +116,10 @@ def test_inferred_schemas(spark):
     assert_same_as_spark(spark, queries)
 
 
+def test_csv_is_quoted_for_the_white_space_that_ends_a_field(spark):
+    assert_same_as_spark(spark, [r"SELECT to_csv(struct('a\tb\n', '\na', '\n', ' #a ')) AS line"])
+
+
 def test_generators(spark):
     source = f"VALUES {', '.join(POOLS['json'])} t(j)"
     queries = [

@@ -265,9 +265,9 @@ static bool needs_quotes(const csv_options *options, slice text, bool is_first)
     return options->quotes_all || (is_first && has_at(text, 0, slice_from_string("#")));
 }
 
-static void append_field(buffer *out, const csv_options *options, slice text, bool is_first)
+static void append_field(buffer *out, const csv_options *options, slice text, bool is_quoted)
 {
-    if (!needs_quotes(options, text, is_first)) {
+    if (!is_quoted) {
         append_slice(out, text);
         return;
     }
@@ -292,10 +292,13 @@ static serac_status to_csv(const sql_row *row, const value *args, value *result,
         if (!item->is_null) {
             TRY(append_text(row->text, options, schema->fields[i].type, item, error));
             TRY(sql_take_text(row, start, &text, error));
-            text = trim_field(options, text);
         }
-        if (text.size || item->is_null)
-            append_field(row->text, options, text, i == 0);
+        /* The white space at the end counts towards quoting even when it is then dropped. */
+        slice kept = item->is_null ? text : trim_field(options, text);
+        if (kept.size)
+            text = text_from(text, (size_t)(kept.data - text.data));
+        if (kept.size || item->is_null)
+            append_field(row->text, options, kept, needs_quotes(options, text, i == 0));
         else
             append_slice(row->text, options->empty_text);
     }
