@@ -21,6 +21,7 @@ typedef struct store {
 
 struct file_io {
     atomic_int references;
+    atomic_uint_least64_t bytes_read;
     serac_context *context;
     arena arena;
     properties settings;
@@ -227,7 +228,15 @@ bool input_is_remote(const input_file *file)
 serac_status input_read_tail(input_file *file, int64_t size_hint, size_t count, buffer *out, int64_t *file_size,
                              serac_error *error)
 {
-    return file->type->read_tail(file, size_hint, count, out, file_size, error);
+    size_t start = out->size;
+    TRY(file->type->read_tail(file, size_hint, count, out, file_size, error));
+    file->io->bytes_read += out->size - start;
+    return SERAC_OK;
+}
+
+uint64_t io_bytes_read(const file_io *io)
+{
+    return io->bytes_read;
 }
 
 serac_status input_submit(input_file *file, const read_range *ranges, size_t count, read_batch **batch,
@@ -238,6 +247,7 @@ serac_status input_submit(input_file *file, const read_range *ranges, size_t cou
         if (ranges[i].offset < 0 || ranges[i].size > (uint64_t)(INT64_MAX - ranges[i].offset))
             return fail(error, SERAC_CORRUPT, "%s: offset %" PRId64 " is outside the file", file->location,
                         ranges[i].offset);
+        file->io->bytes_read += ranges[i].size;
     }
     TRY(file->type->submit(file, ranges, count, batch, error));
     if (*batch)

@@ -17,6 +17,8 @@ void io_release(file_io *io);
 
 serac_context *io_context(const file_io *io);
 const properties *io_settings(const file_io *io);
+/* How many bytes have been requested of its files so far. */
+uint64_t io_bytes_read(const file_io *io);
 
 /* From now on, opening a location that starts with `from` opens it under `to` instead, and nothing can be written or
  * deleted. Call it before the file_io is shared; several prefixes may be given. */

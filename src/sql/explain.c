@@ -41,16 +41,58 @@ static serac_status explain_scan(buffer *out, const sql_source *source, serac_er
     return SERAC_OK;
 }
 
+static void explain_reading(buffer *out, const read_counters *read)
+{
+    buffer_printf(out, "  row groups: %" PRId64 " read, %" PRId64 " skipped\n",
+                  (int64_t)(read->row_groups - read->row_groups_skipped), (int64_t)read->row_groups_skipped);
+    buffer_printf(out, "  pages of the filter's columns: %" PRId64 " skipped of %" PRId64 " with an index\n",
+                  (int64_t)read->pages_skipped, (int64_t)read->pages);
+    buffer_printf(out, "  rows given: %" PRId64 "\n", (int64_t)read->rows);
+}
+
+/* Several scans may share a file_io, which then counts once. */
+static uint64_t count_bytes_read(const sql_query *query)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < query->sources.count; i++) {
+        const file_io *io = query->sources.items[i]->table.io;
+        for (size_t k = 0; k < i; k++)
+            io = query->sources.items[k]->table.io == io ? NULL : io;
+        total += io ? io_bytes_read(io) : 0;
+    }
+    return total;
+}
+
+static void explain_bytes(buffer *out, const sql_query *query, uint64_t read)
+{
+    uint64_t stored = 0;
+    for (size_t i = 0; i < query->sources.count; i++) {
+        const snapshot *version = query->sources.items[i]->version.snapshot;
+        int64_t size;
+        if (version && properties_get_integer(&version->summary, "total-files-size", 0, &size, NULL) == SERAC_OK)
+            stored += (uint64_t)size;
+    }
+    buffer_printf(out, "Bytes: %" PRIu64 " read, manifests included; %" PRIu64 " of the tables' files skipped\n", read,
+                  stored - MIN(read, stored));
+}
+
 static serac_status explain(sql_query *query, buffer *out, serac_error *error)
 {
     bool analyze = sql_token_is(query->statement->first + 1, "ANALYZE");
+    uint64_t earlier_bytes = count_bytes_read(query);
     batch_stream *rows;
     TRY(duckdb_run(query, analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ", "", NULL, &rows, error));
     TRY(stream_consume(rows, append_plan, out, error));
+    uint64_t bytes = count_bytes_read(query) - earlier_bytes;
     for (size_t i = 0; i < query->sources.count; i++) {
-        if (!query->sources.items[i]->relation)
-            TRY(explain_scan(out, query->sources.items[i], error));
+        const sql_source *source = query->sources.items[i];
+        if (!source->relation)
+            TRY(explain_scan(out, source, error));
+        if (!source->relation && analyze)
+            explain_reading(out, &source->counters);
     }
+    if (analyze)
+        explain_bytes(out, query, bytes);
     return buffer_check(out, error);
 }
 

@@ -41,6 +41,7 @@ struct sql_source {
     bool took_filters;
     size_t bind_count;
     const expression *pushed; /* the filters of the last bind; bound */
+    read_counters counters;   /* of the scans that have ended */
     arena arena;
 };
 

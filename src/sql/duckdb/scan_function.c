@@ -156,6 +156,15 @@ static void on_filters(duckdb_v2_table_function_filter_pushdown_info_handle offe
 static void free_shared(void *data)
 {
     shared_scan *shared = data;
+    if (shared->scan) {
+        const read_counters *read = data_reader_counters(shared->scan->reader);
+        read_counters *total = &shared->source->counters;
+        total->row_groups += read->row_groups;
+        total->row_groups_skipped += read->row_groups_skipped;
+        total->pages += read->pages;
+        total->pages_skipped += read->pages_skipped;
+        total->rows += read->rows;
+    }
     table_scan_free(shared->scan);
     arena_free(&shared->arena);
     memory_free(shared);

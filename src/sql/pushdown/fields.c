@@ -2,6 +2,7 @@
  * column is needed for is worked out from the top of the plan down. A field that nothing needs keeps its place in the
  * type, as one that is always null. */
 #include "base/memory.h"
+#include "base/text.h"
 #include "sql/pushdown/passes.h"
 
 /* No table has come anywhere near it, and the reserved ids lie above it. */
@@ -105,7 +106,7 @@ static serac_status need(field_finder *finder, const sql_expr *expr, usage used,
         TRY(need(finder, expr->args[i], whole, error));
     usage operand;
     const sql_expr *lambda = expr->args[expr->count - 1];
-    if (is_call(expr, "transform") && lambda->kind == EXPR_LAMBDA)
+    if (text_equal(expr->duckdb, "list_transform($1, $2)") && lambda->kind == EXPR_LAMBDA)
         TRY(use_part(finder->arena, expr->args[0]->type, 0, finder->columns[lambda->args[0]->column->id], &operand,
                      error));
     else

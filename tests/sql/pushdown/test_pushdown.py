@@ -93,6 +93,32 @@ def test_metadata_answers_where_it_is_exact(plain, evolved):
     assert files_read(evolved, query) != []
 
 
+def test_only_the_named_fields_are_read_and_explain_analyze_counts_it(serac):
+    """Each long string takes far more room than all of the numbers."""
+    text = "repeat(sha2(CAST(id AS STRING), 512), 2)"
+    record = f"named_struct('n', id % 7, 'text', {text})"
+    serac.sql(
+        f"CREATE TABLE db.t TBLPROPERTIES ('write.parquet.row-group-size-bytes' = 1000000) AS "
+        f"SELECT id, {record} AS s, array({record}) AS l, map('k', {record}) AS m FROM range(30000)"
+    )
+
+    def analyze(query):
+        plan = serac.run("sql", f"EXPLAIN ANALYZE {query}").stdout
+        counts = re.search(r"row groups: (\d+) read, (\d+) skipped.*Bytes: (\d+) read.*; (\d+) of", plan, re.DOTALL)
+        return [int(count) for count in counts.groups()]
+
+    groups, skipped_groups, whole, _ = analyze("SELECT * FROM db.t")
+    assert groups > 1 and skipped_groups == 0 and whole > 5_000_000
+    assert analyze("SELECT s FROM db.t WHERE id = 5")[:2] == [1, groups - 1]
+    for query in (
+        "SELECT sum(s.n) FROM (SELECT * FROM db.t) WHERE s.n > 2",
+        "SELECT l.n, l[0].n, m['k'].n, transform(l, e -> e.n + 1) FROM db.t",
+        "SELECT e.n FROM db.t LATERAL VIEW explode(l) AS e",
+    ):
+        _, _, read, skipped = analyze(query)
+        assert read < whole / 10 < skipped, query
+
+
 def random_condition(draw):
     day = f"'{draw.choice([2023, 2024, 2025])}-{draw.choice([1, 3, 10, 11]):02}-{draw.choice([1, 3, 10, 27]):02}'"
     comparison = draw.choice(["=", "<", "<=", ">", ">="])
