@@ -3,11 +3,14 @@
 import math
 import re
 import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from support.command import PROGRAM
+from support.spark import Spark
 
 sys.path.insert(0, str(PROGRAM.parent / "python"))
 import serac  # noqa: E402
@@ -50,18 +53,18 @@ class Answer:
     is_refusal: bool = False
 
 
-def spark_answers(spark, queries):
+def spark_answers(spark: Spark, queries: Iterable[str]) -> list[Answer]:
     answers = spark.python(_ASK_SPARK, queries=list(queries))
     return [Answer(error=found) if isinstance(found, str) else Answer(*found) for found in answers]
 
 
 @contextmanager
-def empty_catalog():
+def empty_catalog() -> Iterator[serac.Catalog]:
     with TemporaryDirectory() as home, serac.load_catalog(warehouse=home, dialect="spark") as catalog:
         yield catalog
 
 
-def serac_answer(catalog, query):
+def serac_answer(catalog: serac.Catalog, query: str) -> Answer:
     try:
         names = catalog.sql(query).to_arrow().column_names
         columns = [f"c{i}" for i in range(len(names))]
@@ -73,14 +76,14 @@ def serac_answer(catalog, query):
         return Answer(error=str(error), is_refusal=isinstance(error, serac.exceptions.UnsupportedError))
 
 
-def _rows(catalog, items, source):
+def _rows(catalog: serac.Catalog, items: list[str], source: str) -> list[list[Any]]:
     table = catalog.sql(f"SELECT {', '.join(items)} FROM {source}").to_arrow()
     return [list(row) for row in zip(*(column.to_pylist() for column in table.columns), strict=True)]
 
 
-def _is_same_value(kind, wanted, found):
+def _is_same_value(kind: str, wanted: str | None, found: str | None) -> bool:
     """The last digits of a double depend on the order of a sum, and on the library that computes a sine."""
-    if wanted == found or None in (wanted, found) or "double" not in kind:
+    if wanted == found or wanted is None or found is None or "double" not in kind:
         return wanted == found
     left, right = _NUMBER.split(wanted), _NUMBER.split(found)
     return left[::2] == right[::2] and all(
@@ -89,7 +92,7 @@ def _is_same_value(kind, wanted, found):
     )
 
 
-def difference(wanted, found):
+def difference(wanted: Answer, found: Answer) -> str | None:
     """How serac's answer differs from Spark's, or None. Rows may come in any order, and any error equals another."""
     if wanted.error or found.error:
         if wanted.error and found.error:
@@ -106,7 +109,7 @@ def difference(wanted, found):
     return "\n  ".join(problems) or None
 
 
-def assert_same_as_spark(spark, queries, fail=False):
+def assert_same_as_spark(spark: Spark, queries: Iterable[str], fail: bool = False) -> None:
     """Each query gives Spark's answer. With `fail`, that is an error for each, and otherwise for none."""
     queries = list(queries)
     with empty_catalog() as catalog:

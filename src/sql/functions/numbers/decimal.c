@@ -1,5 +1,7 @@
 #include "sql/functions/numbers/decimal.h"
 
+#include <math.h>
+
 #include "sql/functions/numbers/java_number.h"
 
 #define LEAST_ADJUSTED_SCALE 6
@@ -182,8 +184,22 @@ bool decimal_parse(slice text, int32_t precision, int32_t scale, int128 *result)
     return number_digits_parse(text, &read) && from_digits(&read, precision, scale, result);
 }
 
+bool decimal_clearly_nearest(double number, int32_t scale, int128 *result)
+{
+    if (scale < 0 || scale > DIGITS_IN_64_BITS)
+        return false;
+    /* Below 2^40, neither this product nor the digits that Java prints can be out by a thousandth. */
+    double scaled = number * (double)(int64_t)decimal_power_of_ten(scale);
+    if (!(fabs(scaled) < 0x1p40 && fabs(scaled - rint(scaled)) < 0.499))
+        return false;
+    *result = (int64_t)rint(scaled);
+    return true;
+}
+
 bool decimal_from_real(double number, int32_t precision, int32_t scale, int128 *result)
 {
+    if (decimal_clearly_nearest(number, scale, result))
+        return decimal_fits(*result, precision);
     number_digits read;
     number_digits_of_real(number, false, &read);
     return from_digits(&read, precision, scale, result);

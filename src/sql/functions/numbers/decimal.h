@@ -36,6 +36,8 @@ int128 decimal_remainder(scaled_number a, scaled_number b);
 /* Both round half up. A double counts as the digits that Java prints for it. Malformed text gives false. */
 bool decimal_parse(slice text, int32_t precision, int32_t scale, int128 *result);
 bool decimal_from_real(double number, int32_t precision, int32_t scale, int128 *result);
+/* A quick way to round a double, whatever the rule for halves. It gives false when it cannot be sure. */
+bool decimal_clearly_nearest(double number, int32_t scale, int128 *result);
 /* The nearest float or double. */
 double decimal_to_real(int128 unscaled, int32_t scale, bool single_precision);
 

@@ -49,17 +49,12 @@ static serac_status round_real(const sql_row *row, const value *args, value *res
     int32_t scale = wanted_scale(call);
     double number = args[0].real;
     *result = args[0];
-    if (call->type->kind == TYPE_DOUBLE && scale >= 0 && scale <= 18) {
-        /* Away from a half, the digits make no difference. */
-        double unit = (double)(int64_t)decimal_power_of_ten(scale);
-        double nearest = rint(number * unit);
-        if (fabs(nearest) < 0x1p40 && fabs(number * unit - nearest) < 0.499) {
-            result->real = nearest / unit + 0.0;
-            return SERAC_OK;
-        }
-    }
-    if (isfinite(number))
-        result->real = round_digits(number, scale, (rounding)call->option, call->type->kind == TYPE_FLOAT);
+    bool is_float = call->type->kind == TYPE_FLOAT;
+    int128 unscaled;
+    if (decimal_clearly_nearest(number, scale, &unscaled))
+        result->real = decimal_to_real(unscaled, scale, is_float);
+    else if (isfinite(number))
+        result->real = round_digits(number, scale, (rounding)call->option, is_float);
     return SERAC_OK;
 }
 
