@@ -77,13 +77,35 @@ static serac_status bind_parameter(arena *arena, sql_script *script, sql_token *
     return error_prefix(error, read_parameter(arena, parameter, literal, error), "parameter %s", token->text);
 }
 
+/* Spark puts a setting's value, or nothing, in place of ${name}, even inside a string. */
+static serac_status refuse_substitution(const char *script, const sql_token *token, serac_error *error)
+{
+    const char *opening = NULL;
+    for (const char *at = script + token->start; at < script + token->end; at++) {
+        if (*at == '}' && opening && at > opening + 2)
+            return sql_point_at(error,
+                                fail(error, SERAC_UNSUPPORTED,
+                                     "Spark would substitute a setting for this, which is not supported; use a "
+                                     "parameter, or keep the text with SET " SETTING_SUBSTITUTE " = false"),
+                                script, (size_t)(opening - script));
+        if ((uint8_t)*at <= ' ')
+            opening = NULL;
+        else if (!opening && at[0] == '$' && at[1] == '{')
+            opening = at;
+    }
+    return SERAC_OK;
+}
+
 static serac_status prepare(sql_statement *statement, sql_script *script, serac_error *error)
 {
     const serac_session *session = statement->session;
     sql_token_list tokens = {0};
     script->offset = sql_skip_separators(script->text, script->offset);
     TRY(sql_tokenize(statement->arena, script->text, session->is_spark, &script->offset, &tokens, error));
+    bool substitutes = session->is_spark && strcmp(properties_get(&session->settings, SETTING_SUBSTITUTE, "true"), "true") == 0;
     for (sql_token *token = tokens.items; token->kind != SQL_END; token++) {
+        if (substitutes && (token->kind == SQL_STRING || token->kind == SQL_QUOTED))
+            TRY(refuse_substitution(script->text, token, error));
         if (token->kind == SQL_PARAMETER)
             TRY(sql_point_at(error, bind_parameter(statement->arena, script, token, error), script->text,
                              token->start));

@@ -1,6 +1,7 @@
 #include "sql/piece.h"
 
 #include "sql/assign.h"
+#include "sql/literal.h"
 #include "sql/lower/lower.h"
 
 serac_status sql_expression_tree(arena *arena, sql_span span, const syntax_expr **tree, serac_error *error)
@@ -29,6 +30,41 @@ serac_status sql_prepare_query(sql_statement *statement, sql_span with, sql_span
     if (prepared->analyzer)
         return sql_analyze_query(prepared->analyzer, query.relation, &prepared->rowset, error);
     return sql_query_append_with(prepared->query, with, query, error);
+}
+
+static serac_status default_of(arena *arena, const field *target, const syntax_expr **item, serac_error *error)
+{
+    sql_literal *constant = arena_new(arena, sql_literal, 1);
+    sql_token *token = arena_copy(arena, (*item)->name.token, sizeof *token);
+    syntax_expr *parameter = arena_new(arena, syntax_expr, 1);
+    TRY_ALLOC(constant && token && parameter, error);
+    *constant = (sql_literal){target->type->kind, token, target->type,
+                              target->write_default ? *target->write_default : VALUE_NULL};
+    token->bound = constant;
+    *parameter = (syntax_expr){SYNTAX_PARAMETER, .offset = token->start, .token = token, .alias = (*item)->alias};
+    *item = parameter;
+    return SERAC_OK;
+}
+
+/* A column that is called so wins, so the query is first analysed as it stands. */
+serac_status sql_prepare_source(sql_statement *statement, sql_span with, sql_span query, const field *targets,
+                                size_t count, sql_prepared *prepared, serac_error *error)
+{
+    serac_status status = sql_prepare_query(statement, with, query, prepared, error);
+    const syntax_relation *top = query.relation;
+    while (top && (top->kind == SYNTAX_BRACKETS || top->kind == SYNTAX_LIMIT || top->kind == SYNTAX_WITH))
+        top = top->input;
+    if ((status != SERAC_INVALID && status != SERAC_NOT_FOUND) || !top || !top->select || top->select->items.count != count)
+        return status;
+    bool has_default = false;
+    for (size_t i = 0; i < count; i++) {
+        const syntax_expr **item = &top->select->items.items[i];
+        if ((*item)->kind == SYNTAX_NAME && (*item)->name.count == 1 && sql_token_is((*item)->name.token, "DEFAULT")) {
+            has_default = true;
+            TRY(default_of(statement->arena, &targets[i], item, error));
+        }
+    }
+    return has_default ? sql_prepare_query(statement, with, query, prepared, error) : status;
 }
 
 serac_status sql_prepare_table(sql_statement *statement, sql_span table, sql_prepared *prepared, serac_error *error)

@@ -18,6 +18,9 @@ typedef struct sql_prepared {
 /* `with` is empty, or in DuckDB's dialect holds common table expressions for the query. */
 serac_status sql_prepare_query(sql_statement *statement, sql_span with, sql_span query, sql_prepared *prepared,
                                serac_error *error);
+/* The same for a query whose columns go to `targets`, so that it may select DEFAULT. */
+serac_status sql_prepare_source(sql_statement *statement, sql_span with, sql_span query, const field *targets,
+                                size_t count, sql_prepared *prepared, serac_error *error);
 serac_status sql_prepare_table(sql_statement *statement, sql_span table, sql_prepared *prepared, serac_error *error);
 serac_status sql_prepare_view(sql_statement *statement, const sql_view_body *body, sql_span query,
                               sql_prepared *prepared, serac_error *error);

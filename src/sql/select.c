@@ -38,14 +38,22 @@ static serac_status count_from_metadata(sql_statement *statement, serac_error *e
     return sql_rows_finish(statement, &rows, error);
 }
 
+/* The first of `keywords` outside all brackets, or the end. */
+static const sql_token *find_outside(const sql_token *token, const char *keywords)
+{
+    while (token->kind != SQL_END && !sql_token_is_any(token, keywords))
+        token += 1 + (token->kind == SQL_SYMBOL ? token->size : 0);
+    return token;
+}
+
 serac_status sql_select(sql_statement *statement, serac_error *error)
 {
-    sql_parser ahead = statement->in;
-    sql_span with;
-    if (sql_token_is(statement->first, "WITH") && sql_parse_span(&ahead, "INSERT", "", &with, NULL) == SERAC_OK &&
-        sql_token_is_any(ahead.at + (ahead.at->kind != SQL_END), "INTO OVERWRITE") && sql_accept(&ahead, "INSERT")) {
-        statement->in = ahead;
-        return sql_insert(statement, error);
+    const sql_token *first = statement->first;
+    const sql_token *insert = find_outside(first, "INSERT");
+    if (sql_token_is_any(first, "WITH FROM") && insert->kind != SQL_END && sql_token_is_any(insert + 1, "INTO OVERWRITE")) {
+        const sql_token *from = find_outside(first, "FROM INSERT");
+        statement->in.at = insert + (from == insert);
+        return from == insert ? sql_insert(statement, error) : sql_multi_insert(statement, from, error);
     }
     statement->in.at = statement->first;
     TRY(count_from_metadata(statement, error));

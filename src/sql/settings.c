@@ -26,6 +26,7 @@ static const setting known_settings[] = {
     {SETTING_WAP_ID, "wap.id"},
     {SETTING_WAP_BRANCH, "wap.branch"},
     {SETTING_TIMESTAMP_TYPE, NULL, {"TIMESTAMP_LTZ", "TIMESTAMP_NTZ"}},
+    {SETTING_SUBSTITUTE, NULL, {"true", "false"}},
     {"spark.sql.ansi.enabled", NULL, {"true"}},
 };
 

@@ -6,6 +6,7 @@
 
 #define SETTING_TIME_ZONE "spark.sql.session.timeZone"
 #define SETTING_TIMESTAMP_TYPE "spark.sql.timestampType"
+#define SETTING_SUBSTITUTE "spark.sql.variable.substitute"
 #define SETTING_OVERWRITE_MODE "spark.sql.sources.partitionOverwriteMode"
 #define SETTING_WAP_ID "spark.wap.id"
 #define SETTING_WAP_BRANCH "spark.wap.branch"

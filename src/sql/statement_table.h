@@ -16,12 +16,14 @@ sql_handler sql_select, sql_copy;
 sql_handler sql_explain;
 /* sql/dml/insert.c */
 sql_handler sql_insert, sql_truncate;
+/* sql/dml/multi_insert.c. The parser stands at the first INSERT, and `from` is the FROM before it. */
+serac_status sql_multi_insert(sql_statement *statement, const sql_token *from, serac_error *error);
 /* sql/dml/run.c */
 sql_handler sql_delete, sql_update, sql_merge;
 /* sql/procedures/call.c */
 sql_handler sql_call_procedure, sql_show_procedures;
-/* sql/transaction.c */
-sql_handler sql_begin, sql_commit, sql_rollback;
+/* sql/transaction.c. The last commits what the open transaction changed, and leaves it open. */
+sql_handler sql_begin, sql_commit, sql_rollback, sql_commit_tables;
 /* sql/settings.c */
 sql_handler sql_set, sql_reset;
 /* sql/ddl/namespace.c */

@@ -18,7 +18,7 @@ serac_status sql_begin(sql_statement *statement, serac_error *error)
     return SERAC_OK;
 }
 
-static serac_status commit_tables(sql_statement *statement, serac_error *error)
+serac_status sql_commit_tables(sql_statement *statement, serac_error *error)
 {
     const serac_session *session = statement->session;
     LIST(serac_table *) changed = {0};
@@ -40,7 +40,7 @@ static serac_status commit_tables(sql_statement *statement, serac_error *error)
 serac_status sql_commit(sql_statement *statement, serac_error *error)
 {
     TRY(parse_rest(statement, true, error));
-    serac_status status = commit_tables(statement, error);
+    serac_status status = sql_commit_tables(statement, error);
     sql_session_end_transaction(statement->session);
     return status;
 }

@@ -52,6 +52,7 @@ def test_variables_have_sparks_values(serac, spark):
         "SET VARIABLE (b, session.label) = (SELECT max(id), min(id) FROM range(3, 6))",
         "SET VAR rate = 2.5",
         "SET VAR rate = DEFAULT",
+        "SET VAR (a, label) = (SELECT DEFAULT, 'y')",
         "SELECT a, b, rate, label",
     ]
     assert_same_rows(serac.sql(";".join(script)), spark.sql(*script))
@@ -76,6 +77,7 @@ def test_a_query_finds_the_one_table_whose_name_differs_in_case(serac):
     [
         ("SET dialect = trino", "must be spark or duckdb"),
         ("SELECT :missing", "no value was given for the parameter :missing"),
+        ("SELECT 'a${b}'", "Spark would substitute"),
         ("SET VAR v = 1", "the variable v is not declared"),
         ("DECLARE v INT; DECLARE v INT", "declared already"),
         ("DECLARE v INT; SET VAR (v) = (SELECT id FROM range(2))", "more than one row"),
@@ -111,8 +113,25 @@ def test_settings_that_only_tune_spark_are_accepted_and_those_for_times_are_hono
 
 def test_global_and_cached_views_are_temporary_views(serac):
     script = """CREATE GLOBAL TEMP VIEW v AS SELECT 1 AS x; CACHE TABLE v AS SELECT 2 AS x; CACHE LAZY TABLE global_temp.v;
-        UNCACHE TABLE v; CLEAR CACHE; SELECT * FROM global_temp.v, v"""
+        UNCACHE TABLE v; CLEAR CACHE; SELECT global_temp.v.x, w.x FROM global_temp.v, v w"""
     assert tuples(serac.sql(script)) == [(1, 2)]
+
+
+def test_text_that_spark_would_substitute_can_be_kept(serac):
+    assert tuples(serac.sql(r"SELECT '$\{a}', '${ b}'")) == [("${a}", "${ b}")]
+    assert tuples(serac.sql("SET spark.sql.variable.substitute = false; SELECT '${a}'")) == [("${a}",)]
+
+
+def test_several_inserts_from_one_source_are_one_transaction(serac):
+    serac.sql(
+        """CREATE TABLE a (x INT, y INT DEFAULT 7) TBLPROPERTIES ('format-version' = '3'); CREATE TABLE b (x INT);
+           WITH s AS (FROM range(3)) FROM s INSERT INTO a SELECT id, DEFAULT WHERE id > 0 INSERT INTO b SELECT max(id)"""
+    )
+    before = serac.files()
+    assert "by zero" in serac.fails("sql", "FROM range(3) INSERT INTO a (x) SELECT id INSERT INTO b SELECT 1 / id")
+    assert "only the last INSERT" in serac.fails("sql", "FROM b INSERT INTO b SELECT x INSERT INTO a (x) SELECT x")
+    assert serac.files() == before
+    assert_same_rows(serac.sql("FROM a, b"), [(1, 7, 2), (2, 7, 2)])
 
 
 def test_a_table_like_another_has_its_layout_and_none_of_its_rows(serac):

@@ -151,6 +151,8 @@ static serac_status qualify(arena *arena, const sql_reference *reference, sql_ou
         if (!is_same_name(place->name.name, last))
             TRY_ALLOC(list_push(arena, &parts, place->name.name), error);
     }
+    if (reference->temporary && reference->name.count > 1)
+        TRY_ALLOC(list_push(arena, &parts, reference->name.parts[reference->name.count - 2]), error);
     TRY_ALLOC(list_push(arena, &parts, last), error);
     for (size_t i = 0; i < outputs->count; i++) {
         outputs->items[i].qualifier = parts.items;

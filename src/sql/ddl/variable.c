@@ -1,6 +1,7 @@
 /* DECLARE, SET VAR and DROP TEMPORARY VARIABLE. */
 #include "base/text.h"
 #include "sql/lower/lower.h"
+#include "sql/piece.h"
 #include "sql/statement_table.h"
 #include "sql/types.h"
 
@@ -26,7 +27,7 @@ static serac_status parse_name(sql_parser *in, sql_session_variables *listed, se
         return sql_fail_at(in, name.token, error, SERAC_INVALID, "a variable lies in system.session");
     if (find_variable(listed, name.parts[0]))
         return sql_fail_at(in, name.token, error, SERAC_INVALID, "the variable %s is named twice", name.parts[0]);
-    TRY_ALLOC(list_push(in->arena, listed, (sql_session_variable){name.parts[0], .item = VALUE_NULL}), error);
+    TRY_ALLOC(list_push(in->arena, listed, (sql_session_variable){name.parts[0], .item = VALUE_NULL, .initial = VALUE_NULL}), error);
     return SERAC_OK;
 }
 
@@ -71,12 +72,16 @@ static serac_status take_row(void *argument, vector *batch, serac_error *error)
 static serac_status assign_row(sql_statement *statement, const syntax_relation *tree, sql_session_variable *variables,
                                size_t count, serac_error *error)
 {
-    sql_query *query;
-    sql_analyzer *analyzer;
-    sql_rowset rowset;
-    TRY(sql_query_new(statement, &query, error));
-    TRY(sql_analyzer_new(query, &analyzer, error));
-    TRY(sql_analyze_query(analyzer, tree, &rowset, error));
+    field *targets;
+    TRY_ALLOC(targets = arena_new(statement->arena, field, count), error);
+    for (size_t i = 0; i < count; i++)
+        targets[i] = (field){.type = variables[i].type ? variables[i].type : type_of(TYPE_UNKNOWN),
+                             .write_default = &variables[i].initial};
+    sql_prepared prepared;
+    sql_span query = {.is_spark = true, .relation = tree};
+    TRY(sql_prepare_source(statement, (sql_span){0}, query, targets, count, &prepared, error));
+    sql_analyzer *analyzer = prepared.analyzer;
+    sql_rowset rowset = prepared.rowset;
     if (rowset.outputs.count != count)
         return fail(error, SERAC_INVALID, "the query gives %zu column%s for %zu", rowset.outputs.count,
                     sql_plural((int64_t)rowset.outputs.count), count);

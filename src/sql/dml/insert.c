@@ -143,7 +143,9 @@ static serac_status prepare_source(sql_statement *statement, insertion *insert, 
         insert->definitions->input = source.relation;
         source.relation = insert->definitions;
     }
-    return sql_prepare_query(statement, insert->with, source, prepared, error);
+    size_t constants = insert->constants.count;
+    return sql_prepare_source(statement, insert->with, source, insert->fields.items ? insert->fields.items + constants : NULL,
+                              insert->fields.count - constants, prepared, error);
 }
 
 static serac_status explain_insert(sql_statement *statement, insertion *insert, serac_error *error)

@@ -211,7 +211,7 @@ def test_a_refused_statement_changes_nothing(serac, mode):
         "UPDATE t SET id = region": "id",
         "UPDATE t SET id = NULL WHERE id = 5": "id",
         "UPDATE t SET amount = 1, amount = 2": "twice",
-        "UPDATE t SET amount = explode(array(1, 2))": "generator",
+        "UPDATE t SET amount = explode(array(1, 2))": "makes rows",
         "SET dialect = duckdb; UPDATE t SET amount = unnest([1, 2])": "several values",
         "UPDATE t SET amuont = 1": "amount",
         "DELETE FROM t WHERE nothing = 1": "nothing",
