@@ -7,7 +7,7 @@
 #include "cli/human.h"
 #include "cli/sql.h"
 #include "sql/completion.h"
-#include "sql/token.h"
+#include "sql/syntax/token.h"
 
 #define HISTORY_SIZE 2000
 

@@ -102,7 +102,8 @@ static serac_status prepare(sql_statement *statement, sql_script *script, serac_
     sql_token_list tokens = {0};
     script->offset = sql_skip_separators(script->text, script->offset);
     TRY(sql_tokenize(statement->arena, script->text, session->is_spark, &script->offset, &tokens, error));
-    bool substitutes = session->is_spark && strcmp(properties_get(&session->settings, SETTING_SUBSTITUTE, "true"), "true") == 0;
+    bool substitutes =
+        session->is_spark && strcmp(properties_get(&session->settings, SETTING_SUBSTITUTE, "true"), "true") == 0;
     for (sql_token *token = tokens.items; token->kind != SQL_END; token++) {
         if (substitutes && (token->kind == SQL_STRING || token->kind == SQL_QUOTED))
             TRY(refuse_substitution(script->text, token, error));

@@ -3,7 +3,7 @@
 #define SERAC_SQL_LITERAL_H
 
 #include "arrow/value.h"
-#include "sql/parser.h"
+#include "sql/syntax/parser.h"
 
 typedef struct sql_literal {
     type_kind kind;

@@ -3,7 +3,7 @@
 #ifndef SERAC_SQL_LOCAL_FILES_H
 #define SERAC_SQL_LOCAL_FILES_H
 
-#include "sql/edits.h"
+#include "sql/duckdb_dialect/edits.h"
 #include "sql/statement.h"
 #include "table/load/source_files.h"
 

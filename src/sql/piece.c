@@ -54,7 +54,8 @@ serac_status sql_prepare_source(sql_statement *statement, sql_span with, sql_spa
     const syntax_relation *top = query.relation;
     while (top && (top->kind == SYNTAX_BRACKETS || top->kind == SYNTAX_LIMIT || top->kind == SYNTAX_WITH))
         top = top->input;
-    if ((status != SERAC_INVALID && status != SERAC_NOT_FOUND) || !top || !top->select || top->select->items.count != count)
+    if ((status != SERAC_INVALID && status != SERAC_NOT_FOUND) || !top || !top->select ||
+        top->select->items.count != count)
         return status;
     bool has_default = false;
     for (size_t i = 0; i < count; i++) {

@@ -50,7 +50,8 @@ serac_status sql_select(sql_statement *statement, serac_error *error)
 {
     const sql_token *first = statement->first;
     const sql_token *insert = find_outside(first, "INSERT");
-    if (sql_token_is_any(first, "WITH FROM") && insert->kind != SQL_END && sql_token_is_any(insert + 1, "INTO OVERWRITE")) {
+    if (sql_token_is_any(first, "WITH FROM") && insert->kind != SQL_END &&
+        sql_token_is_any(insert + 1, "INTO OVERWRITE")) {
         const sql_token *from = find_outside(first, "FROM INSERT");
         statement->in.at = insert + (from == insert);
         return from == insert ? sql_insert(statement, error) : sql_multi_insert(statement, from, error);

@@ -3,8 +3,8 @@
 #ifndef SERAC_SQL_STATEMENT_H
 #define SERAC_SQL_STATEMENT_H
 
-#include "sql/parser.h"
 #include "sql/session.h"
+#include "sql/syntax/parser.h"
 #include "table/write/write.h"
 
 typedef struct sql_statement {

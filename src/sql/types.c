@@ -182,7 +182,8 @@ static serac_status parse_digits(sql_parser *in, data_type *type, serac_error *e
         return SERAC_OK;
     TRY(parse_bounded(in, "the digits of a second", 0, type->kind == TYPE_TIME ? 6 : 9, &digits, error));
     if (in->is_spark && type->kind == TYPE_TIME && digits != 6)
-        return sql_fail_at(in, in->at - 1, error, SERAC_UNSUPPORTED, "a TIME with fewer than 6 digits is not supported");
+        return sql_fail_at(in, in->at - 1, error, SERAC_UNSUPPORTED,
+                           "a TIME with fewer than 6 digits is not supported");
     TRY(sql_expect(in, ")", error));
     if (type->kind == TYPE_TIMESTAMP && sql_accept(in, "WITH TIME ZONE"))
         type->kind = digits > 6 ? TYPE_TIMESTAMPTZ_NS : TYPE_TIMESTAMPTZ;

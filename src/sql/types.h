@@ -3,7 +3,7 @@
 #define SERAC_SQL_TYPES_H
 
 #include "arrow/data_type.h"
-#include "sql/parser.h"
+#include "sql/syntax/parser.h"
 
 /* Spark's names, Iceberg's and DuckDB's common ones. Nested fields have no ids. In Spark's dialect TIMESTAMP has a
  * zone, and TINYINT, SMALLINT and intervals have refinements. */

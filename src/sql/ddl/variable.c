@@ -27,7 +27,9 @@ static serac_status parse_name(sql_parser *in, sql_session_variables *listed, se
         return sql_fail_at(in, name.token, error, SERAC_INVALID, "a variable lies in system.session");
     if (find_variable(listed, name.parts[0]))
         return sql_fail_at(in, name.token, error, SERAC_INVALID, "the variable %s is named twice", name.parts[0]);
-    TRY_ALLOC(list_push(in->arena, listed, (sql_session_variable){name.parts[0], .item = VALUE_NULL, .initial = VALUE_NULL}), error);
+    TRY_ALLOC(
+        list_push(in->arena, listed, (sql_session_variable){name.parts[0], .item = VALUE_NULL, .initial = VALUE_NULL}),
+        error);
     return SERAC_OK;
 }
 

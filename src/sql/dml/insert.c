@@ -144,7 +144,8 @@ static serac_status prepare_source(sql_statement *statement, insertion *insert, 
         source.relation = insert->definitions;
     }
     size_t constants = insert->constants.count;
-    return sql_prepare_source(statement, insert->with, source, insert->fields.items ? insert->fields.items + constants : NULL,
+    return sql_prepare_source(statement, insert->with, source,
+                              insert->fields.items ? insert->fields.items + constants : NULL,
                               insert->fields.count - constants, prepared, error);
 }
 

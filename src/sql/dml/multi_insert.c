@@ -11,7 +11,8 @@ static serac_status add_tokens(arena *arena, sql_token_list *tokens, const sql_t
 }
 
 /* Runs the INSERT at `in` as: [WITH ...] INSERT ... FROM source SELECT ... */
-static serac_status insert_next(sql_statement *statement, sql_span with, sql_span from, sql_parser *in, serac_error *error)
+static serac_status insert_next(sql_statement *statement, sql_span with, sql_span from, sql_parser *in,
+                                serac_error *error)
 {
     const sql_token *first = in->at++;
     sql_span target;
@@ -30,8 +31,8 @@ static serac_status insert_next(sql_statement *statement, sql_span with, sql_spa
 }
 
 /* In Spark every INSERT reads the tables as they were, and in a transaction it would see the ones before it. */
-static serac_status refuse_changed_source(const sql_statement *statement, size_t first_query, serac_table *const *changed,
-                                          size_t count, serac_error *error)
+static serac_status refuse_changed_source(const sql_statement *statement, size_t first_query,
+                                          serac_table *const *changed, size_t count, serac_error *error)
 {
     for (size_t q = first_query; q < statement->queries.count; q++) {
         const sql_query *query = statement->queries.items[q];
@@ -39,7 +40,8 @@ static serac_status refuse_changed_source(const sql_statement *statement, size_t
             const serac_table *read = &query->sources.items[s]->table;
             for (size_t i = 0; i < count; i++) {
                 if (read->catalog == changed[i]->catalog && table_name_equal(read->name, changed[i]->name))
-                    return fail(error, SERAC_UNSUPPORTED, "only the last INSERT can write to %s, which the statement reads",
+                    return fail(error, SERAC_UNSUPPORTED,
+                                "only the last INSERT can write to %s, which the statement reads",
                                 table_name_text(read->name).text);
             }
         }
@@ -47,7 +49,8 @@ static serac_status refuse_changed_source(const sql_statement *statement, size_t
     return SERAC_OK;
 }
 
-static serac_status insert_all(sql_statement *statement, sql_span with, sql_span from, sql_parser in, serac_error *error)
+static serac_status insert_all(sql_statement *statement, sql_span with, sql_span from, sql_parser in,
+                               serac_error *error)
 {
     const serac_session *session = statement->session;
     while (in.at->kind != SQL_END) {

@@ -124,7 +124,7 @@ serac_status merge_evolve_schema(row_statement *change, serac_error *error);
 /* Expands stars, finds each assignment's column, and makes each name mean the side that its clause can see. */
 serac_status row_statement_bind(row_statement *change, serac_error *error);
 
-/* qualify.c */
+/* sql/duckdb_dialect/qualify.c */
 serac_status merge_qualify(const row_statement *change, const char *alias, sql_span *span, serac_error *error);
 
 /* query.c: builds the query, and starts it unless it is only to be explained. `read` gets the target's place in it. The

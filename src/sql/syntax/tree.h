@@ -4,7 +4,7 @@
 #define SERAC_SQL_SYNTAX_TREE_H
 
 #include "arrow/data_type.h"
-#include "sql/parser.h"
+#include "sql/syntax/parser.h"
 
 typedef struct syntax_expr syntax_expr;
 typedef struct syntax_relation syntax_relation;

@@ -1,4 +1,4 @@
-#include "sql/token.h"
+#include "sql/syntax/token.h"
 
 #include <stdio.h>
 

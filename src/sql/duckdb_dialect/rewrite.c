@@ -1,7 +1,7 @@
 /* Makes a query of the user's one for DuckDB. It follows only as much of the grammar as it takes to find the names of
  * tables, puts a scan in place of each, and leaves all else for DuckDB to accept or refuse. */
 #include "base/text.h"
-#include "sql/edits.h"
+#include "sql/duckdb_dialect/edits.h"
 #include "sql/local_files.h"
 #include "sql/reference.h"
 #include "types/metadata_columns.h"

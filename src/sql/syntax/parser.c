@@ -1,4 +1,4 @@
-#include "sql/parser.h"
+#include "sql/syntax/parser.h"
 
 #include "base/text.h"
 #include "catalog/catalog.h"
@@ -307,7 +307,10 @@ void sql_append_string_for(buffer *out, const sql_parser *dialect, slice text)
     buffer_append_byte(out, '\'');
     for (size_t i = 0; i < text.size; i++) {
         uint8_t byte = text.data[i];
-        buffer_append_string(out, byte == '\0' ? "\\u0000" : byte == '\'' || byte == '\\' || (byte == '{' && i > 0 && text.data[i - 1] == '$') ? "\\" : "");
+        buffer_append_string(out, byte == '\0' ? "\\u0000"
+                                  : byte == '\'' || byte == '\\' || (byte == '{' && i > 0 && text.data[i - 1] == '$')
+                                      ? "\\"
+                                      : "");
         buffer_append(out, &byte, byte != '\0');
     }
     buffer_append_byte(out, '\'');

@@ -1,10 +1,10 @@
 /* A cursor over the tokens of one statement, and the pieces of grammar that many statements share. */
-#ifndef SERAC_SQL_PARSER_H
-#define SERAC_SQL_PARSER_H
+#ifndef SERAC_SQL_SYNTAX_PARSER_H
+#define SERAC_SQL_SYNTAX_PARSER_H
 
 #include "base/buffer.h"
 #include "base/properties.h"
-#include "sql/token.h"
+#include "sql/syntax/token.h"
 
 /* A copy is a bookmark. All that is parsed lives in `arena`. */
 typedef struct sql_parser {

@@ -2,7 +2,7 @@
  * them to be read in their turn. */
 #include "base/text.h"
 #include "sql/duckdb/run.h"
-#include "sql/edits.h"
+#include "sql/duckdb_dialect/edits.h"
 #include "sql/literal.h"
 #include "sql/types.h"
 #include "types/transform.h"

@@ -1,6 +1,6 @@
 /* Cuts a script into statements, and a statement into tokens. */
-#ifndef SERAC_SQL_TOKEN_H
-#define SERAC_SQL_TOKEN_H
+#ifndef SERAC_SQL_SYNTAX_TOKEN_H
+#define SERAC_SQL_SYNTAX_TOKEN_H
 
 #include "base/list.h"
 

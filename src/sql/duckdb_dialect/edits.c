@@ -1,4 +1,4 @@
-#include "sql/edits.h"
+#include "sql/duckdb_dialect/edits.h"
 
 #include "base/text.h"
 #include "sql/literal.h"

@@ -1,9 +1,9 @@
 /* Changes to the tokens of a span, on its way to DuckDB. */
-#ifndef SERAC_SQL_EDITS_H
-#define SERAC_SQL_EDITS_H
+#ifndef SERAC_SQL_DUCKDB_DIALECT_EDITS_H
+#define SERAC_SQL_DUCKDB_DIALECT_EDITS_H
 
 #include "arrow/data_type.h"
-#include "sql/parser.h"
+#include "sql/syntax/parser.h"
 
 typedef struct sql_edits {
     arena *arena;
@@ -31,11 +31,11 @@ serac_status sql_append_edited(buffer *out, const sql_edits *edits, const sql_to
  * this makes that half COALESCE(x < 2, NULL), which means the same and is left alone. */
 serac_status sql_keep_range_apart(sql_edits *edits, const sql_token *keyword, serac_error *error);
 
-/* sql/spark_syntax.c: edits the spelling of Spark's that starts where the parser stands, if there is one, and passes at
+/* spark_syntax.c: edits the spelling of Spark's that starts where the parser stands, if there is one, and passes at
  * least one token. `in_cast` says that an AS here is a CAST's. */
 serac_status sql_edit_spark_syntax(sql_edits *edits, sql_parser *in, bool in_cast, serac_error *error);
 
-/* sql/comparisons.c: whether the name that starts at `first` is a whole operand of a comparison. */
+/* comparisons.c: whether the name that starts at `first` is a whole operand of a comparison. */
 bool sql_may_be_compared(const sql_edits *edits, const sql_token *first);
 /* If that name is a column of a table, respells the literals that it is compared with and that DuckDB would
  * round or misread. */

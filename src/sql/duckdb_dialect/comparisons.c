@@ -2,7 +2,7 @@
  * rows whichever of the two runs it. */
 #include "base/text.h"
 #include "expr/literal.h"
-#include "sql/edits.h"
+#include "sql/duckdb_dialect/edits.h"
 #include "sql/literal.h"
 #include "sql/types.h"
 
