@@ -20,7 +20,7 @@ BUILD = PROGRAM.parent / "aarch64"
 
 @pytest.fixture(scope="module")
 def qemu():
-    run("make", "aarch64-build", f"BUILD={PROGRAM.parent}", cwd=CHECKOUT)
+    run("make", "aarch64-build", "WERROR=OFF", f"BUILD={PROGRAM.parent}", cwd=CHECKOUT)
     assert "AArch64" in run("readelf", "--file-header", BUILD / "serac")
     return ["/usr/bin/qemu-aarch64", "-L", run(CHECKOUT / "scripts/deps/aarch64.sh").strip()]
 

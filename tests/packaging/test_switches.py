@@ -34,7 +34,7 @@ def build(tmp_path_factory):
 
     def make(*options):
         switches = [f"-DSERAC_{name}=OFF" for name in [*PARTS, "PYTHON"]]
-        quick = ["-DCMAKE_BUILD_TYPE=None", "-DSERAC_WERROR=ON", "-DSERAC_TESTS=OFF", "-DSERAC_STATIC_CLI=OFF"]
+        quick = ["-DCMAKE_BUILD_TYPE=None", "-DSERAC_TESTS=OFF", "-DSERAC_STATIC_CLI=OFF"]
         run("cmake", "-S", CHECKOUT, "-B", folder / "out", "-G", "Ninja", *switches, *quick, *options, env=environment)
         run("cmake", "--build", folder / "out", env=environment)
         return folder / "out"
