@@ -21,7 +21,9 @@ fi
 
 tidy() {
     # clang-tidy can only read the NEON kernels as code for aarch64, which takes a cross build.
-    printf '%s\n' "${c_files[@]}" | grep '\.c$' | grep -v '_neon\.c$' | xargs -P "$(nproc)" -n 8 clang-tidy-14 --quiet -p "$1" 2>&1 |
+    # json_parsers.c needs yyjson, which only its benchmark fetches.
+    printf '%s\n' "${c_files[@]}" | grep '\.c$' | grep -v -e '_neon\.c$' -e '/json_parsers\.c$' |
+        xargs -P "$(nproc)" -n 8 clang-tidy-14 --quiet -p "$1" 2>&1 |
         sed -E '/^[0-9]+ warnings? generated\.$/d'
 }
 

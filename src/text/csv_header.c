@@ -4,6 +4,8 @@
 #include "text/spelling.h"
 
 #define MAX_TITLE_ROWS 30
+/* Where no empty row parts them from the header. */
+#define MAX_UNMARKED_TITLE_ROWS 3
 #define JUDGED_ROWS 200
 /* Of a wide row, only so many cells are compared with the table's names. */
 #define JUDGED_CELLS 200
@@ -152,7 +154,7 @@ typedef struct title_shape {
     size_t wide_rows;    /* with several filled cells */
     size_t numeric_rows; /* of those, with a number or a date */
     bool is_padded;      /* with delimiters, to the header's length, as a spreadsheet saves it */
-    bool starts_typed;   /* a wide row starts with a number or a date */
+    bool starts_typed;   /* one is a number, or is wide and starts with a number or a date */
     bool repeats_names;  /* one is the header again, or a part of it */
 } title_shape;
 
@@ -167,7 +169,8 @@ static title_shape shape_of_title(const sample_rows *rows, size_t header)
         shape.wide_rows += filled > 1;
         shape.numeric_rows += filled > 1 && has_typed(row);
         shape.is_padded &= row->cell_count >= rows->items[header].cell_count;
-        shape.starts_typed |= filled > 1 && is_typed(row, 0);
+        shape.starts_typed |=
+            filled > 1 ? is_typed(row, 0) : spelling_examine(sample_cell(row, 0)).class == CLASS_NUMBER;
         shape.repeats_names |= repeats_names(row, &rows->items[header]);
     }
     return shape;
@@ -183,7 +186,7 @@ static bool could_be_data(const sample_rows *rows, size_t header, bool is_known)
         return true;
     if (is_known || rows->items[header].follows_gap || count_filled(&rows->items[header - 1]) == 0)
         return false;
-    return title.wide_rows > 1 ||
+    return title.wide_rows > 1 || title.rows > MAX_UNMARKED_TITLE_ROWS ||
            !(heads_data(rows, header) || (title.is_padded && title.rows == 1 && title.wide_rows == 0));
 }
 

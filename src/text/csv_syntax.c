@@ -19,14 +19,14 @@ typedef struct quoted_span {
 static inline csv_fault close_quote(const csv_syntax *syntax, const uint8_t *open, const uint8_t *end,
                                     quoted_span *span)
 {
-    int8_t escape = syntax->quoting == QUOTING_BACKSLASH ? '\\' : '"';
+    uint8_t escape = syntax->quoting == QUOTING_BACKSLASH ? '\\' : '"';
     *span = (quoted_span){0};
     const uint8_t *at = open + 1;
     for (;;) {
         if (at >= end)
             return CSV_UNCLOSED_QUOTE;
         byte_block block = block_load(at);
-        unsigned found = block_bits((block == '"') | (block == escape) | (block == (int8_t)syntax->newline));
+        unsigned found = block_bits((block == '"') | (block == (int8_t)escape) | (block == (int8_t)syntax->newline));
         at += found ? (size_t)__builtin_ctz(found) : sizeof block;
         if (!found || at >= end)
             continue;

@@ -263,15 +263,16 @@ static bool has_stray_word(const text_column *column)
 /* A row of units or totals would turn columns into strings, and pass for data. */
 static serac_status check_stray_rows(const text_column *root, serac_error *error)
 {
-    static const char *const totals[] = {"total", "totals", "total:", "grand total", "sum"};
+    static const char *const labels[] = {"total", "totals", "total:", "grand total", "sum", "$",
+                                         "€",     "£",      "%",      "usd",         "eur"};
     for (size_t i = 0; i < root->members.count; i++) {
         const text_column *column = root->members.items[i];
         const noted_cell *word = &column->profile.first_word;
         if (!has_stray_word(column))
             continue;
         bool is_stray = false;
-        for (size_t k = 0; k < COUNT_OF(totals); k++)
-            is_stray |= text_is_word(slice_from_string(word->text), totals[k]);
+        for (size_t k = 0; k < COUNT_OF(labels); k++)
+            is_stray |= text_is_word(slice_from_string(word->text), labels[k]);
         for (size_t k = i + 1; k < root->members.count; k++) {
             text_place other = root->members.items[k]->profile.first_word.place;
             is_stray |= has_stray_word(root->members.items[k]) && other.file == word->place.file &&

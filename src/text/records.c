@@ -49,6 +49,19 @@ static void clear_bad_rows(chunk_reader *reader)
     }
 }
 
+/* Without such a column every row of a CSV file would be bad, which is a fault of the file. */
+static serac_status check_required(const chunk_reader *reader, serac_error *error)
+{
+    const text_column *root = reader->batch->root;
+    for (size_t i = 0; i < root->members.count; i++) {
+        const field *stored = root->members.items[i]->stored;
+        if (!root->members.items[i]->cells && stored && stored->required && !stored->write_default)
+            return fail(error, SERAC_INVALID, "%s: column %s is required, but the file lacks it", reader->file->name,
+                        stored->name);
+    }
+    return SERAC_OK;
+}
+
 static serac_status read_batch_of_rows(chunk_reader *reader, serac_error *error)
 {
     text_batch *batch = reader->batch;
@@ -62,6 +75,8 @@ static serac_status read_batch_of_rows(chunk_reader *reader, serac_error *error)
     clear_bad_rows(reader);
     for (size_t i = 0; i < file->folder_values.count; i++)
         TRY(add_folder_value(reader, &file->folder_values.items[i], error));
+    if (!is_json)
+        TRY(check_required(reader, error));
     return text_batch_end(batch, reader->records, error);
 }
 

@@ -3,6 +3,7 @@
 import datetime
 import json
 import uuid
+from contextlib import closing
 from decimal import Decimal
 
 import psycopg2
@@ -47,10 +48,8 @@ def test_each_way_of_quoting_gives_the_text_that_was_meant(serac, name, text, no
 
 @pytest.mark.parametrize("rows", [1000, 300_000])
 def test_a_quote_that_is_never_closed_stops_the_load_at_its_line(serac, rows):
-    lines = [
-        "id,note",
-        *(f"{n},{'''oops''' if n == 500 else 'x' * 30}".replace("oops", '"oops') for n in range(1, rows)),
-    ]
+    lines = ["id,note", *(f"{n},{'x' * 30}" for n in range(1, rows))]
+    lines[500] = '500,"oops'
     assert "a.csv: line 501: a quoted cell does not end" in refusal(serac, "\n".join(lines))
     serac.load("t", "a.csv", "--dead-letter", "bad")
     assert len(serac.scan("t")) == rows - 2
@@ -64,6 +63,7 @@ def test_a_quote_that_is_never_closed_stops_the_load_at_its_line(serac, rows):
         "id,name\n1,ann\n2,bob\nid,name,city\n3,cy,Oslo\n4,di,Rome\n5,ed,Bern\n",
         "name,age\nann,3\n\nname,age,city\ncy,4,Oslo\ndi,5,Rome\ned,6,Bern\n",
         "a,b\nx,1\ny,2\n\np,q,r\nz,3,4\nz,5,6\nz,7,8\n",
+        "x\n1\n2\np,q\n3,a\n4,b\n",
         "tags\nred;blue\ngreen;blue\nred;black\n",
         "name\nAnn\nBob\nSmith, Joe\nLee, Kim\nWu, Al\n",
     ],
@@ -104,7 +104,7 @@ def test_text_that_is_not_valid_in_the_named_encoding_names_its_line(serac):
 
 POSTGRES_ROWS = r"""
     SELECT 1, true, '\x00ff5c'::bytea, ARRAY[1, NULL], ARRAY['a b', 'q"\', 'NULL', '', NULL, E'x,\ty'],
-        ARRAY[[1.5], [2.5]], ROW(1, E'a "b",\n\\'), '{"k": [1]}'::jsonb, '2024-01-31 12:00:00.5+05:30'::timestamptz,
+        ARRAY[[1.5], [2.5]], ROW(1, E'a "b",\n\\'::text), '{"k": [1]}'::jsonb, '2024-01-31 12:00:00.5+05:30'::timestamptz,
         12.50, 'Infinity'::float8, '00000000-0000-0000-0000-00000000000a'::uuid, E'two\nlines\t\\', ARRAY['\x01'::bytea]
     UNION ALL SELECT 2, false, '', '{}', '{}', NULL, ROW(NULL::int, ''::text), NULL, NULL, NULL, NULL, NULL, '', NULL"""
 COLUMNS = """id INT, paid BOOLEAN, bytes BINARY, numbers ARRAY<INT>, words ARRAY<STRING>, grid ARRAY<ARRAY<DOUBLE>>,
@@ -118,14 +118,12 @@ def test_what_postgres_copies_out_loads_into_typed_columns(serac):
     first += ({"n": 1, "s": 'a "b",\n\\'}, [("k", [1])], at, Decimal("12.50"), float("inf"), uuid.UUID(int=10))
     second = (2, False, b"", [], [], None, {"n": None, "s": ""}, None, None, None, None, None, "", None)
     serac.sql(f"CREATE TABLE t ({COLUMNS})")
-    with postgres() as server, psycopg2.connect(server.uri("postgres")) as connection:
+    with postgres() as server, closing(psycopg2.connect(server.uri("postgres"))) as connection:
         for name, form in [("a.csv", "(FORMAT csv)"), ("a.tsv", "(FORMAT text)")]:
             with open(serac.folder / name, "wb") as out:
-                query = POSTGRES_ROWS.replace("ROW(1, E'a \"b\",\\n\\\\')", "ROW(1, E'a \"b\",\\n\\\\'::text)")
-                connection.cursor().copy_expert(f"COPY ({query}) TO STDOUT {form}", out)
+                connection.cursor().copy_expert(f"COPY ({POSTGRES_ROWS}) TO STDOUT {form}", out)
             serac.load("t", name, "--no-header", "--overwrite")
             assert_same_rows(serac.scan("t"), [(*first, "two\nlines\t\\", [b"\x01"]), second])
-    connection.close()
 
 
 def test_what_spark_writes_by_default_loads(serac, spark):

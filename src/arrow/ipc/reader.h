@@ -1,4 +1,5 @@
-/* Rows from an Arrow IPC stream, or from an IPC file. nanoarrow's own reader lacks the view layouts. */
+/* Rows from an Arrow IPC stream, or from an IPC file. nanoarrow's own reader lacks list views, and cannot read the
+ * files that Polars writes. */
 #ifndef SERAC_ARROW_IPC_READER_H
 #define SERAC_ARROW_IPC_READER_H
 

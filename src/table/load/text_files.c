@@ -12,7 +12,7 @@
 
 #define NOTED_TITLES 10
 /* What one thread's chunk, cells and batches take, which the writer must leave to them. */
-#define THREAD_BYTES (8 << 20)
+#define THREAD_BYTES (16 << 20)
 
 typedef struct text_load text_load;
 
@@ -158,7 +158,7 @@ static serac_status read_all(text_load *load, serac_error *error)
     atomic_store(&load->next_file, 0);
     atomic_store(&load->rows_read, 0);
     atomic_store(&load->is_outdated, false);
-    uint64_t share = MIN(count * THREAD_BYTES, context_memory(context) / 8);
+    uint64_t share = MIN(count * THREAD_BYTES, context_memory(context) / 4);
     bool is_reserved = context_reserve(context, share);
     serac_status status = pool_for(context, count, run_worker, &pass, error);
     context_unreserve(context, is_reserved ? share : 0);

@@ -127,6 +127,7 @@ def test_dead_letters_keep_each_bad_row_with_its_place_and_reason(serac):
     (serac.folder / "a.csv").write_bytes(b'id,name\n1,"two\nlines"\nx,a\n,b\n4\n5,a,b\n6,"a"b\n7,\xff\n8,good\n')
     (serac.folder / "b.jsonl").write_text('{"id": 9}\n{"id":\n[]\n{"id": 1, "other": 2}\n{"id": {}}\n')
     assert "a.csv: line 4, column id" in serac.fails("load", "db.t", "a.csv")
+    assert "the file lacks it" in serac.fails("load", "db.t", "--dead-letter", "db.bad", stdin="name\na\n")
     assert len(serac.scan("db.t")) == 0
     outcome = report(serac, "db.t", "a.csv", "b.jsonl", "--dead-letter", "db.bad")
     assert (outcome["rows"], outcome["rejected_rows"]) == (3, 10)
