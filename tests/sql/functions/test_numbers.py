@@ -30,7 +30,7 @@ def test_doubles_and_floats_print_as_in_java(spark, soak):
     ]
     items = (
         "s, string(double(s)), string(float(s)), try_cast(double(s) AS decimal(38, 10)), string(round(double(s), 2))"
-    items += ", try_cast(double(s) AS decimal(9, 2)), string(bround(float(s), 1))"
+        ", try_cast(double(s) AS decimal(9, 2)), string(bround(float(s), 1))"
     )
     texts = (" ".join(repr(make()) for make in makers for _ in range(100)) for _ in range(2 * soak))
     assert_same_as_spark(spark, (f"SELECT {items} FROM (SELECT explode(split('{text}', ' ')) AS s)" for text in texts))
