@@ -255,7 +255,7 @@ serac_status call_duckdb_function(sql_analyzer *analyzer, const name_scope *scop
                                                 : export_to_duckdb(&in, &args->items[i], error));
     }
     sql_expr model = {EXPR_CALL, .args = args->items, .count = args->count, .name = in.called};
-    bool is_aggregate;
+    bool is_aggregate = false;
     for (size_t i = 0; i < COUNT_OF(volatile_names); i++)
         model.flags |= is_same_name(in.called, volatile_names[i]) ? SQL_VOLATILE : 0;
     TRY(write_template(&in, &tree->name, &arguments, &model.duckdb, error));

@@ -11,6 +11,13 @@
 #include "base/library.h"
 #include "base/slice.h"
 
+/* Only the older API makes a dictionary vector. In this release its vectors are the same objects as the newer one's. */
+typedef struct duckdb_selection *duckdb_selection_vector;
+duckdb_selection_vector duckdb_create_selection_vector(idx_t size);
+uint32_t *duckdb_selection_vector_get_data_ptr(duckdb_selection_vector selection);
+void duckdb_slice_vector(duckdb_v2_vector_handle vector, duckdb_selection_vector selection, idx_t size);
+void duckdb_destroy_selection_vector(duckdb_selection_vector selection);
+
 #define DUCKDB_FUNCTIONS(X)                                                                                            \
     X(duckdb_v2_aggregate_function_combine_get_sources)                                                                \
     X(duckdb_v2_aggregate_function_combine_get_state_count)                                                            \
@@ -35,6 +42,10 @@
     X(duckdb_v2_aggregate_function_update_get_arg)                                                                     \
     X(duckdb_v2_aggregate_function_update_get_row_count)                                                               \
     X(duckdb_v2_aggregate_function_update_get_states)                                                                  \
+    X(duckdb_create_selection_vector)                                                                                  \
+    X(duckdb_destroy_selection_vector)                                                                                 \
+    X(duckdb_selection_vector_get_data_ptr)                                                                            \
+    X(duckdb_slice_vector)                                                                                             \
     X(duckdb_v2_arena_allocate)                                                                                        \
     X(duckdb_v2_config_set_option_text)                                                                                \
     X(duckdb_v2_connection_create)                                                                                     \

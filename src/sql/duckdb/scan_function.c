@@ -339,7 +339,7 @@ static serac_status give_rows(shared_scan *shared, duckdb_v2_table_function_exec
         else if (shared->tests[i])
             TRY(write_test(shared, thread, i, count, out, error));
         else
-            TRY(duckdb_vector_write(type->fields[position].type, thread->batch->children[position], thread->next_row,
+            TRY(duckdb_column_write(type->fields[position].type, thread->batch->children[position], thread->next_row,
                                     count, out, error));
     }
     thread->next_row += count;

@@ -4,6 +4,9 @@
 /* DuckDB keeps a string of up to this many bytes inside its 16-byte cell, with zeros after it. */
 #define INLINE_BYTES 12
 
+/* A dictionary goes to DuckDB anew with each chunk, so it must be this much shorter than the chunk. */
+#define ROWS_PER_ENTRY 4
+
 /* Rows of a primitive vector: row i is at codes[i] of `values`, or at start + i when there are no codes. */
 typedef struct row_range {
     const vector *values;
@@ -214,4 +217,27 @@ serac_status duckdb_vector_write(const data_type *type, const vector *from, size
     else
         TRY(write_primitives(type, (row_range){from, NULL, start, count}, to, error));
     return from->validity || from->layout == LAYOUT_NULL ? write_nulls(from, start, count, to, error) : SERAC_OK;
+}
+
+serac_status duckdb_column_write(const data_type *type, const vector *from, size_t start, size_t count,
+                                 duckdb_v2_vector_handle to, serac_error *error)
+{
+    const vector *entries = from->dictionary;
+    if (!entries || from->layout != LAYOUT_BYTES || entries->length >= count / ROWS_PER_ENTRY)
+        return duckdb_vector_write(type, from, start, count, to, error);
+    /* A null is one more entry. */
+    TRY(duckdb_vector_write(type, entries, 0, entries->length, to, error));
+    if (from->validity) {
+        TRY(DUCKDB(error, vector_set_size, to, entries->length + 1));
+        TRY(DUCKDB(error, vector_set_null, to, entries->length));
+    }
+    duckdb_selection_vector selection;
+    TRY_ALLOC(selection = duckdb.duckdb_create_selection_vector(count), error);
+    uint32_t *codes = duckdb.duckdb_selection_vector_get_data_ptr(selection);
+    memcpy(codes, (const int32_t *)from->data + start, count * sizeof *codes);
+    for (size_t i = 0; from->validity && i < count; i++)
+        codes[i] = bitmap_get(from->validity, start + i) ? codes[i] : (uint32_t)entries->length;
+    duckdb.duckdb_slice_vector(to, selection, count);
+    duckdb.duckdb_destroy_selection_vector(selection);
+    return SERAC_OK;
 }

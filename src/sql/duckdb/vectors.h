@@ -9,6 +9,11 @@
 serac_status duckdb_vector_write(const data_type *type, const vector *from, size_t start, size_t count,
                                  duckdb_v2_vector_handle to, serac_error *error);
 
+/* The same for a whole column of a scan. Strings with a short dictionary stay encoded, so that DuckDB groups, hashes
+ * and compares each entry once. */
+serac_status duckdb_column_write(const data_type *type, const vector *from, size_t start, size_t count,
+                                 duckdb_v2_vector_handle to, serac_error *error);
+
 /* Gives the first `count` rows. */
 serac_status duckdb_vector_read(const data_type *type, duckdb_v2_vector_handle from, size_t count, vector **column,
                                 serac_error *error);

@@ -54,12 +54,62 @@ static const sql_expr *find_constant(const sql_plan *input, const sql_expr *expr
     return input->kind == PLAN_ONE_ROW && expr->kind == EXPR_CONSTANT ? expr : NULL;
 }
 
+/* Finds the table's column that an output is, under projections and at most one LIMIT; NULL when it is anything else.
+ */
+static const field *find_scanned(const sql_plan *plan, const sql_expr *expr, const sql_plan **scan,
+                                 const sql_plan **limit)
+{
+    for (*limit = NULL; plan->kind != PLAN_SCAN; plan = plan->input) {
+        ptrdiff_t position = plan->kind == PLAN_PROJECT && !plan->keeps_input ? find_equal(&plan->columns, expr) : -1;
+        if (position >= 0)
+            expr = plan->exprs.items[position];
+        else if (plan->kind == PLAN_LIMIT && plan->skip == 0 && plan->limit >= 0 && !*limit)
+            *limit = plan;
+        else
+            return NULL;
+    }
+    ptrdiff_t position = plan->relation || expr->kind != EXPR_COLUMN ? -1 : find_equal(&plan->columns, expr);
+    *scan = plan;
+    return position >= 0 ? &plan->row_type->fields[position] : NULL;
+}
+
+/* A query that only picks columns of a table is a scan, whose batches need not pass through DuckDB. Otherwise `*rows`
+ * stays NULL. */
+static serac_status scan_directly(arena *arena, const sql_rowset *rowset, const data_type *type, batch_stream **rows,
+                                  serac_error *error)
+{
+    const sql_plan *scan = NULL;
+    const sql_plan *limit = NULL;
+    field *fields;
+    TRY_ALLOC(fields = arena_new(arena, field, type->field_count), error);
+    data_type read = {TYPE_STRUCT, .fields = fields};
+    for (; read.field_count < type->field_count; read.field_count++) {
+        const field *column = find_scanned(rowset->plan, rowset->outputs.items[read.field_count].expr, &scan, &limit);
+        if (!column || type_find_id(&read, column->id) >= 0)
+            return SERAC_OK;
+        fields[read.field_count] = *column;
+    }
+    if (!scan)
+        return SERAC_OK;
+    const sql_table_read *table = &scan->table;
+    scan_request request = {{table->snapshot, table->schema ? table->schema : table->table->metadata->schema},
+                            table->filter};
+    request.read = (read_options){&read, .has_limit = limit != NULL, .limit = limit ? (uint64_t)limit->limit : 0};
+    TRY(table_read(table->table, &request, rows, error));
+    (*rows)->type = type;
+    return SERAC_OK;
+}
+
 serac_status sql_run_plan(sql_query *query, const sql_rowset *rowset, batch_stream **rows, serac_error *error)
 {
     arena *arena = query->statement->arena;
     const data_type *type;
     value *row;
     TRY(sql_rowset_type(arena, rowset, &type, error));
+    *rows = NULL;
+    TRY(scan_directly(arena, rowset, type, rows, error));
+    if (*rows)
+        return SERAC_OK;
     TRY_ALLOC(row = arena_new(arena, value, type->field_count), error);
     for (size_t i = 0; i < type->field_count; i++) {
         const sql_expr *constant = find_constant(rowset->plan, rowset->outputs.items[i].expr);

@@ -98,6 +98,8 @@ static serac_status need(field_finder *finder, const sql_expr *expr, usage used,
 {
     if (expr->kind == EXPR_COLUMN)
         return merge(finder->arena, expr->type, &used, &finder->columns[expr->column->id], error);
+    if (expr->kind == EXPR_LAMBDA)
+        return need(finder, expr->args[expr->count - 1], whole, error);
     if (expr->query)
         TRY(walk(finder, expr->query, true, error));
     if (expr->kind != EXPR_CALL || expr->count == 0)
