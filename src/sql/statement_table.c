@@ -100,6 +100,23 @@ static const statement_kind statement_kinds[] = {
     {"DESC", sql_describe},
 };
 
+/* Spark has these. */
+static const char *const unsupported_statements[] = {
+    "ADD JAR",
+    "ADD FILE",
+    "COMMENT ON",
+    "DESC FUNCTION",
+    "DESCRIBE FUNCTION",
+    "EXECUTE IMMEDIATE",
+    "INSERT OVERWRITE DIRECTORY",
+    "INSERT OVERWRITE LOCAL DIRECTORY",
+    "LOAD DATA",
+    "MSCK REPAIR",
+    "REPAIR TABLE",
+    "SHOW PARTITIONS",
+    "SHOW TABLE EXTENDED",
+};
+
 /* The number of tokens from `first` on that are the first of `*keywords`, which moves past those. */
 static size_t match_keywords(const sql_token *first, size_t most, const char **keywords)
 {
@@ -179,6 +196,14 @@ static serac_status fail_unknown(sql_statement *statement, serac_error *error)
 
 serac_status sql_dispatch(sql_statement *statement, serac_error *error)
 {
+    for (size_t i = 0; i < COUNT_OF(unsupported_statements); i++) {
+        sql_parser ahead = statement->in;
+        /* The last keyword may be a table's name instead. */
+        if (sql_accept(&ahead, unsupported_statements[i]) && ahead.at->kind != SQL_END &&
+            !sql_token_is_any(ahead.at, ". ( SELECT VALUES WITH FROM PARTITION"))
+            return sql_fail_at(&ahead, statement->in.at, error, SERAC_UNSUPPORTED, "%s is not supported",
+                               unsupported_statements[i]);
+    }
     for (size_t i = 0; i < COUNT_OF(statement_kinds); i++) {
         const statement_kind *kind = &statement_kinds[i];
         const char *rest = kind->keywords;

@@ -126,7 +126,8 @@ def function(serac):
 
 def sql(serac):
     types = [b"MAP<STRING, ARRAY<DECIMAL(9, 2)>> map('a', array(1.5, NULL))", b"STRUCT<a: DATE> named_struct('a', '')"]
-    return types + (CHECKOUT / "tests/stored/write.sql").read_bytes().split(b";")
+    queries = (CHECKOUT / "tests/sql/views.sql").read_bytes().splitlines()
+    return types + queries + (CHECKOUT / "tests/stored/write.sql").read_bytes().split(b";")
 
 
 def _table_with_deletes(serac):

@@ -58,6 +58,17 @@ def test_variables_have_sparks_values(serac, spark):
     assert_same_rows(serac.sql(";".join(script)), spark.sql(*script))
 
 
+def test_pipe_operators_give_sparks_rows(serac, spark):
+    source = "FROM VALUES (1, 'a'), (2, 'b'), (3, 'b'), (4, NULL) AS t(n, s)"
+    for pipes in (
+        "|> WHERE n > 1 |> WHERE s IS NOT NULL |> SELECT t.n",
+        "|> EXTEND n * 2 AS m |> SET n = m + 1, m = n |> DROP s |> ORDER BY n DESC |> LIMIT 2 |> WHERE n < 9",
+        "|> WHERE n < 4 |> AGGREGATE sum(n) AS total GROUP BY upper(s) AS letter |> AS u |> SELECT u.*",
+        "|> LEFT JOIN (SELECT 2 AS n, 'x' AS mark) v USING (n) |> UNION ALL (SELECT 9, 'z', 'z')",
+    ):
+        assert_same_rows(serac.sql(f"{source} {pipes}"), spark.sql(f"{source} {pipes}"))
+
+
 def test_functions_take_defaults_and_names_and_may_give_tables(serac):
     script = """CREATE FUNCTION area(w INT, h INT DEFAULT 2) RETURNS DOUBLE RETURN w * h;
         CREATE TEMP FUNCTION odd(n INT) RETURNS TABLE (x INT) RETURN SELECT id FROM range(9) WHERE id % 2 = 1 AND id < n;
@@ -78,6 +89,7 @@ def test_a_query_finds_the_one_table_whose_name_differs_in_case(serac):
         ("SET dialect = trino", "must be spark or duckdb"),
         ("SELECT :missing", "no value was given for the parameter :missing"),
         ("SELECT 'a${b}'", "Spark would substitute"),
+        ("EXECUTE IMMEDIATE 'SELECT 1'", "EXECUTE IMMEDIATE is not supported"),
         ("SET VAR v = 1", "the variable v is not declared"),
         ("DECLARE v INT; DECLARE v INT", "declared already"),
         ("DECLARE v INT; SET VAR (v) = (SELECT id FROM range(2))", "more than one row"),

@@ -26,7 +26,7 @@ SELECT * FROM (SELECT id, name, region FROM orders) UNPIVOT (text FOR kind IN (n
 SELECT region, year(day) AS y, count(*) AS n, grouping_id() AS level FROM orders GROUP BY ROLLUP (region, year(day))
 SELECT region, paid, count(*) AS n FROM orders GROUP BY GROUPING SETS ((region), (paid), ())
 SELECT id, rank() OVER (ORDER BY amount) AS place, lag(id) OVER (ORDER BY score, id) AS previous FROM orders
-SELECT id, sum(amount) OVER w AS running FROM orders WINDOW w AS (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)
+SELECT id, sum(amount) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) AS running FROM orders
 WITH big AS (SELECT * FROM orders WHERE amount > 5) SELECT id, (SELECT count(*) FROM big) AS n FROM big
 SELECT id, amount * 2 AS twice, twice + 1 AS more FROM orders
 SELECT id FROM orders WHERE name RLIKE '^[A-C]' OR name ILIKE '%É%'

@@ -1,6 +1,29 @@
 /* The operators after |>. Each becomes an ordinary relation above the query before it. */
 #include "sql/syntax/grammar.h"
 
+/* Whether a query only passes on its input's rows, or those that match its WHERE. */
+static bool only_filters(const syntax_relation *relation)
+{
+    const syntax_select *select = relation->select;
+    if (!select || !relation->input || relation->input->kind == SYNTAX_SELECT || select->items.count != 1)
+        return false;
+    const syntax_expr *item = select->items.items[0];
+    return item->kind == SYNTAX_STAR && !item->name.count && !item->args.count && !select->distinct &&
+           !select->groups.count && !select->having && !select->qualify;
+}
+
+/* Takes the place of a query that only filters, so that the names of its tables stay in sight. */
+static serac_status new_select(grammar *g, syntax_relation **relation, syntax_select **select)
+{
+    const syntax_relation *before = *relation;
+    TRY(grammar_new_select(g, relation, select));
+    if (only_filters(before)) {
+        (*relation)->input = before->input;
+        (*select)->where = before->select->where;
+    }
+    return SERAC_OK;
+}
+
 /* The result has the keys and then the aggregates. */
 static serac_status parse_aggregate(grammar *g, syntax_select *select)
 {
@@ -32,7 +55,7 @@ static serac_status parse_projection(grammar *g, syntax_relation **relation)
     sql_parser *in = g->in;
     syntax_select *select;
     syntax_expr *star;
-    TRY(grammar_new_select(g, relation, &select));
+    TRY(new_select(g, relation, &select));
     if (sql_accept(in, "AGGREGATE"))
         return parse_aggregate(g, select);
     if (sql_accept(in, "SELECT")) {
@@ -44,7 +67,15 @@ static serac_status parse_projection(grammar *g, syntax_relation **relation)
         return grammar_list(g, grammar_named, &select->items);
     if (sql_accept(in, "DROP"))
         return grammar_list(g, grammar_name, &star->args);
-    return grammar_clause(g, "WHERE", &select->where);
+    const sql_token *token = in->at;
+    const syntax_expr *earlier = select->where;
+    syntax_expr *both;
+    TRY(grammar_clause(g, "WHERE", &select->where));
+    if (earlier) {
+        TRY(grammar_operator(g, token, "and", earlier, select->where, &both));
+        select->where = both;
+    }
+    return SERAC_OK;
 }
 
 /* Each assignment sees the ones before it. */
@@ -55,7 +86,7 @@ static serac_status parse_assignments(grammar *g, syntax_relation **relation)
         syntax_expr *star;
         syntax_expr *given;
         const char *column;
-        TRY(grammar_new_select(g, relation, &select));
+        TRY(new_select(g, relation, &select));
         TRY(grammar_add_star(g, select, &star));
         TRY(sql_parse_identifier(g->in, &column, g->error));
         TRY(sql_expect(g->in, "=", g->error));
@@ -66,18 +97,6 @@ static serac_status parse_assignments(grammar *g, syntax_relation **relation)
     return SERAC_OK;
 }
 
-/* FROM t alone is the table itself, whose name the next operator can use. */
-static void unwrap_table(syntax_relation **relation)
-{
-    const syntax_select *select = (*relation)->select;
-    if (!select || !(*relation)->input || select->items.count != 1)
-        return;
-    const syntax_expr *item = select->items.items[0];
-    if (item->kind == SYNTAX_STAR && !item->name.count && !item->args.count && !select->distinct && !select->where &&
-        !select->groups.count && !select->having && !select->qualify && (*relation)->input->kind != SYNTAX_SELECT)
-        *relation = (syntax_relation *)(*relation)->input;
-}
-
 serac_status grammar_pipe_operator(grammar *g, syntax_relation **relation)
 {
     sql_parser *in = g->in;
@@ -86,11 +105,12 @@ serac_status grammar_pipe_operator(grammar *g, syntax_relation **relation)
         return grammar_set_operation(g, false, relation);
     if (sql_token_is_any(token, "ORDER SORT CLUSTER DISTRIBUTE LIMIT OFFSET"))
         return grammar_organization(g, relation);
-    unwrap_table(relation);
     if (sql_token_is_any(token, "SELECT EXTEND DROP WHERE AGGREGATE"))
         return parse_projection(g, relation);
     if (sql_accept(in, "SET"))
         return parse_assignments(g, relation);
+    if (only_filters(*relation) && !(*relation)->select->where)
+        *relation = (syntax_relation *)(*relation)->input;
     if (sql_accept(in, "AS")) {
         TRY(grammar_stack(g, SYNTAX_ALIAS, token, relation));
         return sql_parse_identifier(in, &(*relation)->alias, g->error);
