@@ -380,8 +380,7 @@ void sql_append_duckdb_type(buffer *out, const data_type *type)
         sql_append_duckdb_type(out, type->fields[0].type);
         buffer_append_string(out, "[]");
     } else if (type->kind == TYPE_STRUCT && type->field_count == 0) {
-        /* Such as the partition of a table that has none. */
-        buffer_append_string(out, duckdb_names[TYPE_UNKNOWN]);
+        buffer_append_string(out, "STRUCT");
     } else if (type_is_nested(type)) {
         buffer_append_string(out, type->kind == TYPE_MAP ? "MAP(" : "STRUCT(");
         for (size_t i = 0; i < type->field_count; i++) {

@@ -162,7 +162,9 @@ def test_structs_with_no_fields_keep_their_nulls_and_their_lists(serac, kind):
     serac.load("db.t", "rows.orc", "--property", f"write.format.default={kind}")
     assert serac.scan("db.t").to_pylist() == rows.to_pylist()
     assert serac.scan("db.t", "--select", "inner.empty").column(0).to_pylist() == empty.to_pylist()
-    assert "empty, a struct with no fields" in serac.fails("sql", "UPDATE db.t SET items = NULL")
+    assert serac.sql("SELECT * FROM db.t WHERE inner.number > 0").to_pylist() == rows.to_pylist()
     (written,) = serac.warehouse.rglob(f"data/*.{kind}")
     if kind == "orc":
         assert orc.read_table(written).to_pylist() == rows.to_pylist()
+    serac.sql("UPDATE db.t SET inner.number = inner.number")
+    assert serac.scan("db.t").to_pylist() == rows.to_pylist()

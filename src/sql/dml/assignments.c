@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "sql/dml/row_statement.h"
 #include "sql/duckdb/run.h"
+#include "sql/pushdown/pushdown.h"
 #include "sql/types.h"
 
 /* The column's path, without the target's alias in front. */
@@ -100,19 +101,6 @@ static serac_status bind_assignment(row_statement *change, row_clause *clause, s
     return SERAC_OK;
 }
 
-/* An updated row passes through DuckDB, which has no such type and would give it back as null. */
-static serac_status refuse_empty_structs(const data_type *type, serac_error *error)
-{
-    for (size_t i = 0; i < type->field_count; i++) {
-        const field *child = &type->fields[i];
-        if (child->type->kind == TYPE_STRUCT && child->type->field_count == 0)
-            return fail(error, SERAC_UNSUPPORTED, "SQL cannot update rows that hold %s, a struct with no fields",
-                        child->name);
-        TRY(refuse_empty_structs(child->type, error));
-    }
-    return SERAC_OK;
-}
-
 /* `columns` holds what each kind of clause can name. `*span` is empty for a clause without a condition. */
 static serac_status bind_piece(const row_statement *change, const sql_outputs *columns, clause_match match,
                                bool is_condition, sql_span *span, const sql_expr **expr, serac_error *error)
@@ -132,8 +120,6 @@ static serac_status bind_piece(const row_statement *change, const sql_outputs *c
 static serac_status bind_clause(row_statement *change, const sql_outputs *columns, row_clause *clause,
                                 serac_error *error)
 {
-    if (clause->action == THEN_UPDATE)
-        TRY(refuse_empty_structs(change->target.table->metadata->schema->type, error));
     TRY(bind_piece(change, columns, clause->match, true, &clause->condition, &clause->test, error));
     if (clause->star)
         return expand_star(change, clause, error);
@@ -191,5 +177,7 @@ serac_status row_statement_bind(row_statement *change, serac_error *error)
     TRY(bind_piece(change, columns, WHEN_MATCHED, true, &change->condition, &change->test, error));
     for (size_t i = 0; i < change->clauses.count; i++)
         TRY(bind_clause(change, columns, &change->clauses.items[i], error));
-    return SERAC_OK;
+    if (change->command == COMMAND_MERGE || !change->test)
+        return SERAC_OK;
+    return sql_push_down_condition(change->analyzer, change->scan.plan, &change->test, error);
 }

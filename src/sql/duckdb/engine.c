@@ -35,6 +35,8 @@ static serac_status create_instance(serac_context *context, duckdb_engine *engin
         {"async_threads", "0"},
         {"memory_limit", arena_printf(scratch, "%" PRIu64 "B", memory)},
         {"temp_directory", arena_printf(scratch, "%s/serac-%s", context_temp_directory(context), unique)},
+        /* One level of serac's, which bounds its own, can be several of DuckDB's. */
+        {"max_expression_depth", "4000"},
         {"autoinstall_known_extensions", "false"},
         {"autoload_known_extensions", "false"},
         {"allow_community_extensions", "false"},

@@ -206,8 +206,6 @@ serac_status duckdb_vector_write(const data_type *type, const vector *from, size
     TRY(DUCKDB(error, vector_set_size, to, count));
     if (count == 0)
         return SERAC_OK;
-    if (from->layout == LAYOUT_STRUCT && from->child_count == 0)
-        return write_nulls(&(vector){.layout = LAYOUT_NULL}, start, count, to, error);
     if (from->layout == LAYOUT_STRUCT)
         TRY(write_children(type, from, start, count, to, error));
     else if (from->layout == LAYOUT_LIST)

@@ -158,6 +158,37 @@ static serac_status find_targets(const pushdown *pass, const key_edge *edge, sca
     return SERAC_OK;
 }
 
+static serac_status restrict_to_values(arena *arena, const scanned_fields *fields, const data_type *type,
+                                       const value *values, size_t count, serac_error *error)
+{
+    literal *literals;
+    TRY_ALLOC(literals = arena_new(arena, literal, count), error);
+    for (size_t i = 0; i < count; i++)
+        literals[i] = (literal){type, values[i]};
+    for (size_t i = 0; i < fields->count; i++) {
+        const expression *filter = expression_on_id(arena, EXPRESSION_IN, fields->items[i].field->id, literals, count);
+        TRY(restrict_scan(arena, fields->items[i].scan, filter, error));
+    }
+    return SERAC_OK;
+}
+
+serac_status push_long_lists(const pushdown *pass, sql_plan *filter, serac_error *error)
+{
+    sql_exprs conjuncts = {0};
+    TRY(add_conjuncts(pass->arena, filter->condition, &conjuncts, error));
+    for (size_t i = 0; i < conjuncts.count; i++) {
+        const sql_expr *test = conjuncts.items[i];
+        scanned_fields fields = {0};
+        if (!is_call(test, "in_sorted") || sql_type_is_interval(test->args[0]->type))
+            continue;
+        const value *list = &test->args[1]->constant;
+        TRY(trace_field(pass->arena, filter->input, test->args[0], &fields, error));
+        TRY(restrict_to_values(pass->arena, &fields, test->args[0]->type, list->nested.items, list->nested.count,
+                               error));
+    }
+    return SERAC_OK;
+}
+
 static serac_status push_edge(const join_graph *graph, const key_edge *edge, serac_error *error)
 {
     const pushdown *pass = graph->pass;
@@ -177,16 +208,7 @@ static serac_status push_edge(const join_graph *graph, const key_edge *edge, ser
     serac_status status = run_prequery(pass, plan, key, &values, &count, error);
     if (status != SERAC_OK || count > (size_t)most)
         return status == SERAC_INVALID ? SERAC_OK : status;
-    literal *literals;
-    TRY_ALLOC(literals = arena_new(pass->arena, literal, count), error);
-    for (size_t i = 0; i < count; i++)
-        literals[i] = (literal){key->type, values[i]};
-    for (size_t i = 0; i < fields.count; i++) {
-        const expression *filter =
-            expression_on_id(pass->arena, EXPRESSION_IN, fields.items[i].field->id, literals, count);
-        TRY(restrict_scan(pass->arena, fields.items[i].scan, filter, error));
-    }
-    return SERAC_OK;
+    return restrict_to_values(pass->arena, &fields, key->type, values, count, error);
 }
 
 static int compare_sources(const void *a, const void *b)

@@ -63,6 +63,8 @@ serac_status run_prequery(const pushdown *pass, sql_plan *plan, const sql_expr *
 /* ---- The passes. Each looks at one operator, but for the last. */
 
 serac_status inline_scalar_subqueries(const pushdown *pass, sql_plan *filter, serac_error *error);
+/* IN lists that are too long to go to DuckDB, which would otherwise hand them to the scan. */
+serac_status push_long_lists(const pushdown *pass, sql_plan *filter, serac_error *error);
 /* `plan` is the top of a tree of filters and joins. */
 serac_status push_join_keys(const pushdown *pass, sql_plan *plan, serac_error *error);
 serac_status push_top_rows(const pushdown *pass, sql_plan *limit, serac_error *error);

@@ -14,6 +14,7 @@ static serac_status improve_operator(void *argument, sql_plan *plan, serac_error
     switch (plan->kind) {
     case PLAN_FILTER:
         TRY(inline_scalar_subqueries(pass, plan, error));
+        TRY(push_long_lists(pass, plan, error));
         return plan->is_inside_joins ? SERAC_OK : push_join_keys(pass, plan, error);
     case PLAN_JOIN:
         return plan->is_inside_joins ? SERAC_OK : push_join_keys(pass, plan, error);
@@ -39,7 +40,8 @@ static serac_status mark_joined(void *argument, sql_plan *plan, serac_error *err
     return SERAC_OK;
 }
 
-serac_status sql_push_down(sql_analyzer *analyzer, sql_plan *plan, serac_error *error)
+/* `is_whole` says that the plan is all that reads its scans. */
+static serac_status run_passes(sql_analyzer *analyzer, sql_plan *plan, bool is_whole, serac_error *error)
 {
     const char *mode = properties_get(&analyzer->query->statement->session->settings, SETTING_PUSHDOWN, "on");
     bool is_always = is_same_name(mode, "always");
@@ -49,5 +51,19 @@ serac_status sql_push_down(sql_analyzer *analyzer, sql_plan *plan, serac_error *
     TRY(visit_plans(plan, mark_joined, NULL, error));
     TRY(visit_plans(plan, improve_operator, &pass, error));
     TRY(visit_plans(plan, push_string_tests, &pass, error));
-    return prune_fields(&pass, plan, error);
+    return is_whole ? prune_fields(&pass, plan, error) : SERAC_OK;
+}
+
+serac_status sql_push_down(sql_analyzer *analyzer, sql_plan *plan, serac_error *error)
+{
+    return run_passes(analyzer, plan, true, error);
+}
+
+serac_status sql_push_down_condition(sql_analyzer *analyzer, sql_plan *scan, const sql_expr **condition,
+                                     serac_error *error)
+{
+    TRY(add_filter(analyzer, *condition, &scan, error));
+    TRY(run_passes(analyzer, scan, false, error));
+    *condition = scan->condition;
+    return SERAC_OK;
 }

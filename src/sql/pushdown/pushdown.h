@@ -12,5 +12,8 @@
 
 /* `plan` is a whole query, every column of which is wanted. It is changed in place. */
 serac_status sql_push_down(sql_analyzer *analyzer, sql_plan *plan, serac_error *error);
+/* The same for the WHERE of a DELETE or an UPDATE, whose query is written by hand. */
+serac_status sql_push_down_condition(sql_analyzer *analyzer, sql_plan *scan, const sql_expr **condition,
+                                     serac_error *error);
 
 #endif

@@ -16,6 +16,7 @@ SELECT count(DISTINCT _file) > 0, min(_pos) FROM db.emp
 SELECT * FROM db.emp AS t(a, b, c, d, e, f, g) WHERE a = 1
 SELECT count(*) FROM db.dept x(name, id) WHERE name = 10
 SELECT /*+ BROADCAST(d) */ `d`.`title` FROM db.dept d
+SELECT id, struct(), array(struct()) FROM range(2)
 
 -- VALUES and table functions
 VALUES (1, 'a'), (2.5, NULL)

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from support.command import Serac
-from support.rows import tuples
+from support.rows import assert_same_rows, tuples
 
 FACTS = """
 CREATE TABLE db.facts (id BIGINT, k INT, ts TIMESTAMP, d DATE, x DOUBLE, s STRING, m DECIMAL(9, 2),
@@ -77,12 +77,32 @@ def files_read(serac, query):
         ("SELECT x FROM db.facts WHERE to_date(ts) BETWEEN '2024-02-03' AND '2024-02-05'", 1),
         ("SELECT * FROM db.facts ORDER BY ts DESC LIMIT 5", 1),
         ("SELECT * FROM db.facts WHERE k < 10 ORDER BY id DESC LIMIT 5", 2),
+        ("DELETE FROM db.facts WHERE k IN (SELECT k FROM db.dim WHERE k = 20)", 3),
+        ("UPDATE db.facts SET x = 0 WHERE d > (SELECT max(d) FROM db.dim)", 2),
+        (f"SELECT x FROM db.facts WHERE id IN {tuple(range(-300, 20))}", 2),
         ("SELECT max(id) FROM db.facts WHERE s > 'a'", 1),
     ],
 )
 def test_few_of_the_files_are_read(plain, query, most):
     assert files_read(plain, "SELECT sum(x) FROM db.facts") == [21]
     assert files_read(plain, query)[0] <= most
+
+
+def test_a_long_list_has_the_meaning_of_a_short_one(plain):
+    tests = "x IN (0, double('NaN'){0}), x NOT IN (0, NULL{0}), m IN (0.25, 3{0})"
+    short, long = (plain.sql(f"SELECT id, {tests.format(', -7' * count)} FROM db.facts") for count in (0, 300))
+    assert sorted(tuples(long)) == sorted(tuples(short))
+
+
+def test_a_change_picks_the_same_rows_with_and_without(tmp_path):
+    changes = """DELETE FROM db.facts WHERE k IN (SELECT k FROM db.dim WHERE g = 1) AND s LIKE '%1%';
+        UPDATE db.facts SET x = st.a WHERE d > (SELECT max(d) FROM db.dim WHERE k < 30)"""
+    rows = []
+    for mode in ("off", "always"):
+        (tmp_path / mode).mkdir()
+        rows.append(make_tables(tmp_path / mode, f"SET serac.pushdown = {mode}", changes).scan("db.facts"))
+    assert 500 < len(rows[0]) < 600
+    assert_same_rows(*rows)
 
 
 def test_metadata_answers_where_it_is_exact(plain, evolved):
@@ -136,6 +156,7 @@ def random_condition(draw):
             f"f.late IS {draw.choice(['', 'NOT '])}NULL",
             f"f.s {draw.choice(['LIKE', 'NOT LIKE', 'ILIKE'])} '{draw.choice(['%start 01%', '%1a%', '%0_7', 'A long%2'])}'",
             f"f.s RLIKE '[{draw.randrange(10)}]$'",
+            f"f.k {draw.choice(['IN', 'NOT IN'])} ({str(draw.sample(range(-9, 400), 250))[1:-1]}{draw.choice(['', ', NULL'])})",
             "true",
         ]
     )

@@ -1,6 +1,9 @@
 /* Comparisons, IN and BETWEEN. DuckDB finds nested values equal when Spark does, but orders their nulls last. */
+#include "base/system.h"
 #include "sql/functions/numbers/decimal.h"
 #include "sql/functions/operators/operands.h"
+
+#define LONGEST_LOWERED_LIST 200
 
 /* A comparison's option is the set of outcomes for which it holds. */
 enum {
@@ -124,6 +127,53 @@ static serac_status is_among(const sql_row *row, const value *args, value *resul
     return SERAC_OK;
 }
 
+static int compare_items(const void *a, const void *b, void *type)
+{
+    return sql_value_compare(type, a, b);
+}
+
+/* The second argument is a constant array in order, so that any null comes first. */
+static serac_status is_in_sorted(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    (void)error;
+    const value *items = args[1].nested.items;
+    for (size_t low = 0, high = args[1].nested.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        int order = sql_value_compare(row->call->args[0]->type, &args[0], &items[middle]);
+        if (order == 0) {
+            *result = VALUE_INTEGER(true);
+            return SERAC_OK;
+        }
+        *(order < 0 ? &high : &low) = middle + (order > 0);
+    }
+    *result = items[0].is_null ? VALUE_NULL : VALUE_INTEGER(false);
+    return SERAC_OK;
+}
+
+/* DuckDB takes about 50 microseconds and 10 kB for each item of a list, so a long one of constants stays here. */
+static serac_status keep_long_list(sql_builder *in, sql_expr *call, serac_error *error)
+{
+    const data_type *type = call->args[0]->type;
+    size_t count = call->count - 1;
+    bool is_kept = count > LONGEST_LOWERED_LIST && !type_is_nested(type);
+    for (size_t i = 1; is_kept && i <= count; i++)
+        is_kept = call->args[i]->kind == EXPR_CONSTANT;
+    if (!is_kept)
+        return SERAC_OK;
+    value *items = arena_new(in->arena, value, count);
+    const data_type *array = sql_type_array(in->arena, type);
+    TRY_ALLOC(items && array, error);
+    for (size_t i = 0; i < count; i++)
+        items[i] = call->args[i + 1]->constant;
+    system_sort(items, count, sizeof *items, compare_items, (void *)type);
+    call->name = "in_sorted";
+    call->count = 2;
+    call->duckdb = NULL;
+    call->kernel = is_in_sorted;
+    call->flags = 0;
+    return sql_constant(in, array, VALUE_NESTED(items, count), &call->args[1], error);
+}
+
 static serac_status resolve_in(sql_builder *in, sql_expr *call, serac_error *error)
 {
     const data_type *common = call->args[0]->type;
@@ -141,7 +191,8 @@ static serac_status resolve_in(sql_builder *in, sql_expr *call, serac_error *err
     buffer_append_byte(&text, ')');
     TRY_ALLOC(call->duckdb = buffer_finish(&text, in->arena), error);
     TRY_ALLOC(call->spelling.pattern = arena_printf(in->arena, "(%s)", call->duckdb), error);
-    return compare_as(in, call, 0, common, error);
+    TRY(compare_as(in, call, 0, common, error));
+    return keep_long_list(in, call, error);
 }
 
 static serac_status resolve_between(sql_builder *in, sql_expr *call, serac_error *error)
