@@ -39,6 +39,11 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 
+add_executable(run_statements EXCLUDE_FROM_ALL tests/sql/functions/run_statements.c)
+set_target_properties(run_statements PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+target_link_libraries(run_statements PRIVATE serac_internal)
+add_dependencies(unit run_statements)
+
 # tests/faults/injector.c stands between the library and these.
 foreach(function memory_alloc memory_zeroed memory_resize memory_strdup memory_printf memory_free open pread pwrite fsync
                  unlink)

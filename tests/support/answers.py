@@ -7,13 +7,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from support.command import PROGRAM
 from support.spark import Spark
 
+if TYPE_CHECKING:
+    from serac import Catalog
+
+# Functions import the package as they run: this file is also collected for the builds with sanitizers, which lack it.
 sys.path.insert(0, str(PROGRAM.parent / "python"))
-import serac  # noqa: E402
 
 _NUMBER = re.compile(r"(-?\d+\.\d+(?:E-?\d+)?)")
 
@@ -59,12 +62,16 @@ def spark_answers(spark: Spark, queries: Iterable[str]) -> list[Answer]:
 
 
 @contextmanager
-def empty_catalog() -> Iterator[serac.Catalog]:
-    with TemporaryDirectory() as home, serac.load_catalog(warehouse=home, dialect="spark") as catalog:
+def empty_catalog() -> Iterator["Catalog"]:
+    from serac import load_catalog
+
+    with TemporaryDirectory() as home, load_catalog(warehouse=home, dialect="spark") as catalog:
         yield catalog
 
 
-def serac_answer(catalog: serac.Catalog, query: str) -> Answer:
+def serac_answer(catalog: "Catalog", query: str) -> Answer:
+    from serac.exceptions import SeracError, UnsupportedError
+
     try:
         names = catalog.sql(query).to_arrow().column_names
         columns = [f"c{i}" for i in range(len(names))]
@@ -72,11 +79,11 @@ def serac_answer(catalog: serac.Catalog, query: str) -> Answer:
         types = _rows(catalog, [f"typeof({c})" for c in columns], f"(SELECT 1) LEFT JOIN {source} ON true LIMIT 1")[0]
         shown = [f"hex({c})" if kind == "binary" else f"string({c})" for c, kind in zip(columns, types, strict=True)]
         return Answer(names, types, _rows(catalog, shown, source))
-    except serac.exceptions.SeracError as error:
-        return Answer(error=str(error), is_refusal=isinstance(error, serac.exceptions.UnsupportedError))
+    except SeracError as error:
+        return Answer(error=str(error), is_refusal=isinstance(error, UnsupportedError))
 
 
-def _rows(catalog: serac.Catalog, items: list[str], source: str) -> list[list[Any]]:
+def _rows(catalog: "Catalog", items: list[str], source: str) -> list[list[Any]]:
     table = catalog.sql(f"SELECT {', '.join(items)} FROM {source}").to_arrow()
     return [list(row) for row in zip(*(column.to_pylist() for column in table.columns), strict=True)]
 

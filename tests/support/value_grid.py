@@ -7,8 +7,16 @@ computes, and a few as constants, which are folded.
 import random
 import re
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
-from support.answers import empty_catalog, serac
+from support.answers import empty_catalog
+from support.spark import Spark
+
+if TYPE_CHECKING:
+    from serac import Catalog
+
+Pools = Mapping[str, Sequence[str]]
 
 _PLACE = re.compile(r"\{(\w+)\}")
 
@@ -25,30 +33,30 @@ result = list(zip(columns, zip(*rows.select(*tried).collect())))
 """
 
 
-def typed(kind, *literals):
+def typed(kind: str, *literals: object) -> list[str]:
     """A pool of one type, with its null."""
     return [f"CAST({literal} AS {kind})" for literal in (*literals, "NULL")]
 
 
-def strings(*texts):
+def strings(*texts: str) -> list[str]:
     return typed(
         "STRING",
         *("'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("\0", "\\u0000") + "'" for text in texts),
     )
 
 
-def _as_text(expression):
+def _as_text(expression: str) -> str:
     return f"coalesce(string({expression}), '<null>')"
 
 
-def _fill(form, values):
+def _fill(form: str, values: Iterable[str]) -> str:
     rest = iter(values)
     return _PLACE.sub(lambda _: next(rest), form)
 
 
-def _columns_of(form):
+def _columns_of(form: str) -> Iterator[str]:
     """The first use of the pool `date` is the column date_1, and the second is date_2."""
-    uses = Counter()
+    uses: Counter[str] = Counter()
     for pool in _PLACE.findall(form):
         uses[pool] += 1
         yield f"{pool}_{uses[pool]}"
@@ -57,32 +65,36 @@ def _columns_of(form):
 class _Grid:
     """Rows in which each column goes through the whole of its pool, in a random order."""
 
-    def __init__(self, forms, pools, rng, size):
+    def __init__(self, forms: Sequence[str], pools: Pools, rng: random.Random, size: int) -> None:
         self.pools = {name: pools[name.rpartition("_")[0]] for form in forms for name in _columns_of(form)}
         self.picks = {name: rng.sample([n % len(pool) for n in range(size)], size) for name, pool in self.pools.items()}
 
-    def whole(self):
+    def whole(self) -> str:
         items = ", ".join(f"array({', '.join(pool)})[{name}] AS {name}" for name, pool in self.pools.items())
         rows = ", ".join(f"({', '.join(map(str, row))})" for row in zip(*self.picks.values(), strict=True))
         return f"SELECT {items} FROM VALUES {rows} AS t({', '.join(self.pools)})"
 
-    def row(self, form, number):
+    def row(self, form: str, number: int) -> list[str]:
         return [self.pools[name][self.picks[name][number]] for name in _columns_of(form)]
 
-    def part(self, form, numbers):
+    def part(self, form: str, numbers: Iterable[int]) -> str:
         rows = ", ".join(f"({n}, {', '.join(self.row(form, n))})" for n in numbers)
         return f"VALUES {rows} AS t(n, {', '.join(_columns_of(form))}) ORDER BY n"
 
 
-def _fails(catalog, query):
+def _fails(catalog: "Catalog", query: str) -> bool:
+    from serac.exceptions import SeracError
+
     try:
         catalog.sql(query).to_arrow()
-    except serac.exceptions.SeracError:
+    except SeracError:
         return True
     return False
 
 
-def _differences(catalog, grid, form, answer, sample):
+def _differences(
+    catalog: "Catalog", grid: _Grid, form: str, answer: Any, sample: Callable[[list[int]], list[int]]
+) -> Iterator[str]:
     column, values = answer
     expression = _fill(form, _columns_of(form))
     good = [n for n, value in enumerate(values) if value is not None]
@@ -103,7 +115,20 @@ def _differences(catalog, grid, form, answer, sample):
             yield f"the constants {grid.row(form, n)}: Spark: {values[n]}; serac: {value}"
 
 
-def assert_grid_as_spark(spark, forms, pools, zone, soak, rows=120):
+def grid_queries(form: str, pools: Pools, rows: int) -> list[str]:
+    """The form over `rows` rows: all at once, and a few at a time since one bad row ends a query; and on constants."""
+    grid = _Grid([form], pools, random.Random(form), rows)
+    item = _as_text(_fill(form, _columns_of(form)))
+    parts = [range(rows), *(range(rows)[start : start + 3] for start in range(0, rows, 3))]
+    on_constants = [f"SELECT {_as_text(_fill(form, grid.row(form, n)))}" for n in range(0, rows, 2)]
+    return [f"SELECT {item} FROM {grid.part(form, part)}" for part in parts] + on_constants
+
+
+def assert_grid_as_spark(
+    spark: Spark, forms: Sequence[str], pools: Pools, zone: str, soak: int, rows: int = 120
+) -> None:
+    from serac.exceptions import SeracError
+
     rng = random.Random(f"{zone} {soak}")
     grid = _Grid(forms, pools, rng, rows * soak)
     expressions = [_fill(form, _columns_of(form)) for form in forms]
@@ -111,7 +136,7 @@ def assert_grid_as_spark(spark, forms, pools, zone, soak, rows=120):
     texts = list(map(_as_text, expressions))
     answers = spark.python(_ASK_SPARK, source=grid.whole(), expressions=expressions, texts=texts)
 
-    def sample(numbers):
+    def sample(numbers: list[int]) -> list[int]:
         return rng.sample(numbers, min(len(numbers), 4 * soak * soak))
 
     problems = []
@@ -120,6 +145,6 @@ def assert_grid_as_spark(spark, forms, pools, zone, soak, rows=120):
         for form, answer in zip(forms, answers, strict=True):
             try:
                 problems += [f"{form}: {found}" for found in _differences(catalog, grid, form, answer, sample)][:5]
-            except serac.exceptions.SeracError as error:
+            except SeracError as error:
                 problems.append(f"{form}: {error}")
     assert not problems, "\n".join(problems)

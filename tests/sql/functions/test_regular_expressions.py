@@ -2,7 +2,7 @@
 
 import random
 
-from support.answers import assert_same_as_spark, empty_catalog, serac
+from support.answers import assert_same_as_spark, empty_catalog
 from support.value_grid import assert_grid_as_spark, strings, typed
 
 PIECES = [
@@ -27,6 +27,8 @@ for pattern in patterns:
 
 
 def test_generated_patterns_match_what_java_matches(spark, soak):
+    from serac.exceptions import SeracError
+
     rng = random.Random(soak)
     patterns = [*PIECES, *("".join(rng.choices(PIECES, k=rng.randint(2, 4))) for _ in range(700 * soak))]
     texts = ", ".join(strings(*TEXTS)[:-1])
@@ -36,28 +38,30 @@ def test_generated_patterns_match_what_java_matches(spark, soak):
             try:
                 query = f"SELECT transform(array({texts}), text -> regexp_replace(text, {strings(pattern)[0]}, '<$0>'))"
                 found = catalog.sql(query).to_arrow().column(0)[0].as_py()
-            except serac.exceptions.SeracError:
+            except SeracError:
                 found = None
             if found != wanted:
                 problems.append(f"{pattern!r}: Java: {wanted}; serac: {found}")
     assert not problems, "\n".join(problems)
 
 
+POOLS = {
+    "text": strings("", "100-200, 3-4", "abéb", "a:1,b:2:3,c"),
+    "pairs": strings("", "a:1,c:2:3,d", "é1"),
+    "pattern": strings("", "(\\d+)-(?<n>\\d+)", "b*", "(x)?b", "^.", "(?=b)", "[,:]", "$"),
+    "replacement": strings("", "x", "$0$1", "$12", "\\$\\\\", "$", "\\", "$3"),
+    "int": typed("INT", 0, 1, 2, 3, -1),
+}
+FORMS = [
+    *("{text} RLIKE {pattern}", "regexp_like({text}, {pattern})", "regexp_count({text}, {pattern})", "regexp_instr({text}, {pattern})"),
+    *("regexp_substr({text}, {pattern})", "regexp_extract({text}, {pattern}, {int})", "regexp_extract_all({text}, {pattern}, {int})"),
+    *("regexp_replace({text}, {pattern}, {replacement})", "regexp_replace({text}, {pattern}, 'x', 4)", "split({text}, {pattern}, {int})"),
+    *("split({text}, {pattern})", "str_to_map({pairs})", "str_to_map({pairs}, ',(?=c)', '[:1]')", "regexp_replace({text}, {pattern}, '$' || '{' || 'n}')"),
+]  # fmt: skip
+
+
 def test_functions(spark, soak):
-    pools = {
-        "text": strings("", "100-200, 3-4", "abéb", "a:1,b:2:3,c"),
-        "pairs": strings("", "a:1,c:2:3,d", "é1"),
-        "pattern": strings("", "(\\d+)-(?<n>\\d+)", "b*", "(x)?b", "^.", "(?=b)", "[,:]", "$"),
-        "replacement": strings("", "x", "$0$1", "$12", "\\$\\\\", "$", "\\", "$3"),
-        "int": typed("INT", 0, 1, 2, 3, -1),
-    }
-    forms = [
-        *("{text} RLIKE {pattern}", "regexp_like({text}, {pattern})", "regexp_count({text}, {pattern})", "regexp_instr({text}, {pattern})"),
-        *("regexp_substr({text}, {pattern})", "regexp_extract({text}, {pattern}, {int})", "regexp_extract_all({text}, {pattern}, {int})"),
-        *("regexp_replace({text}, {pattern}, {replacement})", "regexp_replace({text}, {pattern}, 'x', 4)", "split({text}, {pattern}, {int})"),
-        *("split({text}, {pattern})", "str_to_map({pairs})", "str_to_map({pairs}, ',(?=c)', '[:1]')", "regexp_replace({text}, {pattern}, '$' || '{' || 'n}')"),
-    ]  # fmt: skip
-    assert_grid_as_spark(spark, forms, pools, "UTC", soak)
+    assert_grid_as_spark(spark, FORMS, POOLS, "UTC", soak)
 
 
 def test_long_texts_need_no_deep_stack(spark):

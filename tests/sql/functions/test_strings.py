@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.answers import assert_same_as_spark, empty_catalog, serac
+from support.answers import assert_same_as_spark, empty_catalog
 from support.value_grid import assert_grid_as_spark, strings, typed
 
 POOLS = {
@@ -135,7 +135,9 @@ def test_what_spark_rejects(spark):
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(expression, named):
-    with empty_catalog() as catalog, pytest.raises(serac.exceptions.UnsupportedError, match=named):
+    from serac.exceptions import UnsupportedError
+
+    with empty_catalog() as catalog, pytest.raises(UnsupportedError, match=named):
         catalog.sql(f"SELECT {expression}").to_arrow()
 
 

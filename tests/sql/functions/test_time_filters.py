@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.answers import empty_catalog, serac
+from support.answers import empty_catalog
 
 # Every ten minutes around three changes of the clocks. St John's set them back from 00:01 to 23:01 in 2010.
 FILL = """
@@ -50,10 +50,12 @@ def test_the_same_rows_are_kept(catalog, zone):
 
 
 def test_other_files_are_not_read(catalog):
+    from serac.exceptions import SeracError
+
     catalog.sql("SET TIME ZONE 'America/Los_Angeles'")
     conditions = ["to_date(ts) = '2010-03-14'", "year(ts) IN (2010, 2011)", "date_trunc('month', local) > '2010-10-01'"]
     counts = [cell(catalog, f"SELECT count_if({condition}) FROM db.t") for condition in conditions]
     Path(cell(catalog, "SELECT _file FROM db.t WHERE day = '1969-12-30'").removeprefix("file://")).unlink()
     assert [cell(catalog, f"SELECT count(day) FROM db.t WHERE {condition}") for condition in conditions] == counts
-    with pytest.raises(serac.exceptions.SeracError):
+    with pytest.raises(SeracError):
         cell(catalog, "SELECT count(day) FROM db.t WHERE month(ts) = 12")
