@@ -115,13 +115,13 @@ def _differences(
             yield f"the constants {grid.row(form, n)}: Spark: {values[n]}; serac: {value}"
 
 
-def grid_queries(form: str, pools: Pools, rows: int) -> list[str]:
-    """The form over `rows` rows: all at once, and a few at a time since one bad row ends a query; and on constants."""
-    grid = _Grid([form], pools, random.Random(form), rows)
+def grid_queries(form: str, pools: Pools, soak: int) -> list[str]:
+    """The form on each value of its pools: over all the rows, over a few since a bad one ends a query, and folded."""
+    rows = range(soak * max(6, *(len(pools[name]) for name in _PLACE.findall(form))))
+    grid = _Grid([form], pools, random.Random(form), len(rows))
     item = _as_text(_fill(form, _columns_of(form)))
-    parts = [range(rows), *(range(rows)[start : start + 3] for start in range(0, rows, 3))]
-    on_constants = [f"SELECT {_as_text(_fill(form, grid.row(form, n)))}" for n in range(0, rows, 2)]
-    return [f"SELECT {item} FROM {grid.part(form, part)}" for part in parts] + on_constants
+    on_columns = [f"SELECT {item} FROM {grid.part(form, part)}" for part in (rows, rows[:2], rows[2:4])]
+    return on_columns + [f"SELECT {_as_text(_fill(form, grid.row(form, n)))}" for n in rows]
 
 
 def assert_grid_as_spark(

@@ -59,7 +59,7 @@ def outcomes(folder, queries):
 
 @pytest.mark.parametrize(("pools", "forms"), GRIDS.values(), ids=GRIDS)
 def test_each_form_gives_values_or_errors_cleanly(tmp_path, soak, pools, forms):
-    queries = {form: grid_queries(form, pools, 12 * soak) for form in forms}
+    queries = {form: grid_queries(form, pools, soak) for form in forms}
     found = outcomes(tmp_path, [query for group in queries.values() for query in group])
     assert not {form: found[group[0]] for form, group in queries.items() if all(found[q] != "ok" for q in group)}
 
