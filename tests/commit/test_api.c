@@ -55,7 +55,8 @@ static void rows_change_through_arrow_streams(void **state)
 
     assert_fails(serac_table_upsert(table, ROWS(table, "0=1"), NULL, NULL, error), SERAC_INVALID, "identifier fields");
     assert_fails(serac_table_delete(table, NULL, NULL, error), SERAC_INVALID, "filter");
-    assert_fails(serac_table_overwrite(table, ROWS(table, "0=1"), "id =", NULL, error), SERAC_INVALID, "literal");
+    assert_fails(serac_table_overwrite(table, ROWS(table, "0=1"), "id =", NULL, error), SERAC_INVALID,
+                 "expected an expression");
     assert_ok(serac_table_delete(table, "true", &(serac_write_options){sizeof noted, "side"}, error));
     assert_int_not_equal(serac_table_snapshot_id(table, "side"), serac_table_snapshot_id(table, NULL));
 

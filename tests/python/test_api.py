@@ -191,3 +191,14 @@ def test_notebooks_show_text_as_text(catalog):
 
 def test_version_is_the_command_line_s(runner):
     assert runner.run("--version").stdout == f"serac {serac.__version__}\n"
+
+
+def test_types_that_iceberg_lacks_arrive_as_arrow_has_them_or_as_text(catalog):
+    result = catalog.sql(
+        "SELECT -1Y AS a, array(-300S, NULL) AS b, INTERVAL 90 MINUTE AS c, struct(INTERVAL 14 MONTH AS m) AS d"
+    )
+    row = (-1, [-300, None], datetime.timedelta(minutes=90), {"m": "INTERVAL '14' MONTH"})
+    assert list(result) == [row]
+    table = result.to_arrow()
+    assert table.schema.types[:3] == [pa.int8(), pa.list_(pa.field("element", pa.int16())), pa.duration("us")]
+    assert table.to_pylist() == [dict(zip("abcd", row, strict=True))]

@@ -5,7 +5,6 @@ import datetime
 import pyarrow as pa
 import pytest
 
-from support import answers
 from support.rows import assert_same_rows, tuples
 
 pytestmark = pytest.mark.sanitize
@@ -210,12 +209,9 @@ def test_explain_shows_what_a_change_would_read_and_changes_nothing(serac, chang
 def test_types_that_iceberg_lacks_leave_as_arrow_has_them_or_as_text(serac):
     query = "SELECT -1Y AS a, array(-300S, NULL) AS b, INTERVAL 90 MINUTE AS c, struct(INTERVAL 14 MONTH AS m) AS d"
     row = (-1, [-300, None], datetime.timedelta(minutes=90), {"m": "INTERVAL '14' MONTH"})
-    with answers.serac.load_catalog(warehouse=serac.warehouse) as catalog:
-        result = catalog.sql(query)
-        assert list(result) == [row]
-        for table in (serac.sql(query), result.to_arrow()):
-            assert table.schema.types[:3] == [pa.int8(), pa.list_(pa.field("element", pa.int16())), pa.duration("us")]
-            assert tuples(table) == [row]
+    table = serac.sql(query)
+    assert table.schema.types[:3] == [pa.int8(), pa.list_(pa.field("element", pa.int16())), pa.duration("us")]
+    assert tuples(table) == [row]
     assert "INTERVAL '90' MINUTE" in serac.run("sql", query).output.decode()
 
 

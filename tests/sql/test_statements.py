@@ -181,14 +181,23 @@ def test_a_literal_is_stored_as_a_query_would_store_it(serac, zone, dialect, num
     assert sorted(serac.scan("a")["c0"].to_pylist()) == sorted([1, -(2**31), 1, *numbers])
 
 
+@pytest.mark.parametrize(
+    "query", ["(SUMMARIZE db.t)", "(DESCRIBE db.t)", "(SUMMARIZE TABLE db.t)", "(SUMMARIZE SELECT id FROM db.t)"]
+)
+def test_duckdbs_summaries_take_a_table_or_a_query(serac, query):
+    script = f"CREATE TABLE db.t (id INT); SELECT column_name FROM {query}"
+    assert_same_rows(serac.sql(script, "--dialect", "duckdb"), [("id",)])
+
+
 def test_ddl_literals_and_calls_need_no_duckdb(serac):
     serac.environment["LD_DEBUG"] = "files"
     script = (
         f"{SETUP.partition('CREATE VIEW')[0]} CALL system.ancestors_of('db.orders');"
-        "INSERT INTO db.orders (id, amount) VALUES (2 + 2, round(1.25, 1)); DELETE FROM db.orders WHERE id = 3 - 2; SELECT count(*) FROM db.orders"
+        "INSERT INTO db.orders (id, amount) VALUES (2 + 2, round(1.25, 1)); DELETE FROM db.orders WHERE id = 3 - 2; SELECT count(*) FROM db.orders;"
+        "SELECT id FROM db.orders"
     )
     assert "libduckdb" not in serac.run("sql", script).stderr
-    assert "libduckdb" in serac.run("sql", "SELECT id FROM db.orders").stderr
+    assert "libduckdb" in serac.run("sql", "SELECT id FROM db.orders ORDER BY id").stderr
 
 
 def test_a_transaction_is_one_commit_of_each_table_or_none(serac):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support import answers
+from support.answers import open_catalog
 from support.rows import assert_same_rows, tuples
 from support.spark import SparkError
 
@@ -26,7 +26,7 @@ TABLES = """
 
 @pytest.fixture
 def catalog(serac):
-    with answers.serac.load_catalog(warehouse=serac.warehouse) as opened:
+    with open_catalog(serac.warehouse) as opened:
         yield opened
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
@@ -61,11 +62,15 @@ def spark_answers(spark: Spark, queries: Iterable[str]) -> list[Answer]:
     return [Answer(error=found) if isinstance(found, str) else Answer(*found) for found in answers]
 
 
-@contextmanager
-def empty_catalog() -> Iterator["Catalog"]:
+def open_catalog(warehouse: Path) -> "Catalog":
     from serac import load_catalog
 
-    with TemporaryDirectory() as home, load_catalog(warehouse=home, dialect="spark") as catalog:
+    return load_catalog(warehouse=warehouse)
+
+
+@contextmanager
+def empty_catalog() -> Iterator["Catalog"]:
+    with TemporaryDirectory() as home, open_catalog(Path(home)) as catalog:
         yield catalog
 
 

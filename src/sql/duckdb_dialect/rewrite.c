@@ -199,6 +199,8 @@ static serac_status finish_block(rewriter *text, select_block *block, serac_erro
     return SERAC_OK;
 }
 
+#define QUERY_STARTS "SELECT FROM WITH VALUES TABLE PIVOT UNPIVOT SUMMARIZE DESCRIBE"
+
 static serac_status read_group(rewriter *text, group around, serac_error *error);
 
 static serac_status read_brackets(rewriter *text, group *around, serac_error *error)
@@ -209,9 +211,9 @@ static serac_status read_brackets(rewriter *text, group *around, serac_error *er
     group inner = {.in_call = sql_token_is_any(before, "EXTRACT SUBSTRING TRIM OVERLAY"),
                    .in_cast = sql_token_is_any(before, "CAST TRY_CAST")};
     /* Tables that are joined in parentheses belong to the SELECT around them. */
-    if (around->wants_table && !sql_token_is_any(in->at, "SELECT FROM WITH VALUES TABLE PIVOT UNPIVOT"))
+    if (around->wants_table && !sql_token_is_any(in->at, QUERY_STARTS))
         inner = (group){around->block, .in_from = true, .wants_table = true};
-    else if (!sql_token_is_any(in->at, "SELECT FROM WITH VALUES TABLE PIVOT UNPIVOT"))
+    else if (!sql_token_is_any(in->at, QUERY_STARTS))
         inner.compared_in = around->compared_in;
     around->wants_table = false;
     TRY(read_group(text, inner, error));
@@ -245,8 +247,13 @@ static serac_status read_clause(rewriter *text, group *around, bool starts_query
     if (sql_token_is(token, "JOIN") || (sql_token_is(token, "FROM") && !around->in_call && !is_distinct_from)) {
         around->in_from = around->wants_table = true;
         around->in_with = around->in_values = false;
-    } else if (starts_query && !around->wants_table &&
-               sql_token_is_any(token, "TABLE PIVOT UNPIVOT SUMMARIZE DESCRIBE")) {
+    } else if (starts_query && !around->wants_table && sql_token_is_any(token, "SUMMARIZE DESCRIBE")) {
+        /* A table's name becomes a call, which may only follow FROM. */
+        around->wants_table = !sql_token_is_any(token + 1, QUERY_STARTS);
+        around->in_with = false;
+        if (around->wants_table)
+            return sql_edit(&text->edits, token, arena_printf(text->in.arena, "%s FROM", token->text), error);
+    } else if (starts_query && !around->wants_table && sql_token_is_any(token, "TABLE PIVOT UNPIVOT")) {
         around->wants_table = true;
         around->in_with = false;
         return sql_token_is(token, "TABLE") ? sql_edit(&text->edits, token, "FROM", error) : SERAC_OK;
