@@ -6,7 +6,7 @@
 
 #include "io/spill.h"
 #include "text/byte_input.h"
-#include "text/csv_layout.h"
+#include "text/csv/layout.h"
 
 /* Zeroed is ready, and the owner frees `text`. */
 typedef struct text_chunk {

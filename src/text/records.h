@@ -3,7 +3,7 @@
 #define SERAC_TEXT_RECORDS_H
 
 #include "base/text.h"
-#include "text/batch.h"
+#include "text/convert/batch.h"
 #include "text/file.h"
 
 /* Hands every row of the chunk on, as good or as bad. It may change the chunk's text. */

@@ -3,7 +3,7 @@
 #include "arrow/value_text.h"
 #include "fuzz/fuzz.h"
 #include "fuzz/input_file.h"
-#include "text/infer.h"
+#include "text/convert/infer.h"
 #include "text/records.h"
 
 typedef struct reading {

@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "table/load/load_source.h"
-#include "text/infer.h"
+#include "text/convert/infer.h"
 #include "text/records.h"
 
 #define NOTED_TITLES 10

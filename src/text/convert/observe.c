@@ -1,6 +1,6 @@
-/* The slow and general way of adding cells to profiles. The loops of convert_primitives.c add plain ones themselves. */
+/* The slow and general way of adding cells to profiles. The loops of primitives.c add plain ones themselves. */
 #include "base/text.h"
-#include "text/batch.h"
+#include "text/convert/batch.h"
 
 /* One word makes a column a string. More are counted only to tell a stray row, and an odd cell, from real text. */
 #define ENOUGH_WORDS 100

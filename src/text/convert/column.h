@@ -1,10 +1,10 @@
 /* The columns of a load as a tree, whose root is the row. Each has the type that its cells are converted to, and a
  * profile of the cells that were seen. Every thread fills a copy of the tree, and the copies are merged afterwards. */
-#ifndef SERAC_TEXT_COLUMN_H
-#define SERAC_TEXT_COLUMN_H
+#ifndef SERAC_TEXT_CONVERT_COLUMN_H
+#define SERAC_TEXT_CONVERT_COLUMN_H
 
+#include "text/convert/spelling.h"
 #include "text/options.h"
-#include "text/spelling.h"
 
 /* An object inside a record that shows more keys than this is a map. */
 #define LIMIT_STRUCT_FIELDS 1000

@@ -1,6 +1,6 @@
 /* Arrays and rows as PostgreSQL writes them: {1,"a b",NULL} and (1,"a b",). */
-#ifndef SERAC_TEXT_POSTGRES_LITERAL_H
-#define SERAC_TEXT_POSTGRES_LITERAL_H
+#ifndef SERAC_TEXT_CONVERT_POSTGRES_LITERAL_H
+#define SERAC_TEXT_CONVERT_POSTGRES_LITERAL_H
 
 #include "arrow/data_type.h"
 

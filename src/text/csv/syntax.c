@@ -1,4 +1,4 @@
-#include "text/csv_syntax.h"
+#include "text/csv/syntax.h"
 
 #include "text/byte_scan.h"
 #include "text/formula.h"

@@ -1,9 +1,9 @@
 /* Numbers, dates and truth values as people and spreadsheets spell them. Text is trimmed, and padded as a cell's is. */
-#ifndef SERAC_TEXT_SPELLING_H
-#define SERAC_TEXT_SPELLING_H
+#ifndef SERAC_TEXT_CONVERT_SPELLING_H
+#define SERAC_TEXT_CONVERT_SPELLING_H
 
 #include "text/cell.h"
-#include "text/number.h"
+#include "text/convert/number.h"
 
 /* The choice that a cell's text may leave open. A column has one style, which means one of these by its type. */
 typedef enum cell_style {

@@ -1,4 +1,4 @@
-#include "text/spelling.h"
+#include "text/convert/spelling.h"
 
 #include <math.h>
 #include <stdio.h>

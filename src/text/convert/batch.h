@@ -2,11 +2,11 @@
  *
  * While types may still change, a cell that does not fit an inferred type is no error: the batch gets a null for it and
  * `is_outdated` is set, which tells the caller to drop what was converted and to start again with better types. */
-#ifndef SERAC_TEXT_BATCH_H
-#define SERAC_TEXT_BATCH_H
+#ifndef SERAC_TEXT_CONVERT_BATCH_H
+#define SERAC_TEXT_CONVERT_BATCH_H
 
 #include "arrow/vector.h"
-#include "text/column.h"
+#include "text/convert/column.h"
 
 /* The cells of a batch should stay in the cache of the processor. */
 #define BATCH_CELLS 65536

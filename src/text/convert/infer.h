@@ -1,9 +1,9 @@
 /* Chooses each column's type and style from its profile. A type is chosen only if every value that was seen survives
  * it; a column that no type suits is a string. */
-#ifndef SERAC_TEXT_INFER_H
-#define SERAC_TEXT_INFER_H
+#ifndef SERAC_TEXT_CONVERT_INFER_H
+#define SERAC_TEXT_CONVERT_INFER_H
 
-#include "text/column.h"
+#include "text/convert/column.h"
 
 typedef struct inference {
     arena *arena;

@@ -2,7 +2,7 @@
 #ifndef SERAC_TEXT_CSV_LAYOUT_H
 #define SERAC_TEXT_CSV_LAYOUT_H
 
-#include "text/csv_syntax.h"
+#include "text/csv/syntax.h"
 
 typedef struct csv_layout {
     csv_syntax syntax;

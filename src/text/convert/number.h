@@ -1,7 +1,7 @@
 /* Numbers and timestamps in the spelling that programs write, which is nearly all of any large file. These are quick,
- * and give false for anything else, which text/spelling.h then reads. The text is padded as a cell's is. */
-#ifndef SERAC_TEXT_NUMBER_H
-#define SERAC_TEXT_NUMBER_H
+ * and give false for anything else, which text/convert/spelling.h then reads. The text is padded as a cell's is. */
+#ifndef SERAC_TEXT_CONVERT_NUMBER_H
+#define SERAC_TEXT_CONVERT_NUMBER_H
 
 #include "arrow/value.h"
 #include "text/byte_scan.h"

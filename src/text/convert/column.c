@@ -1,4 +1,4 @@
-#include "text/column.h"
+#include "text/convert/column.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* The rows of a CSV file as the cells of their columns. */
-#include "base/memory.h"
 #include "text/records.h"
+#include "base/memory.h"
 
 #define QUOTED_CHARACTERS 40
 

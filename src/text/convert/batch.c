@@ -1,4 +1,4 @@
-#include "text/batch.h"
+#include "text/convert/batch.h"
 
 #include <stdarg.h>
 #include <stdio.h>

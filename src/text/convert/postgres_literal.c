@@ -1,4 +1,4 @@
-#include "text/postgres_literal.h"
+#include "text/convert/postgres_literal.h"
 
 #include "base/json.h"
 #include "base/text.h"

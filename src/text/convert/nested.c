@@ -6,9 +6,9 @@
 #include "arrow/select.h"
 #include "arrow/value_text.h"
 #include "base/text.h"
-#include "text/batch.h"
+#include "text/convert/batch.h"
+#include "text/convert/postgres_literal.h"
 #include "text/json_variant.h"
-#include "text/postgres_literal.h"
 
 static const cell void_cell = {0};
 

@@ -1,4 +1,4 @@
-#include "text/infer.h"
+#include "text/convert/infer.h"
 
 #include "base/text.h"
 

@@ -1,7 +1,7 @@
-#include "text/csv_header.h"
+#include "text/csv/header.h"
 
 #include "base/text.h"
-#include "text/spelling.h"
+#include "text/convert/spelling.h"
 
 #define MAX_TITLE_ROWS 30
 /* Where no empty row parts them from the header. */

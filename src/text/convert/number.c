@@ -1,4 +1,4 @@
-#include "text/number.h"
+#include "text/convert/number.h"
 
 #include <float.h>
 #include <math.h>

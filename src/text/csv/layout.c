@@ -1,8 +1,8 @@
-#include "text/csv_layout.h"
+#include "text/csv/layout.h"
 
 #include "base/text.h"
 #include "text/byte_scan.h"
-#include "text/csv_header.h"
+#include "text/csv/header.h"
 
 /* The records by which a delimiter is judged, and those in which a column without a name must have a value. */
 #define DELIMITER_ROWS 200

@@ -3,8 +3,8 @@
 #include "arrow/builder.h"
 #include "arrow/cast.h"
 #include "base/text.h"
-#include "text/batch.h"
-#include "text/infer.h"
+#include "text/convert/batch.h"
+#include "text/convert/infer.h"
 
 serac_status convert_absent(text_batch *batch, const text_column *column, cell item, size_t row, value *result,
                             serac_error *error)
