@@ -18,6 +18,7 @@ serac_status column_summary_merge(column_summary *summary, const data_type *type
 {
     summary->value_count += other->value_count;
     summary->nan_count += other->nan_count;
+    summary->byte_count += other->byte_count;
     if (!other->has_bounds)
         return SERAC_OK;
     if (!summary->has_bounds || value_compare(type, &other->lower, &summary->lower) < 0)
@@ -37,6 +38,7 @@ serac_status column_summary_add(column_summary *summary, const data_type *type, 
         value item = vector_primitive(column, row);
         if (item.is_null)
             continue;
+        found.byte_count += type->kind == TYPE_BINARY ? (int64_t)item.bytes.size : 0;
         if (is_real && isnan(item.real)) {
             found.nan_count++;
         } else if (!found.has_bounds) {

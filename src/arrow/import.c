@@ -3,13 +3,13 @@
 
 #include <nanoarrow/nanoarrow.h>
 
+#include "arrow/batch_size.h"
 #include "arrow/builder.h"
 #include "base/calendar.h"
 #include "base/memory.h"
 #include "base/text.h"
 
-/* An array a little longer than BATCH_ROWS is not worth cutting. */
-#define LONGEST_BATCH (2 * (size_t)BATCH_ROWS)
+
 
 /* An array that has been validated, with its schema. Rows count from the array's own offset. */
 typedef struct source {
@@ -274,12 +274,28 @@ serac_status arrow_import_vector(const struct ArrowSchema *schema, const data_ty
     return status;
 }
 
+/* About what the whole array takes once it is imported, which decodes its dictionaries. */
+static double flat_size(const struct ArrowArrayView *view)
+{
+    double bytes = 0;
+    for (size_t i = 0; i < COUNT_OF(view->buffer_views); i++)
+        bytes += (double)view->buffer_views[i].size_bytes;
+    for (int32_t i = 0; i < view->n_variadic_buffers; i++)
+        bytes += (double)view->variadic_buffer_sizes[i];
+    for (int64_t i = 0; i < view->n_children; i++)
+        bytes += flat_size(view->children[i]);
+    if (view->dictionary)
+        bytes += flat_size(view->dictionary) * (double)view->length / (double)MAX(view->dictionary->length, 1);
+    return bytes * (double)view->length / (double)MAX(view->offset + view->length, 1);
+}
+
 serac_status arrow_import_next_batch(const struct ArrowSchema *schema, const struct ArrowArrayView *view,
                                      const data_type *type, size_t *next_row, vector **batch, serac_error *error)
 {
     size_t start = *next_row;
     size_t left = (size_t)view->length - start;
-    size_t count = left > LONGEST_BATCH ? BATCH_ROWS : left;
+    size_t usual = batch_rows_by_average(flat_size(view), view->length);
+    size_t count = left > 2 * usual ? usual : left; /* a little more than is usual is not worth cutting */
     *next_row += count;
     vector *made;
     TRY(import_range((source){schema, view}, type, start, count, &made, error));

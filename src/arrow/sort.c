@@ -118,10 +118,14 @@ serac_status key_splitters_choose(key_splitters *splitters, const sort_keys *sam
     while (depth < least.size && depth < most.size && least.data[depth] == most.data[depth])
         depth++;
     for (size_t i = 0; i < count; i++) {
-        slice key = sort_key(sample, order[(i + 1) * sample->count / (count + 1)]);
+        size_t place = (i + 1) * sample->count / (count + 1);
+        slice key = sort_key(sample, order[place]);
         splitters->words[i] = sort_key_word(key, depth);
         splitters->keys[i].size = key.size;
-        TRY_ALLOC(splitters->keys[i].data = arena_copy(memory, key.data, key.size), error);
+        if (i > 0 && place == i * sample->count / (count + 1))
+            splitters->keys[i] = splitters->keys[i - 1];
+        else
+            TRY_ALLOC(splitters->keys[i].data = arena_copy(memory, key.data, key.size), error);
     }
     splitters->depth = depth;
     splitters->count = count;

@@ -288,7 +288,7 @@ serac_status orc_stripe_read(orc_stripe_reader *reader, size_t column, int64_t f
     int64_t *next_row = &reader->columns[column].next_row;
     while (*next_row < first) {
         vector *skipped;
-        TRY(read_column(reader, column, (size_t)MIN(first - *next_row, BATCH_ROWS), NULL, &skipped, error));
+        TRY(read_column(reader, column, (size_t)MIN(first - *next_row, (int64_t)MAX(count, 1)), NULL, &skipped, error));
         *next_row += (int64_t)skipped->length;
         vector_release(skipped);
     }

@@ -13,6 +13,7 @@ enum {
     STATISTICS_STRING = 4,
     STATISTICS_DECIMAL = 6,
     STATISTICS_DATE = 7,
+    STATISTICS_BINARY = 8,
     STATISTICS_TIMESTAMP = 9,
     STATISTICS_HAS_NULL = 10,
 };
@@ -21,6 +22,12 @@ enum {
 enum {
     BOUND_MINIMUM = 1,
     TIMESTAMP_MINIMUM_UTC = 3
+};
+
+/* The fields that hold the total length of the values. */
+enum {
+    BINARY_SUM = 1,
+    STRING_SUM = 3
 };
 
 /* The versions of Java's writer from which bounds are right. */
@@ -81,9 +88,17 @@ static bool bounds_are_sound(const orc_file *file, const orc_column *column)
     return file->writer != 0 || file->writer_version >= mended;
 }
 
+static int64_t read_sum(slice message, uint32_t field)
+{
+    for (proto_reader in = proto_open(message); proto_next(&in);)
+        if (in.field == field)
+            return (int64_t)(in.number >> 1); /* in zigzag, and never negative */
+    return -1;
+}
+
 orc_statistics orc_statistics_read(const orc_file *file, const orc_statistics_list *messages, size_t column)
 {
-    const orc_statistics unknown = {-1, VALUE_NULL, VALUE_NULL};
+    const orc_statistics unknown = {-1, VALUE_NULL, VALUE_NULL, -1};
     if (column >= messages->count)
         return unknown;
     const data_type *type = file->columns.items[column].field->type;
@@ -94,6 +109,8 @@ orc_statistics orc_statistics_read(const orc_file *file, const orc_statistics_li
     while (proto_next(&in)) {
         if (in.field == STATISTICS_VALUES && in.number <= INT64_MAX)
             found.value_count = (int64_t)in.number;
+        if (in.field == STATISTICS_STRING || in.field == STATISTICS_BINARY)
+            found.byte_count = read_sum(in.bytes, in.field == STATISTICS_STRING ? STRING_SUM : BINARY_SUM);
         proto_reader bounds = proto_open(in.bytes);
         while (sound && in.field == bounds_field(type) && proto_next(&bounds)) {
             if (bounds.field == minimum)
@@ -132,6 +149,11 @@ void orc_statistics_append(buffer *message, const orc_column *column, const colu
     const data_type *type = column->field->type;
     proto_append_number(message, STATISTICS_VALUES, (uint64_t)summary->value_count);
     proto_append_number(message, STATISTICS_HAS_NULL, has_nulls);
+    if (type->kind == TYPE_BINARY) {
+        buffer sum = {0};
+        proto_append_signed(&sum, BINARY_SUM, summary->byte_count);
+        proto_append_message(message, STATISTICS_BINARY, &sum);
+    }
     bool too_long =
         summary->lower_bytes.size > LONGEST_STRING_BOUND || summary->upper_bytes.size > LONGEST_STRING_BOUND;
     /* Readers would skip a stripe by its bounds even when a NaN in it matches. */

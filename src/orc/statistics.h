@@ -11,6 +11,7 @@ typedef struct orc_statistics {
      * floats and doubles say nothing of NaN, and may be NaN. */
     value lower;
     value upper;
+    int64_t byte_count; /* of strings and binary values; -1 when unknown */
 } orc_statistics;
 
 orc_statistics orc_statistics_read(const orc_file *file, const orc_statistics_list *messages, size_t column);

@@ -13,7 +13,7 @@ from support.rows import assert_same_rows
 @pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
 @pytest.mark.parametrize("version", [2, 3])
 def test_an_upsert_keeps_the_columns_that_it_lacks(runner, version, mode):
-    """The budget is so small that the rows are matched a part at a time."""
+    """The budget is so small that the rows are matched a share at a time."""
     with serac.load_catalog(f"sqlite:///{runner.folder}/catalog.db", memory=1 << 20) as catalog:
         catalog.sql(f"""CREATE TABLE db.t PARTITIONED BY (part)
             TBLPROPERTIES ('format-version' = '{version}', 'write.merge.mode' = '{mode}') AS
@@ -32,6 +32,20 @@ def test_an_upsert_keeps_the_columns_that_it_lacks(runner, version, mode):
         assert_same_rows(table.scan().to_arrow(), list(expected.values()))
         if version == 3:
             assert_same_rows(lineage.to_arrow(), before)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_keys_of_an_upsert_spill_past_the_budget(runner, version):
+    with serac.load_catalog(f"sqlite:///{runner.folder}/catalog.db", memory=1 << 20) as catalog:
+        catalog.sql(f"""CREATE TABLE db.t TBLPROPERTIES ('format-version' = '{version}') AS
+            SELECT n AS id, nullif(concat('k', n % 2), 'k0') AS tag, 0L AS n FROM range(20000) r(n)""")
+        table = catalog.load_table("db.t")
+        ids = random.Random(version).sample(range(10000, 40000), 30000)
+        changes = pa.table({"id": ids, "tag": ["k1" if id % 2 else None for id in ids], "n": ids})
+        with pytest.raises(exceptions.ValidationError, match=f"has the key id = {ids[5]}"):
+            table.upsert(pa.concat_tables([changes, changes[5:6]]).to_reader(1000), ["id", "tag"])
+        table.upsert(changes.to_reader(1000), ["id", "tag"])
+        assert_same_rows(table.scan(None, ["id", "n"]).to_arrow(), [(id, id * (id >= 10000)) for id in range(40000)])
 
 
 def test_a_partial_upsert_needs_its_key_whole_structs_and_what_a_new_row_requires(catalog):

@@ -97,9 +97,10 @@ void position_deletes_free(hash_map *by_path)
 /* ---- Keys. */
 
 typedef struct key_reading {
-    equality_set *set;
+    const data_type *key_type;
+    batch_visitor *visit;
+    void *argument;
     field *chains; /* one for each key column */
-    int64_t sequence_number;
 } key_reading;
 
 serac_status equality_deletes_keys(arena *arena, const table_metadata *metadata, const data_file *file,
@@ -123,40 +124,41 @@ serac_status equality_deletes_keys(arena *arena, const table_metadata *metadata,
     return SERAC_OK;
 }
 
-static serac_status add_keys(void *argument, vector *batch, serac_error *error)
+static serac_status visit_keys(void *argument, vector *batch, serac_error *error)
 {
     const key_reading *reading = argument;
     vector *keys = vector_new_batch(batch->child_count, batch->length);
     TRY_ALLOC(keys, error);
     serac_status status = SERAC_OK;
     for (size_t i = 0; i < batch->child_count && status == SERAC_OK; i++)
-        status = field_chain_descend(&reading->chains[i], reading->set->columns[i].id, batch->children[i],
+        status = field_chain_descend(&reading->chains[i], reading->key_type->fields[i].id, batch->children[i],
                                      &keys->children[i], error);
     if (status == SERAC_OK)
-        status = equality_set_add(reading->set, keys, reading->sequence_number, error);
+        status = reading->visit(reading->argument, keys, error);
     vector_release(keys);
     return status;
 }
 
 static serac_status read_keys(arena *arena, file_io *io, const table_metadata *metadata, const manifest_entry *entry,
-                              equality_set *set, serac_error *error)
+                              key_reading *reading, serac_error *error)
 {
-    key_reading reading = {set, arena_new(arena, field, set->column_count), entry->sequence_number};
-    TRY_ALLOC(reading.chains, error);
-    for (size_t i = 0; i < set->column_count; i++) {
-        const field *chain = field_chain(arena, table_metadata_find_column(metadata, set->columns[i].id));
-        TRY_ALLOC(chain, error);
-        reading.chains[i] = *chain;
+    size_t count = reading->key_type->field_count;
+    TRY_ALLOC(reading->chains = arena_new(arena, field, count), error);
+    for (size_t i = 0; i < count; i++) {
+        const field *chain = &reading->key_type->fields[i];
+        if (chain->id != FIELD_ID_POS)
+            TRY_ALLOC(chain = field_chain(arena, table_metadata_find_column(metadata, chain->id)), error);
+        reading->chains[i] = *chain;
     }
-    data_type type = {.kind = TYPE_STRUCT, .fields = reading.chains, .field_count = set->column_count};
-    return visit_rows(io, metadata, entry, &type, add_keys, &reading, error);
+    data_type type = {.kind = TYPE_STRUCT, .fields = reading->chains, .field_count = count};
+    return visit_rows(io, metadata, entry, &type, visit_keys, reading, error);
 }
 
-serac_status equality_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
-                                   equality_set *set, serac_error *error)
+serac_status equality_keys_visit(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                                 const data_type *key_type, batch_visitor *visit, void *argument, serac_error *error)
 {
     arena scratch = {0};
-    serac_status status = read_keys(&scratch, io, metadata, entry, set, error);
+    serac_status status = read_keys(&scratch, io, metadata, entry, &(key_reading){key_type, visit, argument}, error);
     arena_free(&scratch);
     return status;
 }

@@ -2,7 +2,8 @@
 #ifndef SERAC_DATA_DELETES_DELETE_CONTENTS_H
 #define SERAC_DATA_DELETES_DELETE_CONTENTS_H
 
-#include "data/deletes/equality_set.h"
+#include "arrow/stream.h"
+#include "base/hash_map.h"
 #include "io/io.h"
 #include "manifest/data_file.h"
 #include "metadata/table_metadata.h"
@@ -16,8 +17,8 @@ void position_deletes_free(hash_map *by_path);
 /* The key columns of an equality delete file, as primitives of their newest types, whether or not they were dropped. */
 serac_status equality_deletes_keys(arena *arena, const table_metadata *metadata, const data_file *file,
                                    const field **keys, serac_error *error);
-/* Adds the rows of an equality delete file to a set of its key columns. */
-serac_status equality_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
-                                   equality_set *set, serac_error *error);
+/* Visits the key columns of an equality delete file or of a data file. `key_type` may have _pos too. */
+serac_status equality_keys_visit(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
+                                 const data_type *key_type, batch_visitor *visit, void *argument, serac_error *error);
 
 #endif

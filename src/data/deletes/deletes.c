@@ -5,12 +5,21 @@
 
 #include "base/memory.h"
 #include "data/deletes/delete_contents.h"
+#include "data/deletes/equality_join.h"
+#include "data/deletes/equality_set.h"
+
+/* The least that a key of an equality_set takes. */
+#define BYTES_FOR_EACH_KEY 28
+/* A set within this share of the memory budget is kept even when others have reserved all of the budget. */
+#define UNRESERVED_SHARE 32
 
 /* One position delete file or deletion vector, or all equality delete files of one key and partition. A task that one
  * of the latter applies to is subject to every other with a higher sequence number than its own, so they can merge.
- * In a server's plan, which has no sequence numbers, each stays alone. */
+ * In a server's plan, which has no sequence numbers, each stays alone. Keys that do not fit the memory budget are
+ * turned into positions. */
 typedef struct cached_deletes {
-    LIST(const manifest_entry *) files;
+    entry_references files;
+    entry_references targets;       /* the data files that equality deletes apply to */
     const field *keys;        /* NULL for positions */
     const scan_task *counted; /* the last task whose uses were added */
 
@@ -20,6 +29,7 @@ typedef struct cached_deletes {
     size_t uses_left;
     hash_map positions;
     equality_set set;
+    uint64_t reserved; /* for the set */
 } cached_deletes;
 
 struct delete_cache {
@@ -85,6 +95,9 @@ static serac_status place_files(delete_cache *cache, const scan_plan *plan, hash
             uint32_t file = task->deletes[i];
             if (!cache->of_file[file])
                 TRY(place_file(cache, &plan->deletes[file], merges, scopes, scope, &cache->of_file[file], error));
+            entry_references *targets = &cache->of_file[file]->targets;
+            if (cache->of_file[file]->keys && (!targets->count || targets->items[targets->count - 1] != &task->entry))
+                TRY_ALLOC(list_push(&cache->arena, targets, &task->entry), error);
         }
     }
     return SERAC_OK;
@@ -107,8 +120,10 @@ serac_status delete_cache_new(file_io *io, const table_metadata *metadata, const
     return status;
 }
 
-static void unload(cached_deletes *cached)
+static void unload(const delete_cache *cache, cached_deletes *cached)
 {
+    context_unreserve(io_context(cache->io), cached->reserved);
+    cached->reserved = 0;
     position_deletes_free(&cached->positions);
     equality_set_free(&cached->set);
     cached->is_loaded = false;
@@ -119,7 +134,7 @@ void delete_cache_free(delete_cache *cache)
     if (!cache)
         return;
     for (size_t i = 0; i < cache->all.count; i++) {
-        unload(cache->all.items[i]);
+        unload(cache, cache->all.items[i]);
         pthread_mutex_destroy(&cache->all.items[i]->lock);
     }
     arena_free(&cache->arena);
@@ -135,19 +150,60 @@ void delete_cache_expect(delete_cache *cache, const scan_task *task, size_t uses
     }
 }
 
+typedef struct key_loading {
+    serac_context *context;
+    cached_deletes *cached;
+    int64_t sequence_number;
+    bool is_too_large;
+} key_loading;
+
+static serac_status reserve_keys(key_loading *loading, uint64_t bytes, serac_error *error)
+{
+    cached_deletes *cached = loading->cached;
+    if (bytes > cached->reserved && context_reserve(loading->context, bytes - cached->reserved))
+        cached->reserved = bytes;
+    loading->is_too_large = bytes > MAX(cached->reserved, context_memory(loading->context) / UNRESERVED_SHARE);
+    return loading->is_too_large ? fail(error, SERAC_LIMIT, "the keys do not fit the memory budget") : SERAC_OK;
+}
+
+static serac_status add_keys(void *argument, vector *keys, serac_error *error)
+{
+    key_loading *loading = argument;
+    TRY(equality_set_add(&loading->cached->set, keys, loading->sequence_number, error));
+    /* While a set grows, it takes half as much again. */
+    return reserve_keys(loading, equality_set_memory(&loading->cached->set) / 2 * 3, error);
+}
+
+static serac_status load_keys(const delete_cache *cache, const data_type *key_type, key_loading *loading,
+                              serac_error *error)
+{
+    const entry_references *files = &loading->cached->files;
+    uint64_t expected = 0;
+    for (size_t i = 0; i < files->count; i++)
+        expected += MIN((uint64_t)files->items[i]->file.record_count, UINT32_MAX);
+    TRY(reserve_keys(loading, expected * BYTES_FOR_EACH_KEY, error));
+    TRY(equality_set_init(&loading->cached->set, key_type->fields, key_type->field_count, expected, error));
+    for (size_t i = 0; i < files->count; i++) {
+        loading->sequence_number = files->items[i]->sequence_number;
+        TRY(equality_keys_visit(cache->io, cache->metadata, files->items[i], key_type, add_keys, loading, error));
+    }
+    return SERAC_OK;
+}
+
 static serac_status load(const delete_cache *cache, cached_deletes *cached, serac_error *error)
 {
-    const manifest_entry *const *files = cached->files.items;
+    const manifest_entry *first = cached->files.items[0];
     cache->counters->delete_files += (int64_t)cached->files.count;
     if (!cached->keys)
-        return position_deletes_read(cache->io, cache->metadata, files[0], &cached->positions, error);
-    uint64_t expected = 0;
-    for (size_t i = 0; i < cached->files.count; i++)
-        expected += (uint64_t)files[i]->file.record_count;
-    TRY(equality_set_init(&cached->set, cached->keys, files[0]->file.equality_id_count, expected, error));
-    for (size_t i = 0; i < cached->files.count; i++)
-        TRY(equality_deletes_read(cache->io, cache->metadata, files[i], &cached->set, error));
-    return SERAC_OK;
+        return position_deletes_read(cache->io, cache->metadata, first, &cached->positions, error);
+    data_type key_type = {.kind = TYPE_STRUCT, .fields = cached->keys, .field_count = first->file.equality_id_count};
+    key_loading loading = {io_context(cache->io), cached};
+    serac_status status = load_keys(cache, &key_type, &loading, error);
+    if (!loading.is_too_large)
+        return status;
+    unload(cache, cached);
+    equality_join join = {cache->io, cache->metadata, &key_type, cached->files, cached->targets};
+    return equality_join_run(&join, &cached->positions, error);
 }
 
 /* Called with the lock held. */
@@ -155,7 +211,7 @@ static serac_status ensure_loaded(const delete_cache *cache, cached_deletes *cac
 {
     serac_status status = cached->is_loaded ? SERAC_OK : load(cache, cached, error);
     if (status != SERAC_OK)
-        unload(cached);
+        unload(cache, cached);
     cached->is_loaded = status == SERAC_OK;
     return status;
 }
@@ -234,7 +290,7 @@ void task_deletes_free(task_deletes *deletes)
         /* Once it is used more than was expected, there is no telling which use is the last, and it stays. */
         cached->uses_left = cached->uses_left ? cached->uses_left - MIN(cached->uses_left, deletes->uses) : SIZE_MAX;
         if (--cached->holders == 0 && cached->uses_left == 0)
-            unload(cached);
+            unload(deletes->cache, cached);
         pthread_mutex_unlock(&cached->lock);
     }
     arena_free(&deletes->arena);
@@ -264,7 +320,7 @@ serac_status task_deletes_apply(const task_deletes *deletes, row_range rows, key
     for (size_t i = 0; i < deletes->positions.count; i++)
         deletion_vector_clear_bits(deletes->positions.items[i], rows.first, count, keep);
     for (size_t i = 0; i < deletes->held.count; i++)
-        if (deletes->held.items[i]->keys)
+        if (deletes->held.items[i]->set.column_count)
             TRY(apply_keys(&deletes->held.items[i]->set, deletes->task->entry.sequence_number, count, source, argument,
                            keep, error));
     return SERAC_OK;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "data/write/buffer/key_dealer.h"
 
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define NULL_FINGERPRINT UINT64_C(0x51ed270b7a3c9f15)
@@ -47,6 +48,13 @@ void equality_set_free(equality_set *set)
     memory_free(set->slots);
     hash_map_free(&set->keys);
     *set = (equality_set){0};
+}
+
+uint64_t equality_set_memory(const equality_set *set)
+{
+    uint64_t slots = set->slots ? sizeof(integer_slot) << set->slot_bits : 0;
+    uint64_t map = set->keys.entries.capacity * sizeof(hash_entry) + set->keys.slot_count * sizeof(uint32_t);
+    return ((uint64_t)1 << set->filter_bits) / 8 + slots + map + set->keys.keys.size;
 }
 
 static uint64_t fingerprint_of(const vector *column, size_t row)
@@ -123,16 +131,6 @@ static bool is_in_slots(const equality_set *set, const vector *keys, size_t row)
     return set->slots && !vector_is_null(keys->children[0], row);
 }
 
-static serac_status spell_key(const equality_set *set, const vector *keys, size_t row, buffer *key, serac_error *error)
-{
-    key->size = 0;
-    for (size_t i = 0; i < set->column_count; i++) {
-        value item = vector_primitive(keys->children[i], row);
-        value_append_key(key, set->columns[i].type, &item);
-    }
-    return buffer_check(key, error);
-}
-
 static serac_status add_rows(equality_set *set, const vector *keys, int64_t sequence_number, buffer *key,
                              serac_error *error)
 {
@@ -145,7 +143,7 @@ static serac_status add_rows(equality_set *set, const vector *keys, int64_t sequ
             TRY(add_integer(set, fingerprints[row % STEP], sequence_number, error));
             continue;
         }
-        TRY(spell_key(set, keys, row, key, error));
+        TRY(key_spell(set->columns, set->column_count, keys, row, key, error));
         hash_entry *entry = hash_map_insert(&set->keys, buffer_slice(key), NULL);
         TRY_ALLOC(entry, error);
         entry->number = MAX(entry->number, sequence_number);
@@ -190,7 +188,7 @@ static serac_status apply_to_rows(const equality_set *set, const vector *keys, i
                 const integer_slot *slot = find_slot(set->slots, set->slot_bits, fingerprints[candidates[i]]);
                 is_deleted = slot->deleted_before > (uint64_t)sequence_number + 1;
             } else {
-                TRY(spell_key(set, keys, row, key, error));
+                TRY(key_spell(set->columns, set->column_count, keys, row, key, error));
                 const hash_entry *entry = hash_map_find(&set->keys, buffer_slice(key));
                 is_deleted = entry && entry->number > sequence_number;
             }

@@ -23,6 +23,7 @@ typedef struct equality_set {
 serac_status equality_set_init(equality_set *set, const field *columns, size_t column_count, uint64_t expected,
                                serac_error *error);
 void equality_set_free(equality_set *set);
+uint64_t equality_set_memory(const equality_set *set);
 
 /* `keys` is a batch of the key's columns. */
 serac_status equality_set_add(equality_set *set, const vector *keys, int64_t sequence_number, serac_error *error);

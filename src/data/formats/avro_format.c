@@ -1,12 +1,10 @@
 /* Avro behind the interface of format_reader.h. A file is one group, and has no statistics to skip by. */
+#include "arrow/batch_size.h"
 #include "arrow/select.h"
 #include "avro/container.h"
 #include "avro/rows.h"
 #include "base/memory.h"
 #include "data/formats/format_reader.h"
-
-/* A batch ends early at this size, so that wide rows do not make it huge. */
-#define BATCH_BYTES ((size_t)16 << 20)
 
 typedef struct avro_format {
     format_reader base;
@@ -51,7 +49,7 @@ static serac_status group_next(group_reader *base, row_range *batch, serac_error
     group->batch = NULL;
     arena_reset(&group->scratch);
     *batch = (row_range){group->next_row, 0};
-    for (size_t bytes = 0; batch->count < BATCH_ROWS && bytes < BATCH_BYTES; batch->count++, group->next_row++) {
+    for (size_t bytes = 0; batch->count < BATCH_ROWS && bytes < BATCH_TARGET_BYTES; batch->count++, group->next_row++) {
         if (group->records_left == 0)
             TRY(avro_reader_next_block(&group->container, &group->records, &group->records_left, error));
         if (group->records_left == 0)

@@ -1,9 +1,13 @@
 /* ORC behind the interface of format_reader.h. A group is a stripe, skipped by its statistics. */
+#include "arrow/batch_size.h"
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "data/formats/format_reader.h"
 #include "orc/statistics.h"
 #include "orc/stripe_reader.h"
+
+/* What a string is taken to need when the statistics give neither a total nor bounds, which long values go without. */
+#define UNMEASURED_VALUE_BYTES 65536.0
 
 typedef struct orc_format {
     format_reader base;
@@ -19,6 +23,7 @@ typedef struct orc_group {
     const orc_stripe *stripe;
     const group_request *request;
     int64_t next_row; /* in the stripe */
+    size_t batch_rows;
     orc_stripe_reader reader;
 } orc_group;
 
@@ -43,7 +48,7 @@ static serac_status group_next(group_reader *base, row_range *batch, serac_error
     (void)error;
     orc_group *group = (orc_group *)base;
     batch->first = group->stripe->first_row + group->next_row;
-    batch->count = MIN(group->stripe->row_count - group->next_row, BATCH_ROWS);
+    batch->count = MIN(group->stripe->row_count - group->next_row, (int64_t)group->batch_rows);
     group->next_row += batch->count;
     return SERAC_OK;
 }
@@ -72,6 +77,23 @@ static void group_close(group_reader *base)
     memory_free(group);
 }
 
+static size_t choose_batch_rows(const orc_group *group, const bool *wanted)
+{
+    const orc_file *file = &group->format->file;
+    double bytes = 0;
+    for (size_t column = 0; column < file->columns.count; column++) {
+        type_kind kind = file->columns.items[column].field->type->kind;
+        if (!wanted[column] || (kind != TYPE_STRING && kind != TYPE_BINARY))
+            continue;
+        orc_statistics stored = orc_statistics_read(file, &group->stripe->statistics, column);
+        if (stored.byte_count >= 0)
+            bytes += (double)stored.byte_count;
+        else if (stored.lower.is_null && stored.value_count > 0)
+            bytes += (double)stored.value_count * UNMEASURED_VALUE_BYTES;
+    }
+    return batch_rows_by_average(MAX(bytes, (double)group->stripe->streams_length), group->stripe->row_count);
+}
+
 /* A column is wanted when a wanted leaf lies in it or above it. A struct with no fields always is. */
 static serac_status open_stripe(orc_group *group, size_t index, serac_error *error)
 {
@@ -87,6 +109,7 @@ static serac_status open_stripe(orc_group *group, size_t index, serac_error *err
         wanted[column] |= columns[column].field->type->kind == TYPE_STRUCT && columns[column].end == column + 1;
     for (size_t column = 0; column < format->file.columns.count; column++)
         wanted[column] = memchr(wanted + column, true, columns[column].end - column) != NULL;
+    group->batch_rows = choose_batch_rows(group, wanted);
     return orc_stripe_open(&group->reader, &format->file, index, wanted, error);
 }
 

@@ -2,6 +2,8 @@
  * that the pages they need can be requested together. So they are where few rows survive, to be completed as one. */
 #include "data/read/file_reader.h"
 
+#include "arrow/batch_size.h"
+#include "arrow/select.h"
 #include "base/memory.h"
 #include "data/read/row_filter.h"
 
@@ -21,6 +23,8 @@ typedef struct file_reader {
     bool group_is_filtered;
     LIST(filtered_batch) filtered;
     size_t completed; /* of those */
+    vector *uncut;    /* the last of those, while some of its rows are not given yet */
+    size_t given_rows;
     bool gives_hints;
     bool must_fetch;
     uint64_t expected_bytes; /* of the group */
@@ -140,7 +144,24 @@ static serac_status open_next_group(file_reader *reader, serac_error *error)
 
 static bool needs_group(const file_reader *reader)
 {
-    return reader->completed == reader->filtered.count && (!reader->filtering.group || reader->group_is_filtered);
+    return !reader->uncut && reader->completed == reader->filtered.count && (!reader->filtering.group || reader->group_is_filtered);
+}
+
+/* A file's metadata does not tell how often the long values of a dictionary recur, so a batch may turn out too large. */
+static serac_status give_part(file_reader *reader, vector **batch, serac_error *error)
+{
+    vector *part;
+    TRY(batch_next_part(reader->uncut, &reader->given_rows, &part, error));
+    if (reader->given_rows == reader->uncut->length) {
+        vector_release(reader->uncut);
+        reader->uncut = NULL;
+        reader->given_rows = 0;
+    }
+    if (reader->read.keep_dictionaries)
+        return vector_hand_over(SERAC_OK, part, batch);
+    serac_status status = vector_flatten(part, batch, error);
+    vector_release(part);
+    return status;
 }
 
 /* Does the next thing: fetches, opens a group, filters, or completes a batch. */
@@ -150,14 +171,16 @@ static serac_status take_step(file_reader *reader, vector **batch, serac_error *
         reader->must_fetch = false;
         return reader->gives_hints ? reader->filtering.group->fetch(reader->filtering.group, error) : SERAC_OK;
     }
+    if (reader->uncut)
+        return give_part(reader, batch, error);
     if (needs_group(reader))
         return open_next_group(reader, error);
     if (reader->completed == reader->filtered.count)
         return filter_ahead(reader, error);
     filtered_batch *filtered = &reader->filtered.items[reader->completed++];
-    serac_status status = row_filter_complete(&reader->filtering, filtered, batch, error);
+    serac_status status = row_filter_complete(&reader->filtering, filtered, &reader->uncut, error);
     filtered_batch_release(filtered);
-    return status;
+    return status == SERAC_OK ? give_part(reader, batch, error) : status;
 }
 
 uint64_t file_read_size(const file_read *read)
@@ -224,6 +247,7 @@ static void close_reader(batch_stream *base)
     file_reader *reader = (file_reader *)base;
     for (size_t i = 0; i < reader->filtered.count; i++)
         filtered_batch_release(&reader->filtered.items[i]);
+    vector_release(reader->uncut);
     row_filter_free(&reader->filtering);
     if (reader->format)
         reader->format->close(reader->format);

@@ -1,6 +1,7 @@
 /* Turns the rows of one group into batches. */
 #include "data/read/row_filter.h"
 
+#include "arrow/batch_size.h"
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "types/metadata_columns.h"
@@ -233,7 +234,8 @@ serac_status row_filter_merge(row_filter *filtering, filtered_batch *batches, si
 
 /* ---- Completing. */
 
-/* Each column is flattened as soon as it is decoded, while its codes are in cache. */
+/* Each column is flattened as soon as it is decoded, while its codes are in cache. One that would grow too large
+ * keeps its dictionary until the batch is cut. */
 static serac_status complete_column(row_filter *filtering, filtered_batch *filtered, const field_source *source,
                                     vector **column, serac_error *error)
 {
@@ -243,6 +245,8 @@ static serac_status complete_column(row_filter *filtering, filtered_batch *filte
     if (filtering->columns->read->keep_dictionaries)
         return make_column(filtering, filtered, source, column, error);
     TRY(make_column(filtering, filtered, source, &made, error));
+    if (vector_flat_size(made) > BATCH_MOST_BYTES)
+        return vector_hand_over(SERAC_OK, made, column);
     serac_status status = vector_flatten(made, column, error);
     vector_release(made);
     return status;

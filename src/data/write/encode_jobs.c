@@ -67,21 +67,25 @@ static piece_totals total_of_runs(const row_run *runs, size_t count)
     return totals;
 }
 
-/* Cuts one partition's runs into jobs of about equal length. */
+/* Cuts one partition's runs into jobs of about equal length, but shorter where the rows are long. */
 static serac_status plan_partition(emission *state, const row_run *runs, size_t run_count, size_t job_rows,
                                    serac_error *error)
 {
     piece_totals totals = total_of_runs(runs, run_count);
-    size_t job_count = MAX((totals.row_count + job_rows - 1) / job_rows,
-                           totals.size / (row_store_working_memory(state->request->store) + 1) + 1);
+    size_t most_size = row_store_working_memory(state->request->store);
+    size_t job_count = MAX((totals.row_count + job_rows - 1) / job_rows, totals.size / (most_size + 1) + 1);
     size_t leader = state->jobs.count;
     size_t planned_rows = 0;
     for (size_t at = 0, number = 1; at < run_count; number++) {
         job next = {.runs = runs + at, .leader = leader, .next_to_append = leader};
+        size_t size = 0;
         do {
-            next.row_count += total_of_runs(runs + at++, 1).row_count;
+            piece_totals run = total_of_runs(runs + at++, 1);
+            next.row_count += run.row_count;
+            size += run.size;
             next.run_count++;
-        } while (at < run_count && (planned_rows + next.row_count) * job_count < totals.row_count * number);
+        } while (at < run_count && size < 2 * most_size &&
+                 (planned_rows + next.row_count) * job_count < totals.row_count * number);
         planned_rows += next.row_count;
         TRY_ALLOC(list_push(&state->arena, &state->jobs, next), error);
     }

@@ -1,5 +1,6 @@
 /* Sorts more rows than fit in memory, on every thread. A sample gives keys that cut the rows into ranges of a size
- * that does fit; the rows are dealt into those, spilling as they must; and each range is then sorted alone. */
+ * that does fit; the rows are dealt into those, spilling as they must; and each range is then sorted alone. Long rows
+ * allow only a small sample, and a range that turns out too large is cut again in the same way. */
 #include "base/memory.h"
 #include "base/pool.h"
 #include "data/write/buffer/thread_buffer.h"
@@ -11,6 +12,10 @@
 /* With more ranges than this, each piece would be too short; they then grow as far as memory allows. */
 #define MANY_RANGES 1024
 #define SAMPLES_PER_RANGE 32
+#define FEWEST_SAMPLES_PER_RANGE 2
+/* A sample may always have this many rows, and this many bytes. */
+#define FEWEST_SAMPLES 8
+#define SMALL_SAMPLE_BYTES (8 << 20)
 /* What sorting needs for each row and each column, beyond the packed size. */
 #define SORTING_ROW_BYTES 64
 #define UNPACKED_COLUMN_BYTES 6
@@ -35,6 +40,7 @@ typedef struct large_sort {
     size_t dealer_count;
     piece_list *ranges;
     size_t range_count;
+    size_t row_count;
 } large_sort;
 
 static size_t sorting_memory(const row_store *store, piece_totals run)
@@ -47,22 +53,37 @@ bool encode_can_sort(const row_store *store, piece_totals run)
     return sorting_memory(store, run) <= MIN(DIRECT_SORT_BYTES, row_store_working_memory(store));
 }
 
+/* How many of the rows fit in `bytes`. */
+static size_t rows_within(const row_store *store, piece_totals run, size_t bytes)
+{
+    return run.row_count / (sorting_memory(store, run) / (bytes + 1) + 1);
+}
+
+/* While it is taken, the other threads need no memory. */
+static size_t largest_sample(const row_store *store, piece_totals run)
+{
+    size_t bytes = MAX(row_store_working_memory(store) * context_threads(store->context), SMALL_SAMPLE_BYTES);
+    return MAX(rows_within(store, run, bytes), FEWEST_SAMPLES);
+}
+
 static size_t count_ranges(const row_store *store, piece_totals run)
 {
     size_t needed = sorting_memory(store, run);
     size_t fewest = needed / (row_store_working_memory(store) / 2 + 1);
-    return MIN(MAX(fewest, MIN(needed / CACHED_RANGE_BYTES, MANY_RANGES)) + 1, run.row_count);
+    size_t most = MIN(run.row_count, largest_sample(store, run) / FEWEST_SAMPLES_PER_RANGE);
+    return MIN(MAX(fewest, MIN(needed / CACHED_RANGE_BYTES, MANY_RANGES)) + 1, most);
 }
 
 static serac_status choose_splitters(large_sort *sort, piece_totals totals, serac_error *error)
 {
     row_store *store = sort->request->store;
-    size_t affordable = totals.row_count / (sorting_memory(store, totals) / (row_store_working_memory(store) + 1) + 1);
+    size_t affordable = rows_within(store, totals, row_store_working_memory(store));
     size_t wanted = MAX(sort->range_count * SAMPLES_PER_RANGE, MIN(ROW_ORDER_SAMPLE, affordable));
+    wanted = MIN(wanted, largest_sample(store, totals));
     vector *sample;
     TRY(pieces_sample(store, sort->run->pieces, sort->run->piece_count, wanted, &sample, error));
     sort_keys *keys = &sort->dealers[0].keys;
-    serac_status status = row_order_fit(&sort->order, sample, error);
+    serac_status status = sort->order.ranks ? SERAC_OK : row_order_fit(&sort->order, sample, error);
     if (status == SERAC_OK)
         status = row_order_keys(&sort->order, sample, keys, error);
     vector_release(sample);
@@ -120,20 +141,60 @@ static serac_status deal(large_sort *sort, serac_error *error)
     return pool_for(sort->request->store->context, sort->task_starts.count - 1, deal_task, sort, error);
 }
 
+/* A range that has all of the rows would only be cut in the same way again. */
+static bool must_be_cut(const large_sort *sort, piece_totals range)
+{
+    const row_store *store = sort->request->store;
+    return range.row_count > FEWEST_SAMPLES && range.row_count < sort->row_count &&
+           sorting_memory(store, range) > MAX(row_store_working_memory(store), 2 * CACHED_RANGE_BYTES);
+}
+
+static void free_dealer(dealer *self)
+{
+    thread_buffer_free(&self->waiting);
+    piece_reader_free(&self->reader);
+    sort_keys_free(&self->keys);
+    buffer_free(&self->ranges);
+    *self = (dealer){self->waiting};
+}
+
+/* Rows that did not all fit give up the rest of their memory too, for the work on each range. */
+static serac_status gather_ranges(large_sort *sort, serac_error *error)
+{
+    bool spill_all = sort->request->store->spill != NULL;
+    for (dealer *self = sort->dealers; self < sort->dealers + sort->dealer_count; self++) {
+        if (spill_all)
+            TRY(thread_buffer_spill(&self->waiting, error));
+        for (size_t range = 0; range < sort->range_count; range++)
+            TRY(thread_buffer_take(&self->waiting, range, &sort->ranges[range], error));
+        if (spill_all)
+            free_dealer(self);
+    }
+    key_splitters_free(&sort->splitters);
+    sort->splitters = (key_splitters){0};
+    return SERAC_OK;
+}
+
 static serac_status encode_ranges(large_sort *sort, serac_error *error)
 {
     row_run *runs = arena_new(&sort->arena, row_run, sort->range_count);
     TRY_ALLOC(runs, error);
-    for (size_t range = 0; range < sort->range_count; range++) {
-        piece_list *pieces = &sort->ranges[range];
-        for (size_t i = 0; i < sort->dealer_count; i++)
-            TRY(thread_buffer_take(&sort->dealers[i].waiting, range, pieces, error));
-        pieces_sort_by_arrival(pieces);
-        runs[range] = (row_run){sort->run->files, pieces->items, pieces->count};
-    }
     encode_request request = *sort->request;
     request.order = &sort->order;
-    return encode_runs(&request, runs, sort->range_count, error);
+    request.close_files = false;
+    size_t encoded = 0;
+    for (size_t range = 0; range < sort->range_count; range++) {
+        piece_list *pieces = &sort->ranges[range];
+        pieces_sort_by_arrival(pieces);
+        runs[range] = (row_run){sort->run->files, pieces->items, pieces->count};
+        if (!must_be_cut(sort, pieces_total(pieces->items, pieces->count)))
+            continue;
+        TRY(encode_runs(&request, runs + encoded, range - encoded, error));
+        TRY(encode_large_sorted_run(&request, &runs[range], error));
+        encoded = range + 1;
+    }
+    TRY(encode_runs(&request, runs + encoded, sort->range_count - encoded, error));
+    return sort->request->close_files ? file_series_close(&sort->run->files->series, error) : SERAC_OK;
 }
 
 static serac_status sort_and_encode(large_sort *sort, serac_error *error)
@@ -146,10 +207,12 @@ static serac_status sort_and_encode(large_sort *sort, serac_error *error)
     TRY_ALLOC(sort->dealers && sort->ranges, error);
     sort->dealer_count = context_threads(store->context);
     sort->range_count = range_count;
+    sort->row_count = totals.row_count;
     for (size_t i = 0; i < sort->dealer_count; i++)
         sort->dealers[i].waiting.store = store;
     TRY(choose_splitters(sort, totals, error));
     TRY(deal(sort, error));
+    TRY(gather_ranges(sort, error));
     return encode_ranges(sort, error);
 }
 
@@ -157,16 +220,13 @@ serac_status encode_large_sorted_run(const encode_request *request, const row_ru
 {
     large_sort sort = {request, run, *request->order};
     serac_status status = sort_and_encode(&sort, error);
-    for (size_t i = 0; i < sort.dealer_count; i++) {
-        thread_buffer_free(&sort.dealers[i].waiting);
-        piece_reader_free(&sort.dealers[i].reader);
-        sort_keys_free(&sort.dealers[i].keys);
-        buffer_free(&sort.dealers[i].ranges);
-    }
+    for (size_t i = 0; i < sort.dealer_count; i++)
+        free_dealer(&sort.dealers[i]);
     for (size_t i = 0; i < sort.range_count; i++)
         memory_free(sort.ranges[i].items);
     key_splitters_free(&sort.splitters);
-    row_order_unfit(&sort.order);
+    if (!request->order->ranks)
+        row_order_unfit(&sort.order);
     arena_free(&sort.arena);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "data/write/writer.h"
 
+#include "arrow/batch_size.h"
 #include "base/memory.h"
 #include "data/write/batch_queue.h"
 #include "data/write/buffer/thread_buffer.h"
@@ -308,7 +309,14 @@ serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t posi
         return SERAC_OK;
     lane *own = enter_lane(writer);
     TRY_ALLOC(own, error);
-    serac_status status = add_batch(writer, own, batch, position, error);
+    serac_status status = SERAC_OK;
+    for (size_t row = 0; status == SERAC_OK && row < batch->length;) {
+        vector *part = NULL;
+        status = batch_next_part(batch, &row, &part, error);
+        if (status == SERAC_OK)
+            status = add_batch(writer, own, part, position, error);
+        vector_release(part);
+    }
     leave_lane(writer, own);
     return status;
 }

@@ -1,14 +1,12 @@
 /* Decodes one row group of a Parquet file. */
 #include "parquet/read/reader.h"
 
+#include "arrow/batch_size.h"
 #include "arrow/select.h"
 #include "base/memory.h"
 #include "parquet/read/assemble.h"
 #include "parquet/read/page_filter.h"
 
-/* Rows of wide or long values come in smaller batches, of about this many bytes. */
-#define BATCH_BYTES ((double)(8 << 20))
-#define MIN_BATCH_ROWS 16
 /* When fewer than one row in this many is selected, skipping to each beats decoding all and choosing. */
 #define SPARSE_SELECTION 24
 /* Pages are filtered for fewer than one row in this many. One byte in SIFTED_SHARE is then counted as held. */
@@ -81,8 +79,7 @@ size_t parquet_reader_batch_rows(const parquet_reader *reader)
             bytes += MAX((double)MAX(chunk->uncompressed_size, chunk->unencoded_bytes),
                          (double)chunk->value_count * MAX(reader->columns[i]->column->width, 4));
     }
-    double rows = BATCH_BYTES * (double)reader->group->row_count / bytes;
-    return rows >= BATCH_ROWS ? BATCH_ROWS : MAX((size_t)rows, MIN_BATCH_ROWS);
+    return batch_rows_by_average(bytes, reader->group->row_count);
 }
 
 static serac_status get_extent(parquet_reader *reader, parquet_extent extent, slice *bytes, serac_error *error)

@@ -1,6 +1,5 @@
 /* The changelog is made a span at a time: one snapshot, or for net changes all of them. A span that both removes and
- * adds rows is read twice, first to tally its rows and then to give those that really changed. When the tally would not
- * fit in memory, that is done for one share of the rows after another. */
+ * adds rows is read twice, first to tally its rows and then to give those that really changed. */
 #include "table/read/changelog.h"
 
 #include "arrow/builder.h"
@@ -14,7 +13,6 @@
 #include "types/metadata_columns.h"
 
 #define CHANGE_COLUMNS 3
-#define LEAST_TALLY_BYTES ((uint64_t)1 << 20)
 
 static const char *const change_type_names[] = {
     [CHANGE_DELETE] = "DELETE",
@@ -35,7 +33,7 @@ typedef struct changelog {
     size_t span_end;
     bool is_tallied; /* otherwise each row of the span is a change */
     change_tally tally;
-    /* What is being given: for each side, each share, and each snapshot of the span. */
+    /* What is being given: for each side, each snapshot of the span. */
     diff_side side;
     size_t ordinal;
     batch_stream *rows;
@@ -58,75 +56,70 @@ static serac_status load_diff(changelog *log, size_t ordinal, serac_error *error
 
 /* ---- Tallying. */
 
-static serac_status tally_side(changelog *log, size_t ordinal, diff_side side, uint64_t budget, serac_error *error)
+static serac_status tally_batch(void *argument, vector *batch, serac_error *error)
 {
-    batch_stream *rows = NULL;
-    TRY(snapshot_diff_rows(log->diff, side, &rows, error));
-    serac_status status = SERAC_OK;
-    for (bool more = true; more && status == SERAC_OK && change_tally_memory(&log->tally) <= budget;) {
-        vector *batch = NULL;
-        status = stream_next(rows, &batch, error);
-        if ((more = batch != NULL))
-            status = change_tally_add(&log->tally, batch, side, (int32_t)ordinal, error);
-        vector_release(batch);
-    }
-    stream_close(rows);
-    return status;
+    changelog *log = argument;
+    return change_tally_add(&log->tally, batch, log->side, (int32_t)log->ordinal, error);
 }
 
-/* Stops early once the tally is past `budget`. */
-static serac_status tally_share(changelog *log, uint64_t share, uint64_t budget, serac_error *error)
+static serac_status tally_side(changelog *log, diff_side side, serac_error *error)
 {
-    log->tally.share = share;
-    change_tally_clear(&log->tally);
-    for (size_t ordinal = log->span_start; ordinal < log->span_end; ordinal++) {
-        TRY(load_diff(log, ordinal, error));
-        TRY(tally_side(log, ordinal, SIDE_REMOVED, budget, error));
-        TRY(tally_side(log, ordinal, SIDE_ADDED, budget, error));
+    batch_stream *rows = NULL;
+    log->side = side;
+    TRY(snapshot_diff_rows(log->diff, side, &rows, error));
+    return stream_consume(rows, tally_batch, log, error);
+}
+
+static serac_status tally_span(changelog *log, serac_error *error)
+{
+    for (log->ordinal = log->span_start; log->ordinal < log->span_end; log->ordinal++) {
+        TRY(load_diff(log, log->ordinal, error));
+        TRY(tally_side(log, SIDE_REMOVED, error));
+        TRY(tally_side(log, SIDE_ADDED, error));
     }
-    return SERAC_OK;
+    return change_tally_finish(&log->tally, error);
 }
 
 static serac_status start_span(changelog *log, serac_error *error)
 {
-    log->ordinal = log->span_start = log->span_end;
+    log->span_start = log->span_end;
     log->span_end = log->net_changes ? log->snapshots.count : log->span_start + 1;
-    log->side = SIDE_REMOVED;
-    log->tally.share = 0;
-    log->tally.share_count = 1;
+    change_tally_clear(&log->tally);
     TRY(load_diff(log, log->span_start, error));
     log->is_tallied = log->span_end - log->span_start > 1 || (snapshot_diff_may_have_rows(log->diff, SIDE_REMOVED) &&
                                                               snapshot_diff_may_have_rows(log->diff, SIDE_ADDED));
-    /* Hashes spread evenly, so when the first share fits, so do the others. */
-    uint64_t budget = MAX(context_memory(io_context(log->io)) / 4, LEAST_TALLY_BYTES);
-    for (; log->is_tallied; log->tally.share_count *= 2) {
-        TRY(tally_share(log, 0, budget, error));
-        if (change_tally_memory(&log->tally) <= budget)
-            break;
-    }
+    if (log->is_tallied)
+        TRY(tally_span(log, error));
+    log->ordinal = log->span_start;
+    log->side = SIDE_REMOVED;
     return SERAC_OK;
 }
 
 /* ---- Giving rows. */
 
+/* A side is read no further than its last change. */
+static bool side_is_done(const changelog *log)
+{
+    return log->is_tallied && !change_tally_has_changes(&log->tally, log->side);
+}
+
 /* Leaves `rows` NULL at the end of the changelog. */
 static serac_status open_next_rows(changelog *log, serac_error *error)
 {
-    bool has_more_shares = log->tally.share + 1 < log->tally.share_count;
     stream_close(log->rows);
     log->rows = NULL;
-    if (log->ordinal + 1 < log->span_end) {
-        log->ordinal++;
-    } else if (log->span_end && (has_more_shares || log->side == SIDE_REMOVED)) {
-        log->ordinal = log->span_start;
-        log->side = has_more_shares ? log->side : SIDE_ADDED;
-        if (log->tally.share_count > 1)
-            TRY(tally_share(log, has_more_shares ? log->tally.share + 1 : 0, UINT64_MAX, error));
-    } else if (log->span_end < log->snapshots.count) {
-        TRY(start_span(log, error));
-    } else {
-        return SERAC_OK;
-    }
+    do {
+        if (log->ordinal + 1 < log->span_end) {
+            log->ordinal++;
+        } else if (log->span_end && log->side == SIDE_REMOVED) {
+            log->ordinal = log->span_start;
+            log->side = SIDE_ADDED;
+        } else if (log->span_end < log->snapshots.count) {
+            TRY(start_span(log, error));
+        } else {
+            return SERAC_OK;
+        }
+    } while (side_is_done(log));
     TRY(load_diff(log, log->ordinal, error));
     return snapshot_diff_rows(log->diff, log->side, &log->rows, error);
 }
@@ -160,7 +153,7 @@ static serac_status keep_changes(changelog *log, const vector *read, uint32_t *s
             types[i] = log->side == SIDE_ADDED ? CHANGE_INSERT : CHANGE_DELETE;
         return label(log, read, types, batch, error);
     }
-    TRY(change_tally_take(&log->tally, read, log->side, (int32_t)log->ordinal, scratch, types, &count, error));
+    TRY(change_tally_take(&log->tally, read, log->side, scratch, types, &count, error));
     if (!count)
         return SERAC_OK;
     vector *changed = NULL;
@@ -175,7 +168,7 @@ static serac_status next_batch(batch_stream *base, vector **batch, serac_error *
     changelog *log = (changelog *)base;
     while (!*batch) {
         vector *read = NULL;
-        if (log->rows)
+        if (log->rows && !side_is_done(log))
             TRY(stream_next(log->rows, &read, error));
         if (!read) {
             TRY(open_next_rows(log, error));
@@ -273,7 +266,7 @@ serac_status changelog_open(file_io *io, const table_metadata *metadata, const c
                        .io = io_retain(io),
                        .metadata = table_metadata_retain(metadata),
                        .net_changes = request->net_changes,
-                       .tally.row_type = metadata->schema->type};
+                       .tally = {io_context(io), metadata->schema->type}};
     serac_status status = prepare(log, request, error);
     if (status == SERAC_OK)
         *stream = &log->base;

@@ -19,7 +19,7 @@ void snapshot_diff_free(snapshot_diff *diff);
 
 /* False when the side surely has no rows. */
 bool snapshot_diff_may_have_rows(const snapshot_diff *diff, diff_side side);
-/* A side may be read any number of times. */
+/* A side may be read any number of times, and gives its rows in the same order each time. */
 serac_status snapshot_diff_rows(snapshot_diff *diff, diff_side side, batch_stream **stream, serac_error *error);
 
 #endif

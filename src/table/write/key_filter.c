@@ -1,6 +1,10 @@
 #include "table/write/key_filter.h"
 
+#include "arrow/batch_size.h"
+
+#define LONGEST_BOUND 4096
 #define MOST_LISTED_KEYS 250000
+#define MOST_LISTED_BYTES (16 << 20)
 
 static void widen_range(key_filter *keys, const value *item)
 {
@@ -29,22 +33,36 @@ static bool own_value(key_filter *keys, size_t index)
     return value_copy(keys->arena, keys->type, &borrowed, &keys->values.items[index].item);
 }
 
-bool key_filter_add(key_filter *keys, const vector *column)
+/* The ends are copied for each batch, so a range is given up at the first long value. */
+static bool add_to_range(key_filter *keys, const vector *column)
 {
-    keys->has_null |= column->null_count > 0;
-    if (!keys->is_range && keys->values.count >= MOST_LISTED_KEYS)
-        turn_into_range(keys);
-    for (size_t row = 0; row < column->length; row++) {
+    for (size_t row = 0; !keys->is_unbounded && row < column->length; row++) {
         if (vector_is_null(column, row))
             continue;
         value item = vector_primitive(column, row);
-        if (keys->is_range)
-            widen_range(keys, &item);
-        else if (!list_push(keys->arena, &keys->values, (literal){keys->type, item}) ||
-                 !own_value(keys, keys->values.count - 1))
+        keys->is_unbounded = column->layout == LAYOUT_BYTES && item.bytes.size > LONGEST_BOUND;
+        widen_range(keys, &item);
+    }
+    return keys->is_unbounded || (own_value(keys, 0) && own_value(keys, 1));
+}
+
+bool key_filter_add(key_filter *keys, const vector *column)
+{
+    keys->has_null |= column->null_count > 0;
+    bool is_long = keys->values.count >= MOST_LISTED_KEYS || keys->listed_bytes >= MOST_LISTED_BYTES;
+    if (!keys->is_range && is_long && keys->values.count >= 2)
+        turn_into_range(keys);
+    if (keys->is_range)
+        return add_to_range(keys, column);
+    keys->listed_bytes += vector_flat_size(column);
+    for (size_t row = 0; row < column->length; row++) {
+        if (vector_is_null(column, row))
+            continue;
+        if (!list_push(keys->arena, &keys->values, (literal){keys->type, vector_primitive(column, row)}) ||
+            !own_value(keys, keys->values.count - 1))
             return false;
     }
-    return !keys->is_range || (own_value(keys, 0) && own_value(keys, 1));
+    return true;
 }
 
 const expression *key_filter_finish(const key_filter *keys, bool null_matches_null)
@@ -52,6 +70,8 @@ const expression *key_filter_finish(const key_filter *keys, bool null_matches_nu
     arena *arena = keys->arena;
     const literal *values = keys->values.items;
     const expression *filter;
+    if (keys->is_unbounded)
+        return expression_constant(true);
     if (keys->is_range)
         filter = expression_and(arena, expression_on_id(arena, EXPRESSION_GT_EQ, keys->field_id, &values[0], 1),
                                 expression_on_id(arena, EXPRESSION_LT_EQ, keys->field_id, &values[1], 1));

@@ -96,3 +96,20 @@ def test_an_equality_delete_reaches_its_own_partition_or_without_a_spec_all(sera
     rows = sorted(tuples(serac.scan("db.t", "--select", "_spec_id, id, part")))
     assert rows == [(0, 1, "a"), (0, 1, "b"), (0, 3, "b"), (1, 1, "b")]
     assert_reads_as_spark(serac, spark, "id, _partition")
+
+
+def test_equality_deletes_past_the_memory_budget_are_joined_through_a_spill_file(serac, spark, commit_deletes):
+    def insert(start, end):
+        serac.sql(f"INSERT INTO db.t SELECT id, nullif(concat('k', id % 7), 'k0') FROM range({start}, {end})")
+
+    create(spark, 2, "id long, tag string")
+    insert(0, 30_000)
+    ids = range(0, 60_000, 2)
+    schema = pa.schema([field("id", pa.int64(), 1), field("tag", pa.string(), 2)])
+    commit_deletes(pa.table([ids, [f"k{id % 7}" if id % 7 else None for id in ids]], schema), (1, 2))
+    insert(20_000, 50_000)
+    commit_deletes(pa.table([[25_001, 40_000, 7], ["k4", "other", None]], schema), (1, 2))
+    commit_deletes(pa.table([range(0, 90_000, 3)], pa.schema([schema[0]])), (1,))
+    left = [id for id in [*range(1, 30_000, 2), *range(20_000, 50_000)] if id % 3 and id not in (25_001, 7)]
+    for memory in ("1MB", "1GB"):
+        assert sorted(serac.scan("db.t", "--memory", memory)["id"].to_pylist()) == sorted(left)

@@ -1,0 +1,91 @@
+"""Work grows no faster than the job, and memory stays within the budget plus a constant, whatever the rows' length."""
+
+import os
+import random
+import subprocess
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from support import tools
+
+MB = 1 << 20
+# Without a bound in bytes, each of these commands holds all of the rows at least once.
+LONG_ROWS = 200
+BUDGET = ("--memory", "32MB", "--threads", 2)
+MOST_BYTES = 32 * MB + 100 * MB
+
+
+def peak(serac, *arguments, stdin=os.devnull):
+    """A child of this large process would count our memory as its own; a child of `time` does not."""
+    tools.debian("time")
+    usage = serac.folder / "peak"
+    with open(stdin, "rb") as source:
+        command = ["time", "--format=%M", f"--output={usage}", *serac.command(*arguments)]
+        subprocess.run(
+            command, cwd=serac.folder, env=serac.environment, stdin=source, stdout=subprocess.DEVNULL, check=True
+        )
+    return int(usage.read_text()) * 1024
+
+
+def assert_within_budget(serac, *arguments, **options):
+    used = peak(serac, *arguments, *BUDGET, **options)
+    assert used < MOST_BYTES or is_sanitized(serac), f"{arguments[0]} took {used // MB} MB"
+
+
+def is_sanitized(serac):
+    """A sanitizer keeps freed memory, and has much of its own."""
+    with open(serac.program[0], "rb") as program:
+        return b"san_init" in program.read()
+
+
+@pytest.fixture(scope="module")
+def long_rows():
+    """The values differ only at their ends, so that no prefix tells them apart."""
+    ids = random.Random(1).sample(range(LONG_ROWS), LONG_ROWS)
+    return pa.table({"id": ids, "text": ["x" * MB + f"{id:04}" for id in ids]})
+
+
+def long_file(serac, rows):
+    return serac.parquet("long.parquet", rows, use_dictionary=False, write_batch_size=1, compression="zstd")
+
+
+def ids_in_file_order(serac):
+    return serac.scan("db.t", "--select", "id")["id"].to_pylist()
+
+
+@pytest.mark.parametrize("by", ["id", "text"])
+def test_long_values_are_sorted_within_the_budget(serac, long_rows, by):
+    serac.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, text STRING); ALTER TABLE db.t WRITE ORDERED BY {by}")
+    assert_within_budget(serac, "load", "db.t", long_file(serac, long_rows))
+    assert ids_in_file_order(serac) == list(range(LONG_ROWS))
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc", "avro"])
+def test_long_values_are_written_and_read_within_the_budget(serac, long_rows, kind):
+    columns = f"(id BIGINT, text STRING) TBLPROPERTIES ('write.format.default' = '{kind}')"
+    serac.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t {columns}")
+    assert_within_budget(serac, "load", "db.t", long_file(serac, long_rows))
+    assert_within_budget(serac, "scan", "db.t", "--format", "arrow")
+    assert sorted(ids_in_file_order(serac)) == list(range(LONG_ROWS))
+
+
+def test_a_long_value_that_a_dictionary_repeats_is_decoded_a_few_rows_at_a_time(serac):
+    texts = pa.DictionaryArray.from_arrays(pa.array([0, 0, 1] * 200, pa.int32()), ["x" * (MB // 2), "y"])
+    (serac.folder / "files").mkdir()
+    pq.write_table(pa.table({"text": texts}), serac.folder / "files/a.parquet", store_schema=False)
+    serac.load("db.t", serac.folder / "files/a.parquet")
+    assert_within_budget(serac, "scan", "db.t", "--format", "arrow")
+    assert len(serac.scan("db.t", "--where", "text = 'y'")) == 200
+
+
+@pytest.mark.parametrize("clause", ["NOT MATCHED THEN INSERT *", "NOT MATCHED BY SOURCE THEN DELETE"])
+def test_a_merge_that_acts_on_no_match_does_not_list_the_pairs_of_a_repeated_key(serac, clause):
+    """There are 90 billion pairs, so a join that made them would not end."""
+    serac.load("db.t", pa.table({"id": [1] * 300_000 + [2]}))
+    serac.load("db.s", pa.table({"id": [1] * 300_000 + [3, 3, None]}))
+    serac.sql(f"MERGE INTO db.t t USING db.s s ON t.id = s.id WHEN {clause}")
+    others = serac.scan("db.t", "--where", "id > 1 OR id IS NULL")["id"].to_pylist()
+    assert sorted(others, key=str) == ([2, 3, 3, None] if "INSERT" in clause else [])
+    assert len(serac.scan("db.t", "--where", "id = 1")) == 300_000
