@@ -1,6 +1,7 @@
 """Runs serac on each workload and on ten times as much: all, or those whose names start with the arguments.
 
 It fails if the larger run takes more than twelve times as long, or more memory than the budget that both were given.
+The workloads named short-* and long-* have a smaller budget, and may exceed it by a constant.
 """
 
 import argparse
@@ -8,12 +9,14 @@ import dataclasses
 import json
 import os
 import sys
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from bench import report
-from bench.harness import Workload
+from bench.harness import Answer, Trial, Workload
 from bench.measure import measure, new_process
+from bench.scale import commands
 from bench.scale.cases import BUDGET_BYTES, CASES
 from support import tools
 
@@ -22,15 +25,16 @@ TIMES = 10
 MOST_TIMES_AS_LONG = 12
 
 
-def _run(name: str) -> list[dict[str, Any]]:
-    sizes = {"serac": partial(CASES[name], 1), "serac at ten times": partial(CASES[name], TIMES)}
+def _run(name: str, case: Callable[[int, Trial], Answer]) -> list[dict[str, Any]]:
+    sizes = {"serac": partial(case, 1), "serac at ten times": partial(case, TIMES)}
     with new_process() as process:
         measured = measure(Workload(name, "", sizes), list(sizes), process)
     return [dataclasses.asdict(run) for run in measured.values()]
 
 
-def _holds(small: dict[str, Any], large: dict[str, Any]) -> bool:
-    return bool(large["seconds"] <= MOST_TIMES_AS_LONG * small["seconds"] and large["peak_bytes"] <= BUDGET_BYTES)
+def _holds(name: str, small: dict[str, Any], large: dict[str, Any]) -> bool:
+    most_bytes = BUDGET_BYTES if name in CASES else commands.BUDGET_BYTES + commands.CONSTANT_BYTES
+    return bool(large["seconds"] <= MOST_TIMES_AS_LONG * small["seconds"] and large["peak_bytes"] <= most_bytes)
 
 
 def _row(name: str, small: dict[str, Any], large: dict[str, Any]) -> str:
@@ -43,25 +47,28 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m bench.scale", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD")
     parser.add_argument("--publish", action="store_true", help="put the saved results in docs/benchmarks.md instead")
+    parser.add_argument("--shrink", type=int, default=1, metavar="N", help="short-* and long-* get N times fewer rows")
     arguments = parser.parse_args()
+    cases = CASES | commands.cases(arguments.shrink)
     saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
     heading = ["| Workload | Time | At ten times | Ratio | Peak memory | At ten times |", "|---|--:|--:|--:|--:|--:|"]
     if arguments.publish:
-        rows = [_row(name, *saved[name]) for name in CASES if name in saved]
+        rows = [_row(name, *saved[name]) for name in cases if name in saved]
         report.replace_section(tools.CHECKOUT / "docs/benchmarks.md", "scale", "\n".join(heading + rows))
         return 0
 
-    chosen = [name for name in CASES if name.startswith(tuple(arguments.names) or "")]
+    chosen = [name for name in cases if name.startswith(tuple(arguments.names) or "")]
     if not chosen:
-        parser.error(f"choose among {', '.join(CASES)}")
+        parser.error(f"choose among {', '.join(cases)}")
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     tools.debian("time")
     print(*heading, sep="\n")
     for name in chosen:
-        saved[name] = _run(name)
+        saved[name] = _run(name, cases[name])
         print(_row(name, *saved[name]), flush=True)
-        RESULTS.write_text(json.dumps(saved, indent=1))
-    failed = [name for name in chosen if not _holds(*saved[name])]
+        if arguments.shrink == 1:
+            RESULTS.write_text(json.dumps(saved, indent=1))
+    failed = [name for name in chosen if not _holds(name, *saved[name])]
     if failed:
         print(f"too slow or too large at ten times: {', '.join(failed)}", file=sys.stderr)
     return int(bool(failed))

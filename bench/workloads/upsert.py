@@ -47,12 +47,19 @@ def spark(trial: Trial) -> Answer:
 
 
 def raw(trial: Trial) -> Answer:
-    rows = f"FROM '{lineitem_file()}' t ANTI JOIN '{changes_file()}' s USING (id) UNION ALL FROM '{changes_file()}'"
+    """The files of a merge-on-read upsert: the sorted positions of the replaced rows, and the new rows."""
+    files = [str(path) for path in data_files(lineitem_table())]
+    rows = f"read_parquet({files}, filename = 'file_path', file_row_number = true)"
+    changes, deletes, added = changes_file(), trial.folder / "deletes.parquet", trial.folder / "added.parquet"
+    replaced = f"SELECT file_path, file_row_number FROM {rows} SEMI JOIN '{changes}' USING (id) ORDER BY ALL"
     connection = duckdb()
-    connection.execute("SET preserve_insertion_order = false")
     with trial.timed():
-        connection.execute(f"COPY ({rows}) TO '{trial.folder}/raw.parquet' (COMPRESSION zstd)")
-    return lambda: fingerprint_of(f"'{trial.folder}/raw.parquet'")
+        connection.execute(f"COPY ({replaced}) TO '{deletes}' (COMPRESSION zstd)")
+        connection.execute(f"COPY (FROM '{changes}') TO '{added}' (COMPRESSION zstd)")
+    kept = f"{rows} ANTI JOIN '{deletes}' USING (file_path, file_row_number)"
+    return lambda: fingerprint_of(
+        f"(SELECT * EXCLUDE (file_path, file_row_number) FROM {kept} UNION ALL FROM '{added}')"
+    )
 
 
 def _codec(trial: Trial) -> float:

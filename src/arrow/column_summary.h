@@ -8,7 +8,7 @@ typedef struct column_summary {
     int64_t value_count; /* without nulls, with NaNs */
     int64_t nan_count;
     int64_t byte_count; /* of binary values */
-    bool has_bounds; /* of the values that are not NaN, in the order of value_compare() */
+    bool has_bounds;    /* of the values that are not NaN, in the order of value_compare() */
     value lower;
     value upper;
     buffer lower_bytes;

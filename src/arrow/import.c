@@ -9,8 +9,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-
-
 /* An array that has been validated, with its schema. Rows count from the array's own offset. */
 typedef struct source {
     const struct ArrowSchema *schema;

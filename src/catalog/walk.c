@@ -1,6 +1,8 @@
 /* Walks namespaces breadth first. */
 #include "catalog/walk.h"
 
+#include "catalog/backend.h"
+
 static serac_status unless_out_of_sight(serac_status status)
 {
     return status == SERAC_NOT_FOUND || status == SERAC_DENIED ? SERAC_OK : status;
@@ -36,4 +38,15 @@ serac_status catalog_visit_tables(serac_catalog *catalog, table_name_visitor *vi
     serac_status status = walk(catalog, &scratch, visit, argument, error);
     arena_free(&scratch);
     return status;
+}
+
+/* Where a version's file has only its number for a name, a table that is dropped and made again has the same names. */
+serac_status catalog_table_version(serac_catalog *catalog, table_name name, arena *arena, const char **location,
+                                   serac_error *error)
+{
+    catalog_pointer pointer = {0};
+    if (catalog->type->locate && !catalog->type->swap_writes_metadata)
+        TRY(catalog->type->locate(catalog, arena, name, &pointer, error));
+    *location = pointer.kind == ENTRY_TABLE ? pointer.metadata_location : NULL;
+    return SERAC_OK;
 }

@@ -57,7 +57,9 @@ def ids_in_file_order(serac):
 
 @pytest.mark.parametrize("by", ["id", "text"])
 def test_long_values_are_sorted_within_the_budget(serac, long_rows, by):
-    serac.sql(f"CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, text STRING); ALTER TABLE db.t WRITE ORDERED BY {by}")
+    serac.sql(
+        f"CREATE NAMESPACE db; CREATE TABLE db.t (id BIGINT, text STRING); ALTER TABLE db.t WRITE ORDERED BY {by}"
+    )
     assert_within_budget(serac, "load", "db.t", long_file(serac, long_rows))
     assert ids_in_file_order(serac) == list(range(LONG_ROWS))
 

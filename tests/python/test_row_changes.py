@@ -45,7 +45,9 @@ def test_the_keys_of_an_upsert_spill_past_the_budget(runner, version):
         with pytest.raises(exceptions.ValidationError, match=f"has the key id = {ids[5]}"):
             table.upsert(pa.concat_tables([changes, changes[5:6]]).to_reader(1000), ["id", "tag"])
         table.upsert(changes.to_reader(1000), ["id", "tag"])
-        assert_same_rows(table.scan(None, ["id", "n"]).to_arrow(), [(id, id * (id >= 10000)) for id in range(40000)])
+        assert_same_rows(
+            table.scan("id >= 0", ["id", "n"]).to_arrow(), [(id, id * (id >= 10000)) for id in range(40000)]
+        )
 
 
 def test_a_partial_upsert_needs_its_key_whole_structs_and_what_a_new_row_requires(catalog):

@@ -69,6 +69,19 @@ def test_a_caller_stays_out_of_other_namespaces_and_tables(server, warehouse):
     server.caller("heir", ("write", "secret")).call("POST", table_path("secret.m"), set_property("k", "v"))
 
 
+def test_a_check_reads_only_the_tables_that_changed_since_the_last(server, warehouse):
+    """There are more tables than the catalog's own cache holds, and the files of all but one are then taken away."""
+    server.serac.sql("".join(f"CREATE TABLE secret.t{n} (id INT);" for n in range(80)))
+    client = server.caller("owner", ("admin", "db"))
+    client.create_table("db.first")
+    server.serac.sql(f"ALTER TABLE secret.t SET TBLPROPERTIES ('write.data.path' = '{warehouse}/db/taken/data')")
+    for path in warehouse.glob("secret/t?*/metadata/*.json"):
+        path.unlink()
+    client.create_table("db.second")
+    body = {"name": "third", "schema": SCHEMA, "location": f"{warehouse}/db/taken"}
+    assert client.refused("POST", "/v1/namespaces/db/tables", body)[0] == 403
+
+
 def test_a_registered_file_cannot_claim_another_table(server, warehouse):
     client = server.caller("owner", ("admin", "db"))
     copy = warehouse / "db/t/metadata/copy.metadata.json"

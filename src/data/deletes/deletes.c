@@ -19,7 +19,7 @@
  * turned into positions. */
 typedef struct cached_deletes {
     entry_references files;
-    entry_references targets;       /* the data files that equality deletes apply to */
+    entry_references targets; /* the data files that equality deletes apply to */
     const field *keys;        /* NULL for positions */
     const scan_task *counted; /* the last task whose uses were added */
 

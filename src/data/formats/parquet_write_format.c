@@ -2,10 +2,11 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "codec/codec.h"
+#include "data/formats/parquet_copy.h"
 #include "data/formats/parquet_metrics.h"
 #include "data/formats/write_format.h"
 #include "metadata/table_properties.h"
-#include "parquet/write/group_copy.h"
+#include "parquet/write/writer.h"
 
 /* Plain "lz4" is written as LZ4_RAW: Hadoop's framing is deprecated, and readers disagree on it. */
 static const struct {
@@ -182,37 +183,6 @@ static void file_free(void *file)
     parquet_writer_free(file);
 }
 
-static bool groups_fit(const parquet_footer *footer, size_t largest)
-{
-    for (size_t i = 0; i < footer->row_group_count; i++) {
-        size_t size = 0;
-        for (size_t k = 0; k < footer->row_groups[i].column_count; k++)
-            size += (size_t)footer->row_groups[i].columns[k].compressed_size;
-        if (size > largest || footer->row_groups[i].row_count == 0)
-            return false;
-    }
-    return true;
-}
-
-static serac_status copy_segments(const format_plan *plan, file_io *io, const data_file *file, size_t largest,
-                                  segment_visitor *visit, void *argument, bool *copied, serac_error *error)
-{
-    parquet_file *source;
-    TRY(parquet_open(io, file->file_path, file->file_size_in_bytes, &source, error));
-    *copied = groups_fit(&source->footer, largest) && parquet_can_copy(plan->state, source);
-    serac_status status = SERAC_OK;
-    for (size_t i = 0; *copied && status == SERAC_OK && i < source->footer.row_group_count; i++) {
-        parquet_encoded_group *group = NULL;
-        status = parquet_copy_group(source, i, &group, error);
-        if (status == SERAC_OK)
-            status = visit(argument, &(format_segment){group, parquet_encoded_group_size(group)},
-                           source->footer.row_groups[i].row_count, error);
-        parquet_encoded_group_free(group);
-    }
-    parquet_close(source);
-    return status;
-}
-
 const write_format parquet_write_format = {
     .extension = "parquet",
     .prepare = prepare,
@@ -226,5 +196,5 @@ const write_format parquet_write_format = {
     .file_append = file_append,
     .file_finish = file_finish,
     .file_free = file_free,
-    .copy_segments = copy_segments,
+    .copy_segments = parquet_copy_segments,
 };

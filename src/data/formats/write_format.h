@@ -3,7 +3,7 @@
 #ifndef SERAC_DATA_FORMATS_WRITE_FORMAT_H
 #define SERAC_DATA_FORMATS_WRITE_FORMAT_H
 
-#include "arrow/vector.h"
+#include "arrow/stream.h"
 #include "io/io.h"
 #include "manifest/data_file.h"
 
@@ -27,6 +27,15 @@ typedef struct format_segment {
 
 typedef serac_status segment_visitor(void *argument, const format_segment *segment, int64_t record_count,
                                      serac_error *error);
+
+/* The columns of a file that must be encoded anew, while every row keeps its place. */
+typedef struct new_columns {
+    const bool *changed; /* a flag for each top-level field of the rows */
+    /* Gives all rows of the file, with at least the flagged `fields`: the changed ones, and any that cannot be copied.
+     * A batch lies within one segment of the file. */
+    serac_status (*open)(void *argument, const bool *fields, batch_stream **rows, serac_error *error);
+    void *argument;
+} new_columns;
 
 typedef struct write_format {
     const char *extension; /* without the dot */
@@ -52,9 +61,10 @@ typedef struct write_format {
     void (*file_free)(void *file);
 
     /* Optional. If a file of this format is stored as the plan would store it, in segments of at most `largest` bytes,
-     * visits each of them without decoding it and sets `*copied`. */
+     * visits each of them without decoding it and sets `*copied`. With `fresh`, that holds for some columns alone. */
     serac_status (*copy_segments)(const format_plan *plan, file_io *io, const data_file *file, size_t largest,
-                                  segment_visitor *visit, void *argument, bool *copied, serac_error *error);
+                                  const new_columns *fresh, segment_visitor *visit, void *argument, bool *copied,
+                                  serac_error *error);
 } write_format;
 
 extern const write_format parquet_write_format;

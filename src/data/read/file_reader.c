@@ -144,10 +144,12 @@ static serac_status open_next_group(file_reader *reader, serac_error *error)
 
 static bool needs_group(const file_reader *reader)
 {
-    return !reader->uncut && reader->completed == reader->filtered.count && (!reader->filtering.group || reader->group_is_filtered);
+    return !reader->uncut && reader->completed == reader->filtered.count &&
+           (!reader->filtering.group || reader->group_is_filtered);
 }
 
-/* A file's metadata does not tell how often the long values of a dictionary recur, so a batch may turn out too large. */
+/* A file's metadata does not tell how often the long values of a dictionary recur, so a batch may turn out too large.
+ */
 static serac_status give_part(file_reader *reader, vector **batch, serac_error *error)
 {
     vector *part;

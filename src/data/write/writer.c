@@ -15,6 +15,9 @@
 #define MOST_OPEN_FILES 256
 /* A segment is worth copying when it has this share of the size that the table asks for. */
 #define COPIED_SEGMENT_SHARE 16
+/* A file whose segments have fewer rows than this, and fewer bytes, is better merged with others than kept apart. */
+#define KEPT_SEGMENT_ROWS 4096
+#define KEPT_SEGMENT_BYTES (1 << 20)
 
 /* What one calling thread works with. */
 typedef struct lane {
@@ -46,6 +49,7 @@ struct data_writer {
     arena arena;
     LIST(lane *) lanes;
     LIST(partition *) partitions; /* by the partitioner's numbers */
+    data_file_list replacements;  /* from data_writer_replace_columns() */
 };
 
 const data_type *data_writer_lineage_type(arena *arena, const data_type *row_type)
@@ -348,6 +352,22 @@ static serac_status append_copied(void *argument, const format_segment *segment,
     return status;
 }
 
+static bool can_copy_from(const data_writer *writer, const data_file *file)
+{
+    const file_factory *factory = &writer->factory;
+    return factory->format->copy_segments && file->file_format == factory->model.file_format &&
+           file->spec_id == writer->spec->id;
+}
+
+static serac_status copy_segments(data_writer *writer, const data_file *file, const new_columns *fresh,
+                                  partition_files *into, bool *copied, serac_error *error)
+{
+    const file_factory *factory = &writer->factory;
+    size_t largest = MIN(factory->target_size, 2 * row_store_working_memory(&writer->store));
+    return factory->format->copy_segments(&factory->plan, factory->io, file, largest, fresh, append_copied, into,
+                                          copied, error);
+}
+
 serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_t enough_rows, bool *copied,
                               serac_error *error)
 {
@@ -360,16 +380,59 @@ serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_
     /* Row ids that a file inherits must be spelled out in the new one. */
     if (factory->table->format_version >= 3)
         return SERAC_OK;
-    if (!factory->format->copy_segments || file->file_format != factory->model.file_format ||
-        file->spec_id != writer->spec->id || writer->order.term_count > 0 || !is_large || file->split_offset_count == 0)
+    if (!can_copy_from(writer, file) || writer->order.term_count > 0 || !is_large || file->split_offset_count == 0)
         return SERAC_OK;
     uint32_t number;
     partition *own;
     TRY(partitioner_number(&writer->partitioner, file->partition, &number, error));
     TRY_ALLOC(own = find_partition(writer, number), error);
-    size_t largest = MIN(factory->target_size, 2 * row_store_working_memory(&writer->store));
-    return factory->format->copy_segments(&factory->plan, factory->io, file, largest, append_copied, &own->files,
-                                          copied, error);
+    return copy_segments(writer, file, NULL, &own->files, copied, error);
+}
+
+static bool term_changes(const row_term *term, const bool *changed)
+{
+    return term->source && changed[term->source->positions[0]];
+}
+
+static bool rows_keep_their_places(const data_writer *writer, const data_file *file, const bool *changed)
+{
+    for (size_t i = 0; i < writer->spec->field_count; i++)
+        if (term_changes(&writer->partitioner.terms[i], changed))
+            return false;
+    for (size_t i = 0; i < writer->order.term_count; i++)
+        if (term_changes(&writer->order.terms[i].term, changed))
+            return false;
+    return writer->order.term_count == 0 || file->sort_order_id == writer->factory.model.sort_order_id;
+}
+
+static serac_status keep_replacement(data_writer *writer, file_series *series, serac_error *error)
+{
+    TRY(file_series_close(series, error));
+    pthread_mutex_lock(&writer->lock);
+    bool kept = list_reserve(&writer->arena, &writer->replacements, series->files.count);
+    for (size_t i = 0; kept && i < series->files.count; i++)
+        writer->replacements.items[writer->replacements.count++] = series->files.items[i];
+    pthread_mutex_unlock(&writer->lock);
+    return kept ? SERAC_OK : fail_no_memory(error);
+}
+
+serac_status data_writer_replace_columns(data_writer *writer, const data_file *file, const new_columns *fresh,
+                                         bool *copied, serac_error *error)
+{
+    int64_t group_count = (int64_t)MAX(file->split_offset_count, 1);
+    bool is_large = file->record_count / group_count >= KEPT_SEGMENT_ROWS ||
+                    file->file_size_in_bytes / group_count >= KEPT_SEGMENT_BYTES;
+    *copied = false;
+    if (!can_copy_from(writer, file) || !is_large || !rows_keep_their_places(writer, file, fresh->changed))
+        return SERAC_OK;
+    partition_files own = {{&writer->factory, writer->spec, writer->partition_type, file->partition},
+                           PTHREAD_MUTEX_INITIALIZER};
+    serac_status status = copy_segments(writer, file, fresh, &own, copied, error);
+    if (status == SERAC_OK && *copied)
+        status = keep_replacement(writer, &own.series, error);
+    file_series_abort(&own.series);
+    pthread_mutex_destroy(&own.lock);
+    return status;
 }
 
 /* ---- Finishing. */
@@ -422,6 +485,7 @@ serac_status data_writer_finish(data_writer *writer, data_file_list *files, sera
     TRY(gather_pieces(writer, error));
     TRY(write_partitions(writer, error));
     release_rows(writer);
+    *files = writer->replacements;
     for (size_t i = 0; i < writer->partitions.count; i++) {
         file_series *series = &writer->partitions.items[i]->files.series;
         TRY(file_series_close(series, error));

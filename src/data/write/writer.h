@@ -48,6 +48,14 @@ serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *e
 serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_t enough_rows, bool *copied,
                               serac_error *error);
 
+struct new_columns;
+
+/* Writes a data file of the table again, as a file of its own, with some columns anew (see write_format.h) and the
+ * others copied without decoding them. It does nothing and clears `*copied` unless that is sure to keep the rows in the
+ * right partition and order, and is worth it. Threads may call it at once. */
+serac_status data_writer_replace_columns(data_writer *writer, const data_file *file, const struct new_columns *fresh,
+                                         bool *copied, serac_error *error);
+
 /* Writes what is left and describes every file; none when there were no rows. The list lives as long as the writer.
  * The files are closed but not yet synced: io_sync() does that. */
 serac_status data_writer_finish(data_writer *writer, data_file_list *files, serac_error *error);

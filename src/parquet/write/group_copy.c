@@ -34,19 +34,55 @@ static bool chunk_suits(const parquet_write_plan *plan, size_t index, const parq
            (!options->bloom_filter || chunk->bloom_filter.size > 0);
 }
 
+static bool column_suits(const parquet_write_plan *plan, size_t leaf, const parquet_file *file, size_t index)
+{
+    const parquet_column *column = &file->schema.columns[index];
+    if (!stored_alike(&plan->leaves.items[leaf], column))
+        return false;
+    for (size_t group = 0; group < file->footer.row_group_count; group++)
+        if (!chunk_suits(plan, leaf, column, &file->footer.row_groups[group].columns[index]))
+            return false;
+    return true;
+}
+
 bool parquet_can_copy(const parquet_write_plan *plan, const parquet_file *file)
 {
     if (file->schema.column_count != plan->leaves.count || !type_equal(file->schema.root.field.type, plan->type))
         return false;
-    for (size_t i = 0; i < plan->leaves.count; i++) {
-        const parquet_column *column = &file->schema.columns[i];
-        if (!stored_alike(&plan->leaves.items[i], column))
+    for (size_t i = 0; i < plan->leaves.count; i++)
+        if (!column_suits(plan, i, file, i))
             return false;
-        for (size_t group = 0; group < file->footer.row_group_count; group++)
-            if (!chunk_suits(plan, i, column, &file->footer.row_groups[group].columns[i]))
-                return false;
-    }
     return true;
+}
+
+/* The file's first column of the top-level field whose leaves are those from `first` to `end`, if all of them suit. */
+static size_t find_copy(const parquet_write_plan *plan, size_t first, size_t end, const parquet_file *file)
+{
+    const field *wanted = &plan->type->fields[plan->leaves.items[first].steps[0].child];
+    ptrdiff_t position = type_find_id(file->schema.root.field.type, wanted->id);
+    const parquet_node *node = position < 0 ? NULL : &file->schema.root.children[position];
+    if (!node || node->column_count != end - first || !type_equal(node->field.type, wanted->type))
+        return PARQUET_NOT_COPIED;
+    for (size_t i = 0; i < node->column_count; i++)
+        if (!column_suits(plan, first + i, file, node->first_column + i))
+            return PARQUET_NOT_COPIED;
+    return node->first_column;
+}
+
+bool parquet_choose_copies(const parquet_write_plan *plan, const parquet_file *file, bool *encoded, size_t *columns)
+{
+    bool copies_any = false;
+    for (size_t first = 0, end = 0; first < plan->leaves.count; first = end) {
+        size_t position = plan->leaves.items[first].steps[0].child;
+        while (end < plan->leaves.count && plan->leaves.items[end].steps[0].child == position)
+            end++;
+        size_t column = encoded[position] ? PARQUET_NOT_COPIED : find_copy(plan, first, end, file);
+        encoded[position] = column == PARQUET_NOT_COPIED;
+        copies_any |= !encoded[position];
+        for (size_t i = first; i < end; i++)
+            columns[i] = encoded[position] ? PARQUET_NOT_COPIED : column + i - first;
+    }
+    return copies_any;
 }
 
 static serac_status check_extent(const parquet_file *file, parquet_extent extent, serac_error *error)
@@ -56,22 +92,42 @@ static serac_status check_extent(const parquet_file *file, parquet_extent extent
     return SERAC_OK;
 }
 
-/* Plans the read of an extent to the end of the group's bytes, which were reserved. Gives how far it moves. */
-static int64_t plan_move(parquet_encoded_group *group, parquet_extent extent, read_range *range)
-{
-    int64_t shift = encoded_group_offset(group) - extent.offset;
-    *range = (read_range){extent.offset, (size_t)extent.size, buffer_extend(&group->bytes, (size_t)extent.size)};
-    return shift;
-}
-
 /* The reads of one row group, which are made together. */
 typedef struct copier {
     const parquet_file *file;
     const parquet_row_group *source;
+    const parquet_splice *splice; /* or NULL */
+    size_t leaf_count;
     parquet_encoded_group *group;
     LIST(read_range) reads;
     slice *offset_indexes;
 } copier;
+
+static bool is_copied(const copier *state, size_t leaf)
+{
+    return !state->splice || state->splice->columns[leaf] != PARQUET_NOT_COPIED;
+}
+
+static const parquet_column_chunk *source_chunk(const copier *state, size_t leaf)
+{
+    if (!is_copied(state, leaf))
+        return &state->splice->encoded->chunks[leaf].metadata;
+    return &state->source->columns[state->splice ? state->splice->columns[leaf] : leaf];
+}
+
+/* Moves an extent of a leaf to the end of the group's bytes, which were reserved, or plans to read it there. Gives how
+ * far it moves. */
+static int64_t plan_move(copier *state, size_t leaf, parquet_extent extent)
+{
+    int64_t shift = encoded_group_offset(state->group) - extent.offset;
+    size_t size = (size_t)extent.size;
+    void *into = buffer_extend(&state->group->bytes, size);
+    if (is_copied(state, leaf))
+        state->reads.items[state->reads.count++] = (read_range){extent.offset, size, into};
+    else
+        memcpy(into, state->splice->encoded->bytes.data + extent.offset - PARQUET_MAGIC_SIZE, size);
+    return shift;
+}
 
 static serac_status plan_index_read(copier *state, parquet_extent extent, slice *bytes, serac_error *error)
 {
@@ -85,36 +141,50 @@ static serac_status plan_index_read(copier *state, parquet_extent extent, slice 
     return SERAC_OK;
 }
 
-static serac_status plan_reads(copier *state, serac_error *error)
+static serac_status reserve(copier *state, serac_error *error)
 {
-    const parquet_column_chunk *chunks = state->source->columns;
-    size_t count = state->source->column_count;
     parquet_encoded_group *group = state->group;
     size_t size = 0;
-    for (size_t i = 0; i < count; i++) {
-        TRY(check_extent(state->file, chunks[i].bloom_filter, error));
-        size += (size_t)(chunks[i].compressed_size + chunks[i].bloom_filter.size);
+    for (size_t i = 0; i < state->leaf_count; i++) {
+        const parquet_column_chunk *chunk = source_chunk(state, i);
+        if (!is_copied(state, i))
+            continue;
+        TRY(check_extent(state->file, chunk->bloom_filter, error));
+        size += (size_t)(chunk->compressed_size + chunk->bloom_filter.size);
     }
     if (size > (size_t)state->file->size)
         return fail(error, SERAC_CORRUPT, "%s: column chunks overlap", input_location(state->file->input));
-    state->offset_indexes = arena_new(&group->arena, slice, count);
-    TRY_ALLOC(state->offset_indexes && list_reserve(&group->arena, &state->reads, 4 * count) &&
-                  buffer_reserve(&group->bytes, size),
+    state->offset_indexes = arena_new(&group->arena, slice, state->leaf_count);
+    TRY_ALLOC(state->offset_indexes && list_reserve(&group->arena, &state->reads, 4 * state->leaf_count) &&
+                  buffer_reserve(&group->bytes, size + (state->splice ? state->splice->encoded->bytes.size : 0)),
               error);
-    for (size_t i = 0; i < count; i++) {
-        parquet_column_chunk *moved = &group->chunks[i].metadata;
-        parquet_extent pages = {parquet_chunk_offset(&chunks[i]), chunks[i].compressed_size};
-        int64_t shift = plan_move(group, pages, &state->reads.items[state->reads.count++]);
-        *moved = chunks[i];
-        moved->data_page_offset = MAX(chunks[i].data_page_offset, pages.offset) + shift;
-        moved->dictionary_page_offset = chunks[i].dictionary_page_offset == pages.offset ? pages.offset + shift : 0;
-        TRY(plan_index_read(state, chunks[i].offset_index, &state->offset_indexes[i], error));
-        TRY(plan_index_read(state, chunks[i].column_index, &group->chunks[i].column_index, error));
+    return SERAC_OK;
+}
+
+/* The chunks go in the order of the schema, since readers take the first one's offset for the row group's. */
+static serac_status plan_reads(copier *state, serac_error *error)
+{
+    encoded_chunk *chunks = state->group->chunks;
+    TRY(reserve(state, error));
+    for (size_t i = 0; i < state->leaf_count; i++) {
+        const parquet_column_chunk *source = source_chunk(state, i);
+        if (is_copied(state, i)) {
+            TRY(plan_index_read(state, source->offset_index, &state->offset_indexes[i], error));
+            TRY(plan_index_read(state, source->column_index, &chunks[i].column_index, error));
+        } else {
+            chunks[i] = state->splice->encoded->chunks[i];
+        }
+        parquet_column_chunk *moved = &chunks[i].metadata;
+        parquet_extent pages = {parquet_chunk_offset(source), source->compressed_size};
+        int64_t shift = plan_move(state, i, pages);
+        *moved = *source;
+        moved->data_page_offset = MAX(source->data_page_offset, pages.offset) + shift;
+        moved->dictionary_page_offset = source->dictionary_page_offset == pages.offset ? pages.offset + shift : 0;
     }
-    for (size_t i = 0; i < count; i++) {
-        parquet_extent *filter = &group->chunks[i].metadata.bloom_filter;
+    for (size_t i = 0; i < state->leaf_count; i++) {
+        parquet_extent *filter = &chunks[i].metadata.bloom_filter;
         if (filter->offset > 0 && filter->size > 0)
-            filter->offset += plan_move(group, *filter, &state->reads.items[state->reads.count++]);
+            filter->offset += plan_move(state, i, *filter);
         else
             *filter = (parquet_extent){0};
     }
@@ -123,16 +193,20 @@ static serac_status plan_reads(copier *state, serac_error *error)
 
 static serac_status move_pages(copier *state, size_t index, serac_error *error)
 {
-    const parquet_column_chunk *source = &state->source->columns[index];
+    const parquet_column_chunk *source = source_chunk(state, index);
     encoded_chunk *chunk = &state->group->chunks[index];
-    if (state->offset_indexes[index].size == 0)
-        return SERAC_OK;
-    TRY(parquet_offset_index_parse(&state->group->arena, state->offset_indexes[index], source, state->source->row_count,
-                                   &chunk->pages, error));
+    arena *arena = &state->group->arena;
+    if (state->offset_indexes[index].size > 0) {
+        TRY(parquet_offset_index_parse(arena, state->offset_indexes[index], source, state->source->row_count,
+                                       &chunk->pages, error));
+        if (source->all_dictionary && (source->encodings & 1U << PARQUET_RLE_DICTIONARY))
+            chunk->dictionary_page_count = (int32_t)chunk->pages.count;
+    } else if (chunk->pages.count > 0) {
+        size_t size = chunk->pages.count * sizeof(parquet_page);
+        TRY_ALLOC(chunk->pages.pages = arena_copy(arena, chunk->pages.pages, size), error);
+    }
     for (size_t i = 0; i < chunk->pages.count; i++)
         chunk->pages.pages[i].offset += parquet_chunk_offset(&chunk->metadata) - parquet_chunk_offset(source);
-    if (source->all_dictionary && (source->encodings & 1U << PARQUET_RLE_DICTIONARY))
-        chunk->dictionary_page_count = (int32_t)chunk->pages.count;
     return SERAC_OK;
 }
 
@@ -142,17 +216,18 @@ static serac_status copy(copier *state, serac_error *error)
     TRY(plan_reads(state, error));
     TRY(input_submit(state->file->input, state->reads.items, state->reads.count, &batch, error));
     TRY(input_wait(batch, error));
-    for (size_t i = 0; i < state->source->column_count; i++)
+    for (size_t i = 0; i < state->leaf_count; i++)
         TRY(error_prefix(error, move_pages(state, i, error), "%s", input_location(state->file->input)));
     state->group->row_count = state->source->row_count;
     return SERAC_OK;
 }
 
-serac_status parquet_copy_group(const parquet_file *file, size_t row_group, parquet_encoded_group **group,
-                                serac_error *error)
+serac_status parquet_copy_group(const parquet_file *file, size_t row_group, const parquet_splice *splice,
+                                parquet_encoded_group **group, serac_error *error)
 {
-    copier state = {file, &file->footer.row_groups[row_group]};
-    TRY_ALLOC(state.group = parquet_encoded_group_new(state.source->column_count), error);
+    copier state = {file, &file->footer.row_groups[row_group], splice};
+    state.leaf_count = splice ? splice->leaf_count : state.source->column_count;
+    TRY_ALLOC(state.group = parquet_encoded_group_new(state.leaf_count), error);
     serac_status status = copy(&state, error);
     if (status == SERAC_OK)
         *group = state.group;

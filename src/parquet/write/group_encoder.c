@@ -4,6 +4,7 @@
 
 struct parquet_encoder {
     column_scratch scratch;
+    const bool *fields; /* to encode, or NULL for all */
     int64_t row_count;
     size_t column_count;
     column_encoder columns[];
@@ -31,11 +32,22 @@ void parquet_encoder_free(parquet_encoder *encoder)
     memory_free(encoder);
 }
 
+void parquet_encoder_choose(parquet_encoder *encoder, const bool *fields)
+{
+    encoder->fields = fields;
+}
+
+static bool is_chosen(const parquet_encoder *encoder, size_t column)
+{
+    return !encoder->fields || encoder->fields[encoder->columns[column].plan->steps[0].child];
+}
+
 serac_status parquet_encoder_add(parquet_encoder *encoder, const vector *batch, size_t start, size_t count,
                                  size_t expected_rows, serac_error *error)
 {
     for (size_t i = 0; count > 0 && i < encoder->column_count; i++)
-        TRY(column_encoder_add(&encoder->columns[i], batch, start, count, expected_rows, error));
+        if (is_chosen(encoder, i))
+            TRY(column_encoder_add(&encoder->columns[i], batch, start, count, expected_rows, error));
     encoder->row_count += (int64_t)count;
     return SERAC_OK;
 }
@@ -53,9 +65,11 @@ static serac_status fill_group(parquet_encoder *encoder, parquet_encoded_group *
     size_t estimate = parquet_encoder_size(encoder);
     TRY_ALLOC(buffer_reserve(&group->bytes, estimate + estimate / 8), error);
     for (size_t i = 0; i < encoder->column_count; i++)
-        TRY(column_encoder_finish(&encoder->columns[i], group, &group->chunks[i], error));
+        if (is_chosen(encoder, i))
+            TRY(column_encoder_finish(&encoder->columns[i], group, &group->chunks[i], error));
     for (size_t i = 0; i < encoder->column_count; i++)
-        TRY(column_encoder_append_bloom_filter(&encoder->columns[i], group, &group->chunks[i], error));
+        if (is_chosen(encoder, i))
+            TRY(column_encoder_append_bloom_filter(&encoder->columns[i], group, &group->chunks[i], error));
     group->row_count = encoder->row_count;
     encoder->row_count = 0;
     return SERAC_OK;

@@ -54,6 +54,8 @@ typedef struct parquet_encoded_group parquet_encoded_group;
 
 serac_status parquet_encoder_new(const parquet_write_plan *plan, parquet_encoder **encoder, serac_error *error);
 void parquet_encoder_free(parquet_encoder *encoder);
+/* Makes a new encoder pass over the top-level fields that are not flagged, for group_copy.h to fill in. */
+void parquet_encoder_choose(parquet_encoder *encoder, const bool *fields);
 
 /* Adds `count` rows of a batch from `start`. Dictionaries are accepted. A null in a required field is SERAC_INVALID.
  * `expected_rows` guesses the rows of the whole group, which guides the choice of encodings. After a failure the

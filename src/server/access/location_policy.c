@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "catalog/own_files.h"
 #include "catalog/walk.h"
+#include "server/access/folder_memory.h"
 
 /* File systems allow 255 bytes in one name, and a SQL catalog 1,000 in the location of a metadata file. */
 #define LIMIT_SEGMENT_BYTES 255
@@ -143,16 +144,47 @@ static const char *placement_folder(const placement *place, size_t index)
     return index ? properties_get(place->properties, path_properties[index - 1], NULL) : place->location;
 }
 
-static bool overlaps(survey *search, const placement *place)
+static bool overlaps(survey *search, const string_list *locations)
 {
-    for (size_t i = 0; i <= COUNT_OF(path_properties); i++) {
-        const char *location = placement_folder(place, i);
+    for (size_t i = 0; i < locations->count; i++) {
         location_parts folder;
-        if (location && resolve_folder(search, location, &folder, NULL) == SERAC_OK &&
+        if (resolve_folder(search, locations->items[i], &folder, NULL) == SERAC_OK &&
             (location_is_within(&folder, search->claimed) || location_is_within(search->claimed, &folder)))
             return true;
     }
     return false;
+}
+
+static serac_status note_folders(exchange *call, const placement *place, string_list *locations, serac_error *error)
+{
+    for (size_t i = 0; i <= COUNT_OF(path_properties); i++) {
+        const char *location = placement_folder(place, i);
+        if (!location)
+            continue;
+        TRY_ALLOC(location = arena_strdup(&call->arena, location), error);
+        TRY_ALLOC(list_push(&call->arena, locations, location), error);
+    }
+    if (!place->metadata_location)
+        return SERAC_OK;
+    return folder_memory_store(catalog_context(call->catalog), place->name, place->metadata_location, locations, error);
+}
+
+static serac_status find_folders(exchange *call, table_name name, string_list *locations, serac_error *error)
+{
+    const char *version;
+    bool known = false;
+    TRY(catalog_table_version(call->catalog, name, &call->arena, &version, error));
+    if (version)
+        TRY(folder_memory_recall(catalog_context(call->catalog), name, version, &call->arena, locations, &known,
+                                 error));
+    if (known)
+        return SERAC_OK;
+    const loaded_table *table;
+    TRY(catalog_load_table(call->catalog, name, &table, error));
+    placement place = table_placement(name, table->metadata);
+    serac_status status = note_folders(call, &place, locations, error);
+    loaded_table_release(table);
+    return status;
 }
 
 static serac_status check_neighbour(void *argument, table_name name, serac_error *error)
@@ -160,15 +192,13 @@ static serac_status check_neighbour(void *argument, table_name name, serac_error
     survey *search = argument;
     if (principal_level(&search->call->caller, name.space) >= search->level)
         return SERAC_OK;
-    const loaded_table *table;
-    serac_status status = catalog_load_table(search->call->catalog, name, &table, NULL);
+    string_list locations = {0};
+    serac_status status = find_folders(search->call, name, &locations, NULL);
     if (status == SERAC_NOT_FOUND)
         return SERAC_OK;
     if (status != SERAC_OK)
         return fail(error, SERAC_IO, "the location cannot be checked, because another table cannot be read");
-    placement place = table_placement(name, table->metadata);
-    bool taken = overlaps(search, &place);
-    loaded_table_release(table);
+    bool taken = overlaps(search, &locations);
     return taken ? fail(error, SERAC_DENIED, "%s overlaps another table's files", search->claimed->path) : SERAC_OK;
 }
 

@@ -18,6 +18,7 @@ typedef struct query_builder {
     row_statement *change;
     sql_query *query;
     buffer *text;
+    const data_type *patched_type; /* the columns to give, when the others need not be; else NULL */
     LIST(field) outputs;
     LIST(output_source) sources; /* of each */
     field *given;                /* the outputs before they are cast; their types are known in Spark's dialect */
@@ -30,6 +31,19 @@ static void append_qualified(buffer *text, const char *alias, const char *name)
     sql_append_identifier(text, alias, '"');
     buffer_append_byte(text, '.');
     sql_append_identifier(text, name, '"');
+}
+
+/* Such a MERGE is an anti join, which does not list every pair of rows that share a key. */
+static bool only_inserts(const row_statement *change)
+{
+    return change->command == COMMAND_MERGE && !has_clause(change, WHEN_MATCHED) &&
+           !has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE);
+}
+
+static bool only_changes_unmatched(const row_statement *change)
+{
+    return change->command == COMMAND_MERGE && !has_clause(change, WHEN_MATCHED) &&
+           !has_clause(change, WHEN_NOT_MATCHED);
 }
 
 static void append_target_column(const query_builder *state, const char *name)
@@ -66,6 +80,10 @@ static serac_status append_condition(const query_builder *state, serac_error *er
 static void append_match(const query_builder *state, clause_match match)
 {
     const row_statement *change = state->change;
+    if (only_inserts(change) || only_changes_unmatched(change)) {
+        buffer_append_string(state->text, "true");
+        return;
+    }
     append_target_column(state, "_pos");
     buffer_append_string(state->text, match == WHEN_NOT_MATCHED ? " IS NULL" : " IS NOT NULL");
     if (match == WHEN_NOT_MATCHED || !has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE))
@@ -235,6 +253,8 @@ static serac_status output_clause(query_builder *state, row_clause *clause, sera
         const assignment *given = find_assignment(clause, column->id, &has_inner);
         if (clause->action == THEN_INSERT && (!given || is_default(given)))
             continue;
+        if (state->patched_type && !given && !has_inner)
+            continue;
         size_t output = clause->star ? state->starred[i] : 0;
         if (!given && !has_inner)
             TRY(output_present_value(state, column, &output, error));
@@ -281,7 +301,7 @@ static serac_status append_output(const query_builder *state, size_t output, ser
 {
     const row_statement *change = state->change;
     output_source source = state->sources.items[output];
-    if (source.present) {
+    if (source.present && !only_inserts(change)) {
         append_target_column(state, source.present);
     } else if (!source.clause) {
         buffer_append_string(state->text, "NULL");
@@ -361,7 +381,6 @@ static serac_status append_outputs_choosing_once(const query_builder *state, ser
 static serac_status append_target(const query_builder *state, sql_source **read, serac_error *error)
 {
     const row_statement *change = state->change;
-    buffer_append_string(state->text, " FROM ");
     if (change->analyzer) {
         TRY(sql_lower_from(state->query, change->scan.plan, error));
         *read = state->query->sources.items[state->query->sources.count - 1];
@@ -373,14 +392,27 @@ static serac_status append_target(const query_builder *state, sql_source **read,
     return SERAC_OK;
 }
 
-static serac_status append_join(const query_builder *state, serac_error *error)
+static void append_source(const query_builder *state)
+{
+    const row_statement *change = state->change;
+    buffer_printf(state->text, "%s AS ", change->staged_source);
+    sql_append_identifier(state->text, change->analyzer ? "source" : change->source_alias, '"');
+}
+
+static serac_status append_join(const query_builder *state, sql_source **read, serac_error *error)
 {
     static const char *const joins[2][2] = {{"INNER", "RIGHT"}, {"LEFT", "FULL"}};
     const row_statement *change = state->change;
-    buffer_printf(state->text, " %s JOIN %s AS ",
-                  joins[has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE)][has_clause(change, WHEN_NOT_MATCHED)],
-                  change->staged_source);
-    sql_append_identifier(state->text, change->analyzer ? "source" : change->source_alias, '"');
+    if (only_inserts(change)) {
+        append_source(state);
+        buffer_append_string(state->text, " ANTI JOIN ");
+        TRY(append_target(state, read, error));
+    } else {
+        const char *kind = joins[has_clause(change, WHEN_NOT_MATCHED_BY_SOURCE)][has_clause(change, WHEN_NOT_MATCHED)];
+        TRY(append_target(state, read, error));
+        buffer_printf(state->text, " %s JOIN ", only_changes_unmatched(change) ? "ANTI" : kind);
+        append_source(state);
+    }
     buffer_append_string(state->text, " ON ");
     return append_condition(state, error);
 }
@@ -400,7 +432,7 @@ static serac_status append_join_filter(const query_builder *state, serac_error *
 }
 
 static serac_status prepare_conform(row_statement *change, row_clause *clause, const data_type *result,
-                                    serac_error *error)
+                                    const data_type *written, serac_error *error)
 {
     field *columns;
     const data_type *given;
@@ -408,25 +440,25 @@ static serac_status prepare_conform(row_statement *change, row_clause *clause, c
     for (size_t i = 0; i < clause->outputs.count; i++)
         columns[i] = result->fields[clause->outputs.items[i]];
     TRY_ALLOC(given = type_nested(change->arena, TYPE_STRUCT, columns, clause->outputs.count), error);
-    return conform_prepare(change->arena, given, change->target.table->metadata->schema->type, &clause->conform, error);
+    return conform_prepare(change->arena, given, written, &clause->conform, error);
 }
 
 serac_status row_statement_query(row_statement *change, const row_change *rows, sql_source **read,
                                  batch_stream **result, serac_error *error)
 {
-    query_builder state = {change, change->query, &change->query->text};
+    query_builder state = {change, change->query, &change->query->text, rows->patched_type};
     size_t column_count = rows->metadata->schema->type->field_count;
     TRY_ALLOC(state.kept = arena_new(change->arena, size_t, column_count), error);
     TRY_ALLOC(state.starred = arena_new(change->arena, size_t, column_count), error);
     state.query->target_alias = change->alias;
     state.query->target_type = rows->metadata->schema->type;
     bool chooses_once = has_unrepeatable_condition(change);
-    TRY(output_all(&state, rows->has_lineage, error));
+    TRY(output_all(&state, rows->has_lineage && !rows->patched_type, error));
     TRY_ALLOC(state.given = arena_copy(change->arena, state.outputs.items, state.outputs.count * sizeof(field)), error);
     TRY(chooses_once ? append_outputs_choosing_once(&state, error) : append_outputs(&state, error));
-    TRY(append_target(&state, read, error));
+    buffer_append_string(state.text, " FROM ");
+    TRY(change->command == COMMAND_MERGE ? append_join(&state, read, error) : append_target(&state, read, error));
     if (change->command == COMMAND_MERGE) {
-        TRY(append_join(&state, error));
         if (chooses_once)
             buffer_append_byte(state.text, ')');
         else
@@ -442,9 +474,10 @@ serac_status row_statement_query(row_statement *change, const row_change *rows, 
     data_type given = {TYPE_STRUCT, .fields = state.given, .field_count = state.outputs.count};
     sql_assignment how = {type, change->analyzer ? &given : NULL, .names_places = true};
     TRY(sql_assign(state.query, &how, result, error));
+    const data_type *written = rows->patched_type ? rows->patched_type : rows->metadata->schema->type;
     for (size_t i = 0; i < change->clauses.count; i++) {
         if (change->clauses.items[i].action != THEN_DELETE)
-            TRY(prepare_conform(change, &change->clauses.items[i], (*result)->type, error));
+            TRY(prepare_conform(change, &change->clauses.items[i], (*result)->type, written, error));
     }
     return SERAC_OK;
 }

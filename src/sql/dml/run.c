@@ -27,7 +27,10 @@ static serac_status write_new_rows(runner *state, const row_clause *clause, vect
     vector *fitted = NULL;
     serac_status status =
         conform_batch(clause->conform, given, (uint64_t)state->counts[clause->action], &fitted, error);
-    if (status == SERAC_OK)
+    if (status == SERAC_OK && state->rows.patched_type)
+        status = row_change_patch(&state->rows, fitted, chosen->children[OUTPUT_FILE],
+                                  chosen->children[OUTPUT_POSITION], error);
+    else if (status == SERAC_OK)
         status = row_change_write(&state->rows, fitted, chosen->children[OUTPUT_ROW_ID], error);
     vector_release(fitted);
     vector_release(given);
@@ -104,6 +107,16 @@ static serac_status apply_batch(void *argument, vector *batch, serac_error *erro
     return status;
 }
 
+static serac_status declare_assigned_columns(runner *state, serac_error *error)
+{
+    const row_clause *clause = &state->change.clauses.items[0];
+    bool *changed = arena_new(state->change.arena, bool, state->rows.metadata->schema->type->field_count);
+    TRY_ALLOC(changed, error);
+    for (size_t i = 0; i < clause->assignments.count; i++)
+        changed[clause->assignments.items[i].column->positions[0]] = true;
+    return row_change_patch_columns(&state->rows, changed, error);
+}
+
 static serac_status start_query(runner *state, sql_source **read, batch_stream **result, serac_error *error)
 {
     row_statement *change = &state->change;
@@ -113,6 +126,8 @@ static serac_status start_query(runner *state, sql_source **read, batch_stream *
     if (change->command == COMMAND_MERGE)
         TRY(merge_prune_target(change, &change->read.filter, error));
     TRY(row_statement_bind(change, error));
+    if (change->command == COMMAND_UPDATE)
+        TRY(declare_assigned_columns(state, error));
     return row_statement_query(change, rows, read, result, error);
 }
 

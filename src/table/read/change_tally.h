@@ -1,6 +1,6 @@
 /* Counts how often each row was removed and added, to tell real changes from rows that were only carried over, and
- * updates from deletes and inserts. Rows are known by a 128-bit hash. The hashes are dealt into shares, which spill past
- * the memory budget and are counted one at a time. What stays is the set of the rows that are changes. */
+ * updates from deletes and inserts. Rows are known by a 128-bit hash. The hashes are dealt into shares, which spill
+ * past the memory budget and are counted one at a time. What stays is the set of the rows that are changes. */
 #ifndef SERAC_TABLE_READ_CHANGE_TALLY_H
 #define SERAC_TABLE_READ_CHANGE_TALLY_H
 

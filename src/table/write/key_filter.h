@@ -12,7 +12,7 @@ typedef struct key_filter {
     int32_t field_id;      /* in the table */
     const data_type *type; /* in the source: a primitive */
     LIST(literal) values;
-    bool is_range; /* `values` is then the lowest and the highest */
+    bool is_range;     /* `values` is then the lowest and the highest */
     bool is_unbounded; /* the range was given up */
     bool has_null;
     size_t listed_bytes;

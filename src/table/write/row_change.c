@@ -44,6 +44,7 @@ serac_status row_change_start(serac_table *table, row_command command, const wri
 void row_change_free(row_change *change)
 {
     data_writer_abort(change->writer);
+    row_patches_free(change->patches);
     position_set_free(&change->deleted);
     scan_plan_free(&change->plan);
     table_metadata_release(change->metadata);
@@ -94,6 +95,50 @@ serac_status row_change_write(row_change *change, vector *rows, vector *row_ids,
     vector *extended;
     TRY_ALLOC(extended = vector_new_batch(rows->child_count + 2, rows->length), error);
     serac_status status = write_with_lineage(change, rows, row_ids, extended, error);
+    vector_release(extended);
+    return status;
+}
+
+/* ---- Changing some columns. */
+
+/* In version 3 a file spells out its rows' lineage, and a patch gives its row a null sequence number. */
+serac_status row_change_patch_columns(row_change *change, const bool *changed, serac_error *error)
+{
+    const data_type *written = change->written_type;
+    size_t column_count = change->metadata->schema->type->field_count;
+    if (change->merge_on_read || !memchr(changed, false, column_count))
+        return SERAC_OK;
+    bool *flags = arena_new(&change->arena, bool, written->field_count);
+    field *columns = arena_new(&change->arena, field, written->field_count);
+    TRY_ALLOC(flags && columns, error);
+    size_t count = 0;
+    for (size_t i = 0; i < written->field_count; i++) {
+        flags[i] = i >= column_count || changed[i];
+        if (flags[i] && written->fields[i].id != FIELD_ID_ROW_ID)
+            columns[count++] = written->fields[i];
+    }
+    const data_type *stored = type_nested(&change->arena, TYPE_STRUCT, columns, count);
+    change->patched_type = type_nested(&change->arena, TYPE_STRUCT, columns, count - change->has_lineage);
+    change->changed = flags;
+    TRY_ALLOC(stored && change->patched_type, error);
+    return row_patches_new(change->table->context, stored, &change->patches, error);
+}
+
+serac_status row_change_patch(row_change *change, const vector *values, const vector *files, vector *positions,
+                              serac_error *error)
+{
+    change->result.rows_written += (int64_t)values->length;
+    if (!change->has_lineage)
+        return row_patches_add(change->patches, values, files, positions, error);
+    size_t count = values->child_count;
+    vector *extended;
+    TRY_ALLOC(extended = vector_new_batch(count + 1, values->length), error);
+    for (size_t i = 0; i < count; i++)
+        extended->children[i] = vector_retain(values->children[i]);
+    serac_status status =
+        vector_constant(type_of(TYPE_LONG), VALUE_NULL, values->length, &extended->children[count], error);
+    if (status == SERAC_OK)
+        status = row_patches_add(change->patches, extended, files, positions, error);
     vector_release(extended);
     return status;
 }
@@ -205,7 +250,7 @@ static serac_status settle_file(finisher *state, const scan_task *task, deletion
     if (change->merge_on_read)
         TRY(absorb_earlier_deletes(state, task, deleted, error));
     int64_t past_end;
-    if ((int64_t)deletion_vector_count(deleted) == file->record_count &&
+    if (!change->patches && (int64_t)deletion_vector_count(deleted) == file->record_count &&
         deletion_vector_positions(deleted, file->record_count, &past_end, 1) == 0)
         return remove_file(change, file, error);
     if (!change->merge_on_read) {

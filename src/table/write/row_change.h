@@ -6,6 +6,7 @@
 #include "data/write/writer.h"
 #include "scan/plan.h"
 #include "table/write/position_set.h"
+#include "table/write/row_patches.h"
 #include "table/write/write.h"
 
 /* It chooses the properties write.COMMAND.mode and write.COMMAND.isolation-level. */
@@ -22,6 +23,7 @@ typedef struct row_change {
     bool has_lineage;               /* a replaced row passes on its _row_id */
     position_set deleted;           /* the caller adds to it */
     scan_plan plan;                 /* of row_change_plan() */
+    const data_type *patched_type;  /* of row_change_patch_columns(), or NULL */
     write_result result;
     arena arena;
 
@@ -32,6 +34,8 @@ typedef struct row_change {
     bool deletes_whole_matches;
     const data_type *written_type;
     data_writer *writer; /* made on first need */
+    row_patches *patches;
+    const bool *changed; /* with patches: for each column of the written type, whether a new file differs in it */
 } row_change;
 
 /* `target`, which may be NULL, must outlive the change. Call row_change_free() even when this fails. */
@@ -48,6 +52,13 @@ serac_status row_change_plan(row_change *change, const expression *filter, serac
 serac_status row_change_write(row_change *change, vector *rows, vector *row_ids, serac_error *error);
 /* Adds all of `rows`, whose columns are matched by name. */
 serac_status row_change_write_all(row_change *change, batch_stream *rows, serac_error *error);
+
+/* Says that every deleted row comes back in its place, with new values in the flagged columns alone. If that saves
+ * work, it sets `patched_type` to those columns, and the rows must then be given to row_change_patch(). */
+serac_status row_change_patch_columns(row_change *change, const bool *changed, serac_error *error);
+/* Takes a batch of the patched type, for the deleted rows with these _file and _pos columns. */
+serac_status row_change_patch(row_change *change, const vector *values, const vector *files, vector *positions,
+                              serac_error *error);
 
 /* Plans `filter` and deletes every row that matches it. Files that match whole are not read. */
 serac_status row_change_delete_matching(row_change *change, const expression *filter, serac_error *error);
@@ -67,7 +78,7 @@ serac_status commit_written(serac_table *table, snapshot_change *change, data_wr
 serac_status stream_for_each_conformed(batch_stream *rows, const data_type *row_type, batch_visitor *visit,
                                        void *argument, serac_error *error);
 
-/* Copies the rows that stay, of the files that lose some, to the change's writer. */
+/* Copies the rows that stay, of the files that lose some, to the change's writer. With patches, all stay. */
 serac_status row_change_copy_survivors(row_change *change, const scan_task *tasks, size_t count, serac_error *error);
 
 #endif

@@ -49,8 +49,8 @@ typedef struct upsert {
 
     /* All of the source, or the share that is being matched. */
     batch_list held[TABLE_ROWS];
-    uint64_t held_bytes; /* with their hash map */
-    uint64_t reserved;   /* of those */
+    uint64_t held_bytes;  /* with their hash map */
+    uint64_t reserved;    /* of those */
     vector *source;       /* all waiting rows, while those of a partial source are matched */
     hash_map source_keys; /* one entry for each source row, the waiting ones first, with the row id that it takes */
     buffer key;
