@@ -13,7 +13,8 @@ from support.command import Serac
 pytestmark = pytest.mark.sanitize
 
 ROWS = pa.table({"id": [1]})
-FAILING_CREATION = "CREATE TABLE db.t AS SELECT CASE WHEN range < 5 THEN 1 ELSE error('boom') END AS id FROM range(9)"
+# The message is put together as the query runs, since an error in the statement itself would quote its text.
+FAILING_CREATION = "CREATE TABLE db.t AS SELECT if(id < 5, 1, raise_error('bo' || 'om')) AS id FROM range(9)"
 
 
 def refusal(message, status=400):

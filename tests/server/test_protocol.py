@@ -184,7 +184,7 @@ def test_slow_clients_hold_up_nobody_and_a_shutdown_waits_for_them(server):
     body = json.dumps(set_property("k", "v")).encode()
     slow = [connect(server) for _ in range(40)]
     for connection in slow:
-        head = f"POST {T} HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n"
+        head = f"POST {T} HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n"
         connection.sendall(head.encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 100")
     assert server.call("GET", "/ready") == {"status": "ready"}

@@ -64,9 +64,10 @@ def test_types_are_stored_as_the_spec_says(serac):
 
 def test_unknown_columns_are_left_out_and_nanoseconds_kept(serac):
     rows = pa.table({"at": pa.array([1, -1], pa.timestamp("ns")), "nothing": pa.nulls(2), "lists": [[None], []]})
-    assert "format version 3" in serac.load("db.t", rows).stderr
+    serac.load("db.t", rows, *properties({"format-version": 3}))
     assert_same_rows(only_file(serac).read(), rows.drop(["nothing"]))
     assert_same_rows(serac.scan("db.t"), rows)
+    assert "format version 3" in serac.load("db.times", rows.select(["at"])).stderr
 
 
 def test_only_columns_that_repeat_get_a_dictionary(serac):
