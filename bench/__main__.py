@@ -17,8 +17,9 @@ from support import tools
 RESULTS = tools.CHECKOUT / "build" / "bench.json"
 # The order of the report. Other workloads follow these.
 ORDER = (
-    "plan scan needle load commits upsert deletes compact evolve expire tpch remote ingest add_files orc serve".split()
-)
+    "plan scan needle load commits upsert deletes compact evolve expire tpch remote ingest replicate add_files orc "
+    "serve"
+).split()
 
 
 def rank(name: str) -> int:

@@ -25,6 +25,7 @@ LAYERS = [
     ["sql"],
     ["api"],
     ["server", "ingest"],
+    ["replicate"],
     ["cli"],
 ]
 RANKS = {layer: rank for rank, row in enumerate(LAYERS) for layer in row}

@@ -21,9 +21,11 @@ const cli_command *const cli_commands[] = {
 
     &ingest_command,
 
-    &serve_command,    &access_command,
+    &replicate_command,
 
-    &generate_command, &help_command,   NULL,
+    &serve_command,     &access_command,
+
+    &generate_command,  &help_command,   NULL,
 };
 
 const cli_option global_options[] = {

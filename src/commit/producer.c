@@ -146,6 +146,11 @@ int64_t producer_snapshot_id(const snapshot_producer *producer)
     return producer->files.snapshot_id;
 }
 
+snapshot_change *producer_change(snapshot_producer *producer)
+{
+    return &producer->change;
+}
+
 /* ---- One attempt. */
 
 static int64_t live_files(const manifest_file *manifest)

@@ -23,6 +23,8 @@ serac_status producer_new(file_io *io, const table_metadata *committed, const ta
 void producer_free(snapshot_producer *producer, commit_outcome outcome);
 
 int64_t producer_snapshot_id(const snapshot_producer *producer);
+/* Its own copy, whose added files it may delete. */
+snapshot_change *producer_change(snapshot_producer *producer);
 
 /* A metadata_action, whose argument is the producer: validates, writes a manifest list, and adds the snapshot. The
  * updates last until the next attempt. */

@@ -36,12 +36,9 @@ static serac_status merge_files(serac_table *table, const char *branch, int64_t 
     return table_rewrite_position_deletes(table, &(compact_options){.branch = branch}, &result, error);
 }
 
-/* Expiry destroys history, so the default age is not enough: the table must state one. */
 static serac_status expire_snapshots(serac_table *table, serac_error *error)
 {
     const properties *settings = &table->metadata->properties;
-    if (!properties_get(settings, table_property_name(PROPERTY_MAX_SNAPSHOT_AGE_MS), NULL))
-        return SERAC_OK;
     bool may_delete;
     TRY(table_property_boolean(settings, PROPERTY_GC_ENABLED, &may_delete, error));
     arena scratch = {0};
@@ -54,6 +51,13 @@ static serac_status expire_snapshots(serac_table *table, serac_error *error)
     if (!may_delete || decision.expired.count * RETAINED_FOR_EACH_EXPIRED < decision.retained.count)
         return SERAC_OK;
     return table_expire_snapshots(table, &options, &(expire_result){0}, error);
+}
+
+/* Each commit writes every snapshot into a new metadata file, and Iceberg's five days of them would be 86,400. */
+bool auto_maintenance_set_defaults(arena *arena, properties *settings)
+{
+    return properties_set(arena, settings, table_property_name(PROPERTY_METADATA_DELETE_AFTER_COMMIT), "true") &&
+           properties_set(arena, settings, table_property_name(PROPERTY_MAX_SNAPSHOT_AGE_MS), "3600000");
 }
 
 bool auto_maintenance_is_due(int64_t commit_count)

@@ -29,7 +29,6 @@ static serac_status find_keys(change_set *changes, serac_error *error)
         if (column->repeated)
             return fail(error, SERAC_INVALID, "%s cannot be a key: it is inside a list or map", column->path);
         TRY_ALLOC(list_push(&changes->arena, &changes->keys, column), error);
-        TRY_ALLOC(list_push(&changes->arena, &changes->key_names, column->path), error);
     }
     return SERAC_OK;
 }
@@ -89,13 +88,11 @@ serac_status change_set_add(change_set *changes, arena *scratch, const record_ch
     value *row = changes->cells;
     if (change->row)
         TRY(read_row(changes, &reading, change->row, row, error));
-    if (change->removed) {
-        value *removed = row + changes->rows.open.child_count;
-        reading.partial = true;
+    value *removed = row + changes->rows.open.child_count;
+    reading.partial = true;
+    if (change->removed)
         TRY(read_row(changes, &reading, change->removed, removed, error));
-        TRY(pending_add(&changes->rows, removed, true, error));
-    }
-    return change->row ? pending_add(&changes->rows, row, false, error) : SERAC_OK;
+    return pending_change(&changes->rows, change->removed ? removed : NULL, change->row ? row : NULL, NULL, error);
 }
 
 serac_status change_set_reject(change_set *changes, const char *topic, const source_record *record, const char *reason,
@@ -114,7 +111,7 @@ serac_status change_set_reject(change_set *changes, const char *topic, const sou
                      VALUE_BYTES(whole_reason),
                      is_text ? VALUE_BYTES(bytes) : VALUE_NULL,
                      is_text ? VALUE_NULL : VALUE_BYTES(bytes)};
-    return pending_add(&changes->rejected, cells, false, error);
+    return pending_change(&changes->rejected, NULL, cells, NULL, error);
 }
 
 serac_status change_set_reach(change_set *changes, const source_record *record, serac_error *error)

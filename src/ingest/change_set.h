@@ -12,7 +12,6 @@ typedef struct change_set {
     const table_metadata *fitted_to; /* the version whose schema the rows have */
     arena arena;
     key_columns keys;
-    string_list key_names;
     value *cells; /* room for two rows */
     pending_rows rows;
     pending_rows rejected;     /* of dead_letter_type */

@@ -9,6 +9,17 @@
 
 typedef LIST(const schema_column *) key_columns;
 
+/* Where a cell of a partial row comes from, other than an earlier pending row. */
+#define CELL_OWN (-1)
+#define CELL_IN_TABLE (-2)
+
+/* A row that keeps some cells of the row that it replaces. */
+typedef struct partial_row {
+    size_t row;
+    int64_t *origins; /* for each column */
+    int64_t key_row;  /* the pending row with the key of the table's row that it needs, or -1 */
+} partial_row;
+
 typedef struct pending_rows {
     const key_columns *keys;
     builder open;
@@ -18,6 +29,9 @@ typedef struct pending_rows {
     size_t open_bytes;    /* of those, by the open batch */
     hash_map last_change; /* by key: the row, or its complement for a removal */
     buffer key;
+    buffer removed_key;
+    LIST(partial_row) partial; /* in order */
+    arena partial_arena;
 } pending_rows;
 
 /* `type` and `keys`, which may be empty, must outlive it. Call pending_free() even when this fails. */
@@ -27,10 +41,20 @@ void pending_free(pending_rows *pending);
 /* A column of a row, which is null inside a null struct. */
 value pending_key_value(const value *cells, const schema_column *column);
 
-/* A row is one cell for each column. */
-serac_status pending_add(pending_rows *pending, const value *cells, bool removal, serac_error *error);
+/* Leaves the key of a row in `key`. */
+serac_status pending_make_key(const key_columns *keys, const value *cells, buffer *key, serac_error *error);
 
-/* The rows to write or, with `removals`, those whose keys are to be deleted. They stay pending. */
+/* Removes the row with the key of `removed`, and then puts `row` in place of the row with its key. Each is one cell for
+ * each column, or NULL. The cells that `kept` marks, if it is not NULL, keep the values of the removed row, or else of
+ * the replaced one. Where there is no such row, they stand as they are given. */
+serac_status pending_change(pending_rows *pending, const value *removed, const value *row, const bool *kept,
+                            serac_error *error);
+
+/* The rows to write or, with `removals`, those whose keys are to be deleted. They stay pending. Partial rows are left
+ * out: see pending_write.h. */
 serac_status pending_stream(pending_rows *pending, bool removals, batch_stream **stream, serac_error *error);
+/* A bit for each row, set where it is the last change to its key and is, or is not, a removal. NULL when memory ran
+ * out. */
+uint8_t *pending_last_changes(const pending_rows *pending, bool removals, arena *arena);
 
 #endif

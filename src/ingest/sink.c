@@ -3,9 +3,9 @@
 #include "base/calendar.h"
 #include "ingest/auto_maintenance.h"
 #include "ingest/json_value.h"
+#include "ingest/pending_write.h"
 #include "metadata/evolve.h"
 #include "table/write/destination.h"
-#include "table/write/write.h"
 
 #define CONFLICT_ATTEMPTS 10
 
@@ -15,9 +15,7 @@ static serac_status create_table(serac_catalog *catalog, table_name name, const 
     table_definition definition = {0};
     TRY(destination_check_new(scratch, catalog, name, error));
     TRY(table_definition_bind(scratch, type, NULL, NULL, &definition, error));
-    /* Otherwise a metadata file would be left for every commit. */
-    TRY_ALLOC(properties_set(scratch, &definition.properties, "write.metadata.delete-after-commit.enabled", "true"),
-              error);
+    TRY_ALLOC(auto_maintenance_set_defaults(scratch, &definition.properties), error);
     TRY(catalog_ensure_namespace(catalog, name.space, error));
     serac_status status = table_create(catalog, name, &definition, table, error);
     return status == SERAC_EXISTS ? table_open(catalog, name, table, error) : status;
@@ -72,21 +70,12 @@ serac_status sink_evolve(table_sink *sink, const record_change *change, serac_er
 }
 
 /* A commit always makes a snapshot: on a REST catalog, that is what makes two commits of the same offsets conflict. */
-static serac_status write_pending(table_sink *sink, pending_rows *pending, serac_table *table,
-                                  const write_target *target, write_result *result, serac_error *error)
+static serac_status write_pending(pending_rows *pending, serac_table *table, const write_target *target,
+                                  write_result *result, serac_error *error)
 {
-    batch_stream *rows;
-    batch_stream *removed = NULL;
-    TRY(pending_stream(pending, false, &rows, error));
-    serac_status status = pending_stream(pending, true, &removed, error);
-    if (status == SERAC_OK && pending->keys->count > 0)
-        status = table_apply_changes(table, rows, removed, &sink->changes->key_names, target, result, error);
-    else if (status == SERAC_OK)
-        status = table_append(table, rows, target, result, error);
-    stream_close(removed);
-    stream_close(rows);
-    if (status != SERAC_OK || result->snapshot_id != SNAPSHOT_NONE)
-        return status;
+    TRY(pending_write(pending, table, target, result, error));
+    if (result->snapshot_id != SNAPSHOT_NONE)
+        return SERAC_OK;
     snapshot_change nothing = {.kind = CHANGE_APPEND, .branch = target->branch, .summary = target->summary};
     return table_commit_snapshot(table, &nothing, &result->snapshot_id, error);
 }
@@ -105,13 +94,13 @@ static serac_status commit_changes(table_sink *sink, write_result *result, serac
         TRY(transaction_add_action(sink->table->transaction, checkpoint_action, &sink->position, error));
     }
     TRY(change_set_check_keys(changes, sink->table->metadata->schema, error));
-    TRY(write_pending(sink, &changes->rows, sink->table, &target, result, error));
+    TRY(write_pending(&changes->rows, sink->table, &target, result, error));
     serac_table *tables[] = {sink->table, sink->dead_letter};
     if (changes->rejected.count == 0)
         return tables_commit(tables, 1, error);
     TRY(serac_table_begin(sink->dead_letter, error));
     target.branch = NULL;
-    TRY(write_pending(sink, &changes->rejected, sink->dead_letter, &target, &(write_result){0}, error));
+    TRY(write_pending(&changes->rejected, sink->dead_letter, &target, &(write_result){0}, error));
     return tables_commit(tables, COUNT_OF(tables), error);
 }
 

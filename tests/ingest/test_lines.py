@@ -182,7 +182,7 @@ AGE = "'history.expire.max-snapshot-age-ms' = '1'"
 @pytest.mark.parametrize(
     ("settings", "expires"), [("'owner' = 'me'", False), (AGE, True), (AGE + ", 'gc.enabled' = 'false'", False)]
 )
-def test_it_compacts_as_it_goes_and_expires_snapshots_if_the_table_says_when(serac, settings, expires):
+def test_it_compacts_as_it_goes_and_expires_snapshots_when_the_table_says(serac, settings, expires):
     serac.sql(f"CREATE TABLE t (id LONG) TBLPROPERTIES ({settings})")
     commit_each(serac, ({"id": number} for number in range(50)))
     assert sorted(serac.scan("t")["id"].to_pylist()) == list(range(50))

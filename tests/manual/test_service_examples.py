@@ -8,6 +8,7 @@ import pytest
 
 from ingest.kafka import broker
 from manual.pages import BLOCK, ORDERS
+from manual.test_examples import run_steps
 from server.running import serve
 from support import minio
 from support.hadoop import hive_metastore
@@ -23,7 +24,8 @@ def set_apart(page):
 
 
 def example(page, addresses):
-    [code] = set_apart(CHECKOUT / "docs" / page)
+    """The page's examples that hold the first of the addresses, or all of them."""
+    code = "".join(code for code in set_apart(CHECKOUT / "docs" / page) if next(iter(addresses), "") in code)
     for written, local in addresses.items():
         assert written in code
         code = code.replace(written, local)
@@ -50,7 +52,7 @@ def s3(serac, tmp_path_factory):
 
 def test_no_other_page_sets_an_example_apart():
     pages = {page.stem for page in CHECKOUT.glob("docs/**/*.md") if set_apart(page)}
-    assert pages == {"migration", "recipes", "server", "storage", "streaming"}
+    assert pages == {"migration", "recipes", "replication", "server", "storage", "streaming"}
 
 
 def test_storage(serac, s3):
@@ -86,6 +88,26 @@ def test_streaming(serac, tmp_path_factory):
         }
         serac.run(*arguments(example("streaming.md", addresses)), "--stop-at-end")
     assert_same_rows(serac.scan("db.orders"), [(1, 5)])
+
+
+def test_mirroring(serac):
+    recipes = BLOCK.findall((CHECKOUT / "docs/recipes.md").read_text())
+    [setup] = (code for _, _, code in recipes if code.startswith("ALTER SYSTEM"))
+    with postgres() as database:
+        for statement in ["CREATE ROLE shop_owner", "CREATE DATABASE shop", *setup.splitlines()]:
+            database.run(statement)
+        database.run(
+            "CREATE TABLE orders (id int PRIMARY KEY, region text, amount int); ALTER TABLE orders OWNER TO shop_owner;"
+            "INSERT INTO orders VALUES (1, 'EU', 5)",
+            "shop",
+        )
+        database.stop(crash=False)
+        database.start()
+        recipe = example("recipes.md", {"@db/": f"@127.0.0.1:{database.port}/"})
+        page = example("replication.md", {"postgresql://serac@db/shop": database.uri("shop")})
+        run_steps(serac, [(["bash", "-e", "-c", code], "") for code in (recipe, page)])
+    for table in ("live.orders", "shop.orders"):
+        assert_same_rows(serac.scan(table), [(1, "EU", 5)])
 
 
 def test_migration(serac, s3, tmp_path_factory):

@@ -19,22 +19,39 @@ USER = "serac"
 PASSWORD = "not-a-real-password"
 
 
-def _programs() -> Path:
+def program(name: str) -> Path:
     if not any(Path("/usr/lib/postgresql").glob("*/bin/initdb")):
         tools.debian("postgresql")
-    return max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent
+    return max(Path("/usr/lib/postgresql").glob("*/bin/initdb")).parent / name
 
 
 class Postgres:
-    def __init__(self, port: int) -> None:
-        self.port = port
+    def __init__(self, folder: Path, settings: dict[str, object], options: dict[str, Any]) -> None:
+        self.port = free_port()
+        self._folder = folder
+        self._settings = [f"--{name}={value}" for name, value in settings.items()]
+        self._options = options
         self._numbers = itertools.count()
+        self._running = contextlib.ExitStack()
+
+    def start(self) -> None:
+        command = [program("postgres"), "-Ddata", "-h127.0.0.1", f"-p{self.port}", f"-k{self._folder}", *self._settings]
+        self._process = self._running.enter_context(service(command, self.port, self._folder / "log", **self._options))
+        ready: list[str | Path] = [program("pg_isready"), "-qh127.0.0.1", f"-p{self.port}"]
+        while self._process.poll() is None and subprocess.run(ready).returncode:
+            time.sleep(0.05)
+
+    def stop(self, crash: bool = True) -> None:
+        """After a crash, the next start recovers from the log."""
+        self._process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
+        with self._running:
+            self._process.wait(120)
 
     def uri(self, database: str) -> str:
         return f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
     def run(self, sql: str, database: str = "postgres") -> None:
-        subprocess.run([_programs() / "psql", "-qXc", sql, self.uri(database)], check=True, capture_output=True)
+        subprocess.run([program("psql"), "-qXc", sql, self.uri(database)], check=True, capture_output=True)
 
     def new_database(self) -> str:
         name = f"catalog{next(self._numbers)}"
@@ -43,23 +60,22 @@ class Postgres:
 
 
 @contextlib.contextmanager
-def postgres() -> Iterator[Postgres]:
-    programs = _programs()
-    port = free_port()
+def postgres(**settings: object) -> Iterator[Postgres]:
+    """`settings` are the server's, as in wal_level="logical"."""
     with tempfile.TemporaryDirectory(prefix="serac-postgres-", dir="/tmp") as name:
         folder = Path(name)
         options: dict[str, Any] = {"cwd": folder}
+        initdb = program("initdb")
         # The server refuses to run as root.
         if os.geteuid() == 0:
             shutil.chown(folder, "postgres")
             options["user"] = "postgres"
         (folder / "password").write_text(PASSWORD)
         initialise = ["--no-sync", "-EUTF8", "--locale=C", f"-U{USER}", "-Ascram-sha-256", "--pwfile=password", "data"]
-        subprocess.run([programs / "initdb", *initialise], check=True, capture_output=True, **options)
-        command = [programs / "postgres", "-Ddata", "-h127.0.0.1", f"-p{port}", f"-k{folder}"]
-        with service(command, port, folder / "log", **options) as process:
-            ready: list[str | Path] = [programs / "pg_isready", "-qh127.0.0.1", f"-p{port}"]
-            while process.poll() is None and subprocess.run(ready).returncode:
-                time.sleep(0.05)
-            yield Postgres(port)
-            process.send_signal(signal.SIGQUIT)
+        subprocess.run([initdb, *initialise], check=True, capture_output=True, **options)
+        server = Postgres(folder, settings, options)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
