@@ -147,6 +147,11 @@ static const struct scenario {
     {SOURCE "CREATE TABLE db.t (id BIGINT, note STRING)",
      {"add_files", "CALL system.add_files('db.t', '`parquet`.`warehouse/db/source/data`')"}},
     {PLAIN, {"insert", INSERT}},
+    {PLAIN,
+     {"expressions",
+      "DECLARE n = 6; SET VAR n = n + 1; CREATE FUNCTION half(x INT, y INT DEFAULT 2) RETURN x / y;"
+      "CREATE TEMP VIEW v AS FROM db.t.changes |> WHERE id IN (SELECT 1 FROM information_schema.columns);"
+      "SELECT array(INTERVAL 1 MONTH), 'a\\tb' 'c'; INSERT INTO db.t VALUES (n, 'a' || 'b', half(n), NULL)"}},
     {PLAIN "ALTER TABLE db.t WRITE ORDERED BY price",
      {"transaction", "BEGIN; " INSERT "; DELETE FROM db.t WHERE part = 'b'; COMMIT"}},
     {PLAIN, {"overwrite", "INSERT OVERWRITE db.t VALUES (9, 'a', 9, NULL)"}},
