@@ -1,4 +1,6 @@
 /* Filters as --where takes them, bound to a column of each primitive type. The columns are named a, b, c... */
+#include <stdlib.h>
+
 #include "expr/text.h"
 #include "fuzz/fuzz.h"
 #include "sql/filter.h"
