@@ -5,9 +5,9 @@
 /* A dictionary with no entry longer than this is measured by its average, without a look at the codes. */
 #define SHORT_ENTRY 256
 
-size_t batch_rows_by_average(double bytes, int64_t row_count)
+size_t batch_rows_by_average(size_t target, double bytes, int64_t row_count)
 {
-    double rows = (double)BATCH_TARGET_BYTES * (double)row_count / MAX(bytes, 1);
+    double rows = (double)target * (double)row_count / MAX(bytes, 1);
     return rows >= BATCH_ROWS ? BATCH_ROWS : (size_t)MAX(rows, 1);
 }
 
@@ -59,9 +59,9 @@ serac_status batch_next_part(vector *batch, size_t *next_row, vector **part, ser
 {
     size_t start = *next_row;
     size_t count = batch->length - start;
-    size_t most = start == 0 ? BATCH_MOST_BYTES : BATCH_TARGET_BYTES;
+    size_t most = start == 0 ? MAX(BATCH_MOST_BYTES, 2 * BATCH_COLUMN_BYTES * batch->child_count) : BATCH_TARGET_BYTES;
     for (size_t bytes; count > 1 && (bytes = range_size(batch, start, count)) > most; most = BATCH_TARGET_BYTES)
-        count = MIN(batch_rows_by_average((double)bytes, (int64_t)count), count - count / 4 - 1);
+        count = MIN(batch_rows_by_average(BATCH_TARGET_BYTES, (double)bytes, (int64_t)count), count - count / 4 - 1);
     *next_row += count;
     if (count < batch->length)
         return vector_slice(batch, start, count, part, error);

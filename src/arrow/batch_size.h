@@ -9,8 +9,11 @@
 /* A batch that is smaller than this is not worth cutting. */
 #define BATCH_MOST_BYTES (4 * BATCH_TARGET_BYTES)
 
-/* How many rows make a batch, when `row_count` of them take `bytes`: from 1 to BATCH_ROWS. */
-size_t batch_rows_by_average(double bytes, int64_t row_count);
+/* Each column of a batch has a cost of its own, so a batch of very many is worth this many bytes for each. */
+#define BATCH_COLUMN_BYTES ((size_t)BATCH_ROWS * 8)
+
+/* How many rows make a batch of `target` bytes, when `row_count` of them take `bytes`: from 1 to BATCH_ROWS. */
+size_t batch_rows_by_average(size_t target, double bytes, int64_t row_count);
 
 /* About how many bytes the values take once their dictionaries are decoded. */
 size_t vector_flat_size(const vector *column);

@@ -292,7 +292,8 @@ serac_status arrow_import_next_batch(const struct ArrowSchema *schema, const str
 {
     size_t start = *next_row;
     size_t left = (size_t)view->length - start;
-    size_t usual = batch_rows_by_average(flat_size(view), view->length);
+    size_t target = MAX(BATCH_TARGET_BYTES, BATCH_COLUMN_BYTES * type->field_count);
+    size_t usual = batch_rows_by_average(target, flat_size(view), view->length);
     size_t count = left > 2 * usual ? usual : left; /* a little more than is usual is not worth cutting */
     *next_row += count;
     vector *made;

@@ -9,12 +9,14 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import tools
+from support.rows import assert_same_rows
 
 MB = 1 << 20
 # Without a bound in bytes, each of these commands holds all of the rows at least once.
 LONG_ROWS = 200
 BUDGET = ("--memory", "32MB", "--threads", 2)
 MOST_BYTES = 32 * MB + 100 * MB
+DUCKDB_BYTES = 50 * MB
 
 
 def peak(serac, *arguments, stdin=os.devnull):
@@ -31,7 +33,8 @@ def peak(serac, *arguments, stdin=os.devnull):
 
 def assert_within_budget(serac, *arguments, **options):
     used = peak(serac, *arguments, *BUDGET, **options)
-    assert used < MOST_BYTES or is_sanitized(serac), f"{arguments[0]} took {used // MB} MB"
+    most = MOST_BYTES + DUCKDB_BYTES * (arguments[0] == "sql")
+    assert used < most or is_sanitized(serac), f"{arguments[0]} took {used // MB} MB"
 
 
 def is_sanitized(serac):
@@ -91,3 +94,26 @@ def test_a_merge_that_acts_on_no_match_does_not_list_the_pairs_of_a_repeated_key
     others = serac.scan("db.t", "--where", "id > 1 OR id IS NULL")["id"].to_pylist()
     assert sorted(others, key=str) == ([2, 3, 3, None] if "INSERT" in clause else [])
     assert len(serac.scan("db.t", "--where", "id = 1")) == 300_000
+
+
+def test_a_merge_carries_long_values_of_both_sides_past_duckdb(serac, long_rows):
+    serac.load("db.s", long_file(serac, long_rows))
+    serac.sql("CREATE TABLE db.t AS SELECT id - 20 AS id, text, 0 AS n FROM db.s")
+    merge = """MERGE INTO db.t t USING db.s s ON t.id = s.id WHEN MATCHED AND s.id < 10 THEN UPDATE SET text = s.text
+               WHEN MATCHED THEN UPDATE SET n = 1 WHEN NOT MATCHED THEN INSERT (id, text) VALUES (s.id, s.text)"""
+    assert_within_budget(serac, "sql", merge)
+    found = serac.sql("SELECT id, length(text), CAST(right(text, 4) AS INT) FROM db.t")
+    ends = {id: id if 0 <= id < 10 or id >= LONG_ROWS - 20 else id + 20 for id in range(-20, LONG_ROWS)}
+    assert_same_rows(found, [(id, MB + 4, end) for id, end in ends.items()])
+
+
+def test_a_merge_sees_the_long_values_that_it_uses(serac):
+    long = "x" * 5000
+    columns = {"id": [1, 2, 3], "a": [long, None, ""], "b": [long] * 3, "c": [long.encode(), b"", None]}
+    serac.load("db.t", pa.table(columns))
+    serac.sql("""MERGE INTO db.t t USING (SELECT id + 1 AS id, a, b, c FROM db.t) s ON t.id = s.id
+        WHEN MATCHED AND exists(array(1), n -> length(t.b) > 4000 * n) THEN
+            UPDATE SET a = s.a, b = CAST(length(s.b) AS STRING), c = s.c
+        WHEN NOT MATCHED THEN INSERT *""")
+    expected = [(1, long, long, long.encode()), (2, long, "5000", long.encode()), (3, None, "5000", b"")]
+    assert_same_rows(serac.scan("db.t"), [*expected, (4, "", long, None)])

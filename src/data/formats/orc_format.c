@@ -91,7 +91,8 @@ static size_t choose_batch_rows(const orc_group *group, const bool *wanted)
         else if (stored.lower.is_null && stored.value_count > 0)
             bytes += (double)stored.value_count * UNMEASURED_VALUE_BYTES;
     }
-    return batch_rows_by_average(MAX(bytes, (double)group->stripe->streams_length), group->stripe->row_count);
+    return batch_rows_by_average(BATCH_TARGET_BYTES, MAX(bytes, (double)group->stripe->streams_length),
+                                 group->stripe->row_count);
 }
 
 /* A column is wanted when a wanted leaf lies in it or above it. A struct with no fields always is. */

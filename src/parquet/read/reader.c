@@ -7,6 +7,8 @@
 #include "parquet/read/assemble.h"
 #include "parquet/read/page_filter.h"
 
+/* The batches of a wide table, one for each thread, take at most this share of the memory budget. */
+#define BUDGET_SHARE 16
 /* When fewer than one row in this many is selected, skipping to each beats decoding all and choosing. */
 #define SPARSE_SELECTION 24
 /* Pages are filtered for fewer than one row in this many. One byte in SIFTED_SHARE is then counted as held. */
@@ -72,14 +74,18 @@ void parquet_reader_free(parquet_reader *reader)
 
 size_t parquet_reader_batch_rows(const parquet_reader *reader)
 {
+    const serac_context *context = reader->file->context;
     double bytes = 1;
+    size_t wanted = 0;
     for (size_t i = 0; i < reader->group->column_count; i++) {
         const parquet_column_chunk *chunk = &reader->group->columns[i];
+        wanted += reader->columns[i] ? BATCH_COLUMN_BYTES : 0;
         if (reader->columns[i])
             bytes += MAX((double)MAX(chunk->uncompressed_size, chunk->unencoded_bytes),
                          (double)chunk->value_count * MAX(reader->columns[i]->column->width, 4));
     }
-    return batch_rows_by_average(bytes, reader->group->row_count);
+    size_t affordable = context_memory(context) / BUDGET_SHARE / context_threads(context);
+    return batch_rows_by_average(MAX(BATCH_TARGET_BYTES, MIN(wanted, affordable)), bytes, reader->group->row_count);
 }
 
 static serac_status get_extent(parquet_reader *reader, parquet_extent extent, slice *bytes, serac_error *error)

@@ -3,7 +3,7 @@
  * that no clause needs is not read. */
 #include "arrow/conform.h"
 #include "sql/assign.h"
-#include "sql/dml/row_statement.h"
+#include "sql/dml/parked_values.h"
 #include "sql/literal.h"
 #include "sql/lower/lower.h"
 #include "types/metadata_columns.h"
@@ -378,11 +378,24 @@ static serac_status append_outputs_choosing_once(const query_builder *state, ser
 
 /* ---- The rows. */
 
+static serac_status append_analysed_target(const query_builder *state, serac_error *error)
+{
+    row_statement *change = state->change;
+    if (change->command != COMMAND_MERGE)
+        return sql_lower_from(state->query, change->scan.plan, error);
+    buffer_append_string(state->text, "(SELECT *");
+    TRY(merge_append_parking(change, &change->scan.outputs, false, state->query, error));
+    buffer_append_string(state->text, " FROM ");
+    TRY(sql_lower_from(state->query, change->scan.plan, error));
+    buffer_append_string(state->text, ") AS target");
+    return SERAC_OK;
+}
+
 static serac_status append_target(const query_builder *state, sql_source **read, serac_error *error)
 {
     const row_statement *change = state->change;
     if (change->analyzer) {
-        TRY(sql_lower_from(state->query, change->scan.plan, error));
+        TRY(append_analysed_target(state, error));
         *read = state->query->sources.items[state->query->sources.count - 1];
         return SERAC_OK;
     }

@@ -75,7 +75,9 @@ typedef struct row_statement {
     bool evolves;
     sql_span source;
     const char *source_alias;
-    const char *staged_source; /* the DuckDB table that holds the source's rows, once it exists */
+    const char *staged_source;    /* the DuckDB table that holds the source's rows, once it is made */
+    sql_query *staging;           /* until then, the query that makes it, as far as its FROM clause */
+    struct parked_values *parked; /* or NULL */
     const data_type *source_type;
     LIST(join_key) keys;
 } row_statement;
@@ -113,8 +115,10 @@ serac_status row_statement_parse(row_statement *change, serac_error *error);
 serac_status sql_replace_where(sql_statement *statement, const sql_target *target, sql_span condition,
                                batch_stream *rows, write_result *result, serac_error *error);
 
-/* source.c: evaluates a MERGE's source once, and drops the copy. */
+/* source.c: evaluates a MERGE's source once, and drops the copy. In Spark's dialect the first only finds its columns,
+ * and the second evaluates it, once the statement is bound. */
 serac_status merge_stage_source(row_statement *change, serac_error *error);
+serac_status merge_finish_staging(row_statement *change, serac_error *error);
 void merge_drop_source(row_statement *change);
 /* Finds the join's keys, and gives the filter of the target rows that the source's keys can match. */
 serac_status merge_prune_target(row_statement *change, const expression **filter, serac_error *error);

@@ -4,7 +4,7 @@
 #include "arrow/value_text.h"
 #include "base/memory.h"
 #include "sql/condition.h"
-#include "sql/dml/row_statement.h"
+#include "sql/dml/parked_values.h"
 #include "sql/explain.h"
 #include "sql/statement_table.h"
 
@@ -107,6 +107,11 @@ static serac_status apply_batch(void *argument, vector *batch, serac_error *erro
     return status;
 }
 
+static serac_status restore_batch(void *state, vector *batch, serac_error *error)
+{
+    return merge_visit_restored(&((runner *)state)->change, batch, apply_batch, state, error);
+}
+
 static serac_status declare_assigned_columns(runner *state, serac_error *error)
 {
     const row_clause *clause = &state->change.clauses.items[0];
@@ -123,9 +128,13 @@ static serac_status start_query(runner *state, sql_source **read, batch_stream *
     static const char *columns[] = {"_file", "_pos", "_row_id"};
     const row_change *rows = &state->rows;
     change->read = (sql_table_read){rows->table, rows->head, .metadata_columns = {columns, rows->has_lineage ? 3 : 2}};
+    TRY(row_statement_bind(change, error));
+    if (change->staging)
+        TRY(merge_finish_staging(change, error));
     if (change->command == COMMAND_MERGE)
         TRY(merge_prune_target(change, &change->read.filter, error));
-    TRY(row_statement_bind(change, error));
+    if (change->analyzer)
+        change->scan.plan->table.filter = change->read.filter;
     if (change->command == COMMAND_UPDATE)
         TRY(declare_assigned_columns(state, error));
     return row_statement_query(change, rows, read, result, error);
@@ -138,7 +147,7 @@ static serac_status run_query(runner *state, serac_error *error)
     batch_stream *result = NULL;
     serac_status status = start_query(state, &read, &result, error);
     if (status == SERAC_OK)
-        status = stream_for_each(result, apply_batch, state, error);
+        status = stream_for_each(result, restore_batch, state, error);
     stream_close(result);
     TRY(status);
     if (position_set_count(&state->rows.deleted) < (uint64_t)state->counts[THEN_UPDATE])

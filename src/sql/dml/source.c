@@ -2,7 +2,7 @@
  * the keys that are joined, even when the source is a pipe or calls random(). */
 #include "base/random.h"
 #include "base/text.h"
-#include "sql/dml/row_statement.h"
+#include "sql/dml/parked_values.h"
 #include "sql/lower/lower.h"
 #include "table/write/key_filter.h"
 
@@ -26,6 +26,18 @@ static serac_status append_analysed(row_statement *change, const sql_prepared *s
     return sql_prepared_type(source, &change->source_type, error);
 }
 
+serac_status merge_finish_staging(row_statement *change, serac_error *error)
+{
+    sql_query *query = change->staging;
+    buffer_append_string(&query->text, " SELECT *");
+    if (change->analyzer)
+        TRY(merge_append_parking(change, &change->source_columns, true, query, error));
+    buffer_append_string(&query->text, ", true AS " SOURCE_MARKER);
+    TRY(run_and_visit(query, NULL, NULL, error));
+    change->staging = NULL;
+    return SERAC_OK;
+}
+
 serac_status merge_stage_source(row_statement *change, serac_error *error)
 {
     char uuid[UUID_TEXT_SIZE];
@@ -36,15 +48,15 @@ serac_status merge_stage_source(row_statement *change, serac_error *error)
     TRY(change->source.is_spark ? sql_prepare_table(change->statement, change->source, &source, error)
                                 : sql_query_new(change->statement, &source.query, error));
     sql_query *query = source.query;
-    buffer_printf(&query->text, "CREATE TABLE %s AS SELECT *, true AS " SOURCE_MARKER " FROM %s", name,
-                  source.analyzer ? "(" : "");
+    buffer_printf(&query->text, "CREATE TABLE %s AS FROM %s", name, source.analyzer ? "(" : "");
     TRY(source.analyzer ? append_analysed(change, &source, error)
                         : sql_query_append_from(query, change->source, error));
-    TRY(run_and_visit(query, NULL, NULL, error));
     change->staged_source = name;
+    change->staging = query;
     if (source.analyzer)
         return SERAC_OK;
 
+    TRY(merge_finish_staging(change, error));
     TRY(sql_query_new(change->statement, &query, error));
     buffer_printf(&query->text, "SELECT * EXCLUDE (" SOURCE_MARKER ") FROM %s", name);
     return sql_query_describe(query, &change->source_type, error);
@@ -53,7 +65,7 @@ serac_status merge_stage_source(row_statement *change, serac_error *error)
 void merge_drop_source(row_statement *change)
 {
     sql_query *query;
-    if (!change->staged_source || sql_query_new(change->statement, &query, NULL) != SERAC_OK)
+    if (!change->staged_source || change->staging || sql_query_new(change->statement, &query, NULL) != SERAC_OK)
         return;
     buffer_printf(&query->text, "DROP TABLE %s", change->staged_source);
     run_and_visit(query, NULL, NULL, NULL);
