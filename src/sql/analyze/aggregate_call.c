@@ -102,8 +102,15 @@ static serac_status read_frame(sql_builder *in, const syntax_window *written, sq
         TRY(written->unit == FRAME_ROWS ? amount_text(in, "", amounts[i], &window->amounts[i], error)
                                         : read_range_amount(in, amounts[i], window, &window->amounts[i], error));
     }
+    /* DuckDB refuses to spell a frame that is always empty with CURRENT ROW. */
+    for (size_t i = 0; i < 2 && written->unit == FRAME_ROWS; i++) {
+        if (window->edges[i] == FRAME_CURRENT_ROW && window->edges[1 - i] == (i ? FRAME_FOLLOWING : FRAME_PRECEDING)) {
+            window->edges[i] = window->edges[1 - i];
+            window->amounts[i] = "0";
+        }
+    }
     int order = (int)window->edges[0] - (int)window->edges[1];
-    if (order == 0 && amounts[0] && sql_type_same(amounts[0]->type, amounts[1]->type)) {
+    if (order == 0 && amounts[0] && amounts[1] && sql_type_same(amounts[0]->type, amounts[1]->type)) {
         order = value_compare(amounts[0]->type, &amounts[0]->constant, &amounts[1]->constant);
         order = window->edges[0] == FRAME_PRECEDING ? -order : order;
     }

@@ -208,6 +208,8 @@ serac_status relax_subqueries(arena *arena, const sql_expr **condition, serac_er
 /* Refuses the references to the outer query that Spark cannot decorrelate. */
 serac_status check_correlation(sql_analyzer *analyzer, const correlation *level, const sql_plan *plan,
                                serac_error *error);
+/* Refuses a recursive term that reads its own definition where Spark cannot. */
+serac_status check_recursive_term(const sql_plan *term, const sql_plan *definition, serac_error *error);
 /* Refuses a subquery in a join's condition that reads both sides. The right side's attributes start at `right_id`. */
 serac_status check_join_subqueries(const sql_expr *condition, size_t right_id, serac_error *error);
 /* Whether an IN or EXISTS subquery stands anywhere in the expression. */
@@ -286,24 +288,27 @@ serac_status analyze_unpivot(sql_analyzer *analyzer, const syntax_relation *tree
 
 /* ---- grouping.c */
 
-/* What marks a call of grouping() or grouping_id() until it is rewritten. */
-#define GROUPING_TEMPLATE "grouping($*)"
-
 /* An aggregation while the expressions above it are rewritten to read its columns. */
 typedef struct grouping {
     sql_analyzer *analyzer;
     sql_exprs keys;    /* as they were written */
     sql_plan computed; /* the projection of those that are no plain columns */
     sql_plan aggregate;
-    size_t input_end; /* the input's attributes have lower numbers */
+    size_t input_end;  /* the input's attributes have lower numbers */
+    bool in_condition; /* HAVING is being rewritten */
 } grouping;
 
 /* `items` are the select list's, for positions and for GROUP BY ALL. */
 serac_status grouping_read_keys(grouping *groups, const name_scope *scope, const sql_outputs *items,
                                 const syntax_select *select, serac_error *error);
+/* A call of grouping(), or of grouping_id(), which grouping_rewrite() completes. */
+serac_status build_grouping(sql_builder *in, bool is_id, const sql_exprs *args, const sql_expr **expr,
+                            serac_error *error);
 serac_status grouping_add_key(grouping *groups, const sql_expr *key, size_t *position, serac_error *error);
 /* An expr_mapper, for a grouping. Refuses a column that is neither a key nor in an aggregate. */
 serac_status grouping_rewrite(void *argument, const sql_expr **expr, serac_error *error);
+/* Turns -0.0 into 0.0, at any depth, in a value that rows are grouped by. */
+serac_status normalize_key(sql_analyzer *analyzer, const sql_expr **key, serac_error *error);
 serac_status grouping_finish(grouping *groups, sql_plan **plan, serac_error *error);
 
 #endif

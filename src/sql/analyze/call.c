@@ -180,12 +180,7 @@ static serac_status analyze_grouping(sql_builder *in, const name_scope *scope, c
     const sql_exprs *args = &arguments.values;
     if (!is_id && args->count != 1)
         return fail(error, SERAC_INVALID, "grouping takes one column");
-    TRY(sql_aggregate(in, GROUPING_TEMPLATE, type_of(TYPE_LONG), args->items, args->count, expr, error));
-    ((sql_expr *)*expr)->option = is_id;
-    if (!is_id)
-        TRY(wrap_in_template(in, "CAST($1 AS INTEGER)", sql_type_refined(REFINED_TINYINT), expr, error));
-    const char *pattern = !is_id ? "grouping($*)" : args->count ? "grouping_id($*)" : "grouping_id()";
-    return respell(in->arena, expr, (sql_spelling){pattern, args->items, args->count}, error);
+    return build_grouping(in, is_id, args, expr, error);
 }
 
 /* s['name'] is a struct's field. */
@@ -323,6 +318,10 @@ serac_status analyze_call(sql_analyzer *analyzer, const name_scope *scope, const
         if (pushed)
             return analyze_expr(analyzer, scope, pushed, expr, error);
     }
+    /* Spark reads this as NOT IN, which heeds nulls. */
+    if (strcmp(in.called, "=") == 0 && tree->args.items[0]->kind == SYNTAX_IN_SUBQUERY &&
+        tree->args.items[1]->kind == SYNTAX_BOOLEAN && text_is_word(tree->args.items[1]->text, "false"))
+        return analyze_subquery(analyzer, scope, tree->args.items[0], true, expr, error);
     if (strcmp(in.called, "struct") == 0 && !tree->modifiers)
         return analyze_struct(&in, scope, tree, expr, error);
     if ((strcmp(in.called, "grouping") == 0 || strcmp(in.called, "grouping_id") == 0) && !tree->modifiers)

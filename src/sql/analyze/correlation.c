@@ -97,3 +97,29 @@ bool holds_subquery_test(const sql_expr *expr)
         holds = holds_subquery_test(expr->args[i]);
     return holds;
 }
+
+/* ---- Recursion. */
+
+static size_t count_references(const sql_plan *plan, const sql_plan *definition, bool is_allowed)
+{
+    if (plan->kind == PLAN_REFERENCE)
+        return plan->right == definition && is_allowed;
+    bool is_join = plan->kind == PLAN_JOIN;
+    bool is_difference = plan->kind == PLAN_SET && plan->operation == SET_EXCEPT;
+    bool allows_left =
+        plan->kind != PLAN_AGGREGATE && !(is_join && (plan->join == JOIN_RIGHT || plan->join == JOIN_FULL));
+    bool allows_right = !is_difference && !(is_join && plan->join >= JOIN_LEFT && plan->join != JOIN_RIGHT);
+    size_t count = plan->input ? count_references(plan->input, definition, is_allowed && allows_left) : 0;
+    for (size_t i = 0; i < plan->definitions.count; i++)
+        count += count_references(plan->definitions.items[i], definition, is_allowed);
+    return count + (plan->right ? count_references(plan->right, definition, is_allowed && allows_right) : 0);
+}
+
+serac_status check_recursive_term(const sql_plan *term, const sql_plan *definition, serac_error *error)
+{
+    if (count_references(term, definition, true) == definition->use_count)
+        return SERAC_OK;
+    return fail(error, SERAC_INVALID,
+                "a recursive query cannot read itself under an aggregate, in a subquery of an "
+                "expression, or on the side of a join that may have no match");
+}

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "sql/analyze/analyzer.h"
 
+/* What marks a call of grouping() or grouping_id() until it is rewritten. */
+#define GROUPING_TEMPLATE "grouping($*)"
 #define MAX_SET_KEYS 64
 #define MAX_SETS 4096
 
@@ -149,6 +151,17 @@ static serac_status add_aggregate(grouping *groups, const sql_expr **expr, serac
     return SERAC_OK;
 }
 
+serac_status build_grouping(sql_builder *in, bool is_id, const sql_exprs *args, const sql_expr **expr,
+                            serac_error *error)
+{
+    TRY(sql_aggregate(in, GROUPING_TEMPLATE, type_of(TYPE_LONG), args->items, args->count, expr, error));
+    ((sql_expr *)*expr)->option = is_id;
+    if (!is_id)
+        TRY(wrap_in_template(in, "CAST($1 AS INTEGER)", sql_type_refined(REFINED_TINYINT), expr, error));
+    const char *pattern = !is_id ? "grouping($*)" : args->count ? "grouping_id($*)" : "grouping_id()";
+    return respell(in->arena, expr, (sql_spelling){pattern, args->items, args->count}, error);
+}
+
 /* DuckDB knows only of keys that are in some set. Each other one is a bit that is always 1. */
 static serac_status rewrite_grouping(grouping *groups, const sql_expr **expr, serac_error *error)
 {
@@ -211,11 +224,13 @@ serac_status grouping_rewrite(void *argument, const sql_expr **expr, serac_error
 {
     grouping *groups = argument;
     const sql_expr *node = *expr;
-    if (sql_expr_is_foldable(node))
+    /* Only a grouping set that leaves a constant key out changes its value. */
+    if (sql_expr_is_foldable(node) && groups->aggregate.sets.count == 0)
         return SERAC_OK;
     ptrdiff_t position = find_equal(&groups->keys, node);
     if (position >= 0) {
         *expr = groups->aggregate.keys.items[position];
+        TRY(normalize_key(groups->analyzer, expr, error));
         return respell(groups->analyzer->arena, expr, (sql_spelling){"$1", &node, 1}, error);
     }
     if (node->kind == EXPR_AGGREGATE && !node->aggregation->window)
@@ -225,6 +240,10 @@ serac_status grouping_rewrite(void *argument, const sql_expr **expr, serac_error
         return rewrite_subquery(groups, expr, error);
     if (node->kind != EXPR_COLUMN)
         return map_children(groups->analyzer->arena, expr, grouping_rewrite, groups, error);
+    if (is_outer_column(groups->analyzer, node) && !groups->in_condition &&
+        groups->analyzer->text.parameters.count == 0)
+        return fail_on(groups, node, "is the outer query's, so an aggregating subquery cannot select it, as in Spark",
+                       error);
     if (node->column->id >= groups->input_end || node->column->is_variable || is_outer_column(groups->analyzer, node))
         return SERAC_OK;
     return fail_on(groups, node, "is neither in GROUP BY nor in an aggregate", error);
@@ -254,4 +273,37 @@ serac_status grouping_finish(grouping *groups, sql_plan **plan, serac_error *err
         return SERAC_OK;
     TRY(wrap_in_template(&in, "$1 > 0", type_of(TYPE_BOOLEAN), &rows, error));
     return add_filter(analyzer, rows, plan, error);
+}
+
+/* ---- The two zeros are one key, which Spark shows as 0.0. */
+
+static bool copy_with_plain_zeros(arena *arena, const data_type *type, value *item)
+{
+    if (!item->is_null && type_is_real(type))
+        item->real += 0.0;
+    if (item->is_null || !type_is_nested(type))
+        return true;
+    value *items = arena_copy(arena, item->nested.items, item->nested.count * sizeof *items);
+    bool is_copied = (item->nested.items = items) != NULL;
+    for (size_t i = 0; is_copied && i < item->nested.count; i++)
+        is_copied = copy_with_plain_zeros(arena, value_item_type(type, i), &items[i]);
+    return is_copied;
+}
+
+static serac_status make_zeros_plain(const sql_row *row, const value *args, value *result, serac_error *error)
+{
+    *result = args[0];
+    TRY_ALLOC(copy_with_plain_zeros(row->arena, row->call->type, result), error);
+    return SERAC_OK;
+}
+
+serac_status normalize_key(sql_analyzer *analyzer, const sql_expr **key, serac_error *error)
+{
+    sql_builder in = sql_builder_at(analyzer, 0);
+    const sql_expr *given = *key;
+    if (!sql_type_holds(given->type, TYPE_FLOAT) && !sql_type_holds(given->type, TYPE_DOUBLE))
+        return SERAC_OK;
+    sql_expr model = {.type = given->type, .args = &given, .count = 1, .name = "normalize", .kernel = make_zeros_plain};
+    model.duckdb = type_is_real(given->type) ? "CASE WHEN $1 = 0 THEN CAST(0 AS $T) ELSE $1 END" : NULL;
+    return sql_build_call(&in, &model, key, error);
 }

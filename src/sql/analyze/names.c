@@ -208,6 +208,10 @@ static serac_status call_bare_function(sql_builder *in, const sql_name *name, co
         {"current_user", "current_user"}, {"session_user", "current_user"},           {"user", "current_user"},
     };
     *expr = NULL;
+    if (name->count == 1 && is_same_name(name->parts[0], "grouping__id")) {
+        TRY(build_grouping(in, true, &(sql_exprs){0}, expr, error));
+        return respell(in->arena, expr, (sql_spelling){"grouping__id"}, error);
+    }
     for (size_t i = 0; name->count == 1 && i < COUNT_OF(functions); i++) {
         if (is_same_name(name->parts[0], functions[i][0]))
             return sql_call(in, functions[i][1], NULL, 0, expr, error);

@@ -55,6 +55,13 @@ serac_status analyze_order(sql_analyzer *analyzer, const name_scope *scope, cons
             return fail_at(
                 analyzer, in.offset, error, SERAC_UNSUPPORTED,
                 "ORDER BY cannot hold an IN or EXISTS subquery, as in Spark; give it an alias in the select list");
+        sql_exprs columns = {0};
+        TRY(collect_columns(in.arena, key, &columns, error));
+        for (size_t k = 0; k < columns.count && analyzer->text.parameters.count == 0; k++) {
+            if (is_outer_column(analyzer, columns.items[k]))
+                return fail_at(analyzer, in.offset, error, SERAC_UNSUPPORTED,
+                               "a subquery cannot sort by its outer query's column, as in Spark");
+        }
         if (!sql_expr_is_foldable(key))
             TRY(add_sort_key(&in, written, key, keys, error));
     }

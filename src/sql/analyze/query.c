@@ -17,8 +17,11 @@ static serac_status combine(sql_analyzer *analyzer, const syntax_relation *tree,
     for (size_t i = 0; i < left->outputs.count; i++) {
         const sql_expr *pair[] = {left->outputs.items[i].expr, right->outputs.items[i].expr};
         TRY(error_prefix(error, sql_unify(&in, pair, 2, "the two sides", error), "column %zu of %s", i + 1, name));
-        if (tree->operation != SET_UNION || !tree->keeps_duplicates)
+        if (tree->operation != SET_UNION || !tree->keeps_duplicates) {
             TRY(need_orderable(analyzer, pair[0], name, tree->offset, error));
+            TRY(normalize_key(analyzer, &pair[0], error));
+            TRY(normalize_key(analyzer, &pair[1], error));
+        }
         left->outputs.items[i].expr = pair[0];
         right->outputs.items[i].expr = pair[1];
     }
@@ -115,7 +118,7 @@ static serac_status analyze_sample(sql_analyzer *analyzer, const syntax_relation
 
 static serac_status count_level(const sql_row *row, const value *args, value *result, serac_error *error)
 {
-    if (args[0].integer >= row->call->option)
+    if (args[0].integer + 1 >= row->call->option)
         return fail(error, SERAC_LIMIT,
                     "a recursive query went past %" PRId64 " levels; raise that with MAX RECURSION LEVEL",
                     row->call->option);
@@ -171,6 +174,7 @@ static serac_status analyze_recursion(sql_analyzer *analyzer, const syntax_relat
                         i + 1, sql_type_text(type).text, sql_type_text(term.outputs.items[i].expr->type).text);
         TRY(sql_coerce(&in, &term.outputs.items[i].expr, type, error));
     }
+    TRY(check_recursive_term(term.plan, definition, error));
     TRY(settle_outputs(analyzer, &term, error));
     definition->right = term.plan;
     return bound_recursion(analyzer, tree, definition, error);
@@ -182,6 +186,12 @@ static serac_status define_table(sql_analyzer *analyzer, const syntax_relation *
     const syntax_relation *body = tree->input;
     while (body->kind == SYNTAX_BRACKETS)
         body = body->input;
+    /* A WITH of its own serves both sides of a recursive definition, and nothing after it. */
+    const common_table *around = analyzer->text.tables;
+    for (; may_recurse && body->kind == SYNTAX_WITH; body = body->input) {
+        for (size_t i = 0; i < body->definitions.count; i++)
+            TRY(define_table(analyzer, body->definitions.items[i], body->is_recursive, with, error));
+    }
     may_recurse = may_recurse && body->kind == SYNTAX_SET_OPERATION && body->operation == SET_UNION;
     sql_rowset rowset;
     common_table *table;
@@ -195,6 +205,7 @@ static serac_status define_table(sql_analyzer *analyzer, const syntax_relation *
     analyzer->text.tables = table;
     if (may_recurse)
         TRY(mark_at(analyzer, body->offset, analyze_recursion(analyzer, tree, body, table, error), error));
+    table->next = around;
     for (size_t i = 0; i < table->outputs.count; i++)
         TRY_ALLOC(list_push(analyzer->arena, &table->definition->columns, table->outputs.items[i].expr), error);
     return SERAC_OK;
@@ -234,7 +245,8 @@ static serac_status analyze_kind(sql_analyzer *analyzer, const syntax_relation *
     case SYNTAX_VALUES:
         return analyze_values(analyzer, tree, rowset, error);
     case SYNTAX_BRACKETS:
-        return sql_analyze_relation(analyzer, tree->input, rowset, error);
+        TRY(sql_analyze_relation(analyzer, tree->input, rowset, error));
+        return apply_alias(analyzer, NULL, &tree->columns, tree->offset, rowset, error);
     case SYNTAX_ALIAS:
         TRY(sql_analyze_relation(analyzer, tree->input, rowset, error));
         return apply_alias(analyzer, tree->alias, &tree->columns, tree->offset, rowset, error);

@@ -90,7 +90,7 @@ static serac_status project_items(select_block *block, serac_error *error)
 {
     for (size_t i = 0; i < block->items.count; i++) {
         const sql_output *item = &block->items.items[i];
-        sql_output output = {item->name, item->expr};
+        sql_output output = *item;
         size_t twin = 0;
         while (twin < i &&
                (item->expr->kind != EXPR_COLUMN || block->items.items[twin].expr->column != item->expr->column ||
@@ -123,6 +123,7 @@ static serac_status add_aggregation(select_block *block, grouping *groups, serac
     TRY(map_upper(block, grouping_rewrite, groups, error));
     for (size_t i = 0; i < block->generators.exprs.count; i++)
         TRY(grouping_rewrite(groups, &block->generators.exprs.items[i], error));
+    groups->in_condition = true;
     if (block->having)
         TRY(grouping_rewrite(groups, &block->having, error));
     TRY(grouping_finish(groups, &block->plan, error));
@@ -167,6 +168,8 @@ static serac_status add_upper_levels(select_block *block, serac_error *error)
     TRY(add_windows(block, error));
     if (block->qualify)
         TRY(add_filter(analyzer, block->qualify, &block->plan, error));
+    for (size_t i = 0; block->select->distinct && i < block->project.exprs.count; i++)
+        TRY(normalize_key(analyzer, &block->project.exprs.items[i], error));
     TRY(add_operator(analyzer, block->project, &block->plan, error));
     if (block->select->distinct)
         TRY(add_operator(analyzer, (sql_plan){PLAN_DISTINCT}, &block->plan, error));

@@ -8,6 +8,10 @@ static serac_status add_cell(sql_analyzer *analyzer, const syntax_expr *tree, sq
     const sql_expr *cell;
     TRY(sql_analyze_expression(analyzer, NULL, tree, &cell, error));
     TRY(forbid(analyzer, cell, HOLDS_SUBQUERY | HOLDS_VOLATILE, "VALUES", tree->offset, error));
+    sql_exprs columns = {0};
+    TRY(collect_columns(analyzer->arena, cell, &columns, error));
+    if (columns.count > 0 && analyzer->text.parameters.count == 0)
+        TRY(forbid(analyzer, cell, HOLDS_COLUMN, "VALUES", tree->offset, error));
     TRY_ALLOC(list_push(analyzer->arena, cells, cell), error);
     return SERAC_OK;
 }

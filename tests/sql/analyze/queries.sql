@@ -61,6 +61,8 @@ SELECT dept, name, count(*) FROM db.emp GROUP BY dept, name WITH CUBE HAVING gro
 SELECT dept, name, id, grouping_id() FROM db.emp GROUP BY dept, name, id GROUPING SETS ((dept), (name), (dept), ())
 SELECT dept, name, count(*) FROM db.emp GROUP BY dept, ROLLUP (name)
 SELECT count(*) FROM db.emp WHERE false GROUP BY ROLLUP (dept)
+SELECT 1 AS k, grouping__id, count(*) FROM db.emp GROUP BY ROLLUP (k)
+SELECT x, array(x), count(*) FROM VALUES -0.0D, 0.0D t(x) GROUP BY x, array(x) UNION SELECT -0.0D, array(-0.0D), 2
 SELECT address, count(*) FROM db.emp GROUP BY address
 SELECT DISTINCT dept, tags IS NULL FROM db.emp
 
@@ -70,6 +72,7 @@ SELECT id, sum(pay) OVER w, avg(pay) OVER w FROM db.emp WINDOW w AS (ORDER BY id
 SELECT id, max(id) OVER (ORDER BY dept RANGE BETWEEN 10 PRECEDING AND CURRENT ROW) FROM db.emp
 SELECT id, count(*) OVER (ORDER BY hired RANGE BETWEEN 400 PRECEDING AND 1 FOLLOWING) FROM db.emp
 SELECT id, count(*) OVER (ORDER BY CAST(hired AS TIMESTAMP) RANGE INTERVAL 400 DAYS PRECEDING) FROM db.emp
+SELECT id, sum(id) OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND 1 PRECEDING) FROM db.emp
 SELECT dept, sum(sum(pay)) OVER (ORDER BY dept DESC) FROM db.emp GROUP BY dept
 SELECT id, last(dept) IGNORE NULLS OVER (ORDER BY id) FROM db.emp
 
@@ -79,6 +82,7 @@ SELECT id FROM db.emp WHERE dept NOT IN (SELECT dept FROM db.dept)
 SELECT title FROM db.dept WHERE dept NOT IN (SELECT dept FROM db.emp)
 SELECT id, dept IN (SELECT dept FROM db.dept), dept NOT IN (SELECT dept FROM db.dept) FROM db.emp
 SELECT id FROM db.emp WHERE NOT (id > 3 OR dept IN (SELECT dept FROM db.dept))
+SELECT id FROM db.emp WHERE (dept IN (SELECT dept FROM db.dept)) = false
 SELECT id FROM db.emp WHERE (id, dept) NOT IN (SELECT 1L, dept FROM db.dept)
 SELECT id FROM db.emp e WHERE EXISTS (SELECT * FROM db.dept WHERE dept = e.dept)
 SELECT dept FROM db.emp e GROUP BY dept HAVING EXISTS (SELECT 1 FROM db.dept d WHERE d.dept > max(e.id) * 8)
@@ -91,6 +95,7 @@ SELECT named_struct('a', 1, 'b', 2) UNION ALL SELECT named_struct('A', 3L, 'b', 
 WITH a(x) AS (SELECT id FROM db.emp), b AS (SELECT x + 1 AS x FROM a) SELECT * FROM a JOIN b USING (x)
 WITH a AS (SELECT 1 AS x) SELECT * FROM (WITH a AS (SELECT x + 1 AS x FROM a) SELECT * FROM a), a AS outer_a
 WITH RECURSIVE r(n, s) AS (SELECT 1, 'a' UNION ALL SELECT n + 1, s || 'b' FROM r WHERE n < 5) SELECT * FROM r
+WITH RECURSIVE r(n) AS (WITH i AS (SELECT 1 k) SELECT k FROM i UNION ALL SELECT n + k FROM r, i WHERE n < 3) SELECT * FROM r
 
 -- PIVOT and UNPIVOT
 SELECT * FROM (SELECT dept, id % 2 AS odd, pay FROM db.emp) PIVOT (sum(pay) FOR odd IN (0, 1 AS one, 2))
@@ -117,6 +122,6 @@ SELECT id FROM db.emp ORDER BY address DESC, id
 SELECT id, row_number() OVER (ORDER BY pay, id) AS n FROM db.emp ORDER BY n
 SELECT id FROM db.emp UNION ALL SELECT dept FROM db.dept ORDER BY -id
 SELECT id FROM db.emp DISTRIBUTE BY 1 SORT BY id DESC
-FROM db.emp |> WHERE id > 1 |> EXTEND id * 2 AS twice |> SELECT twice |> ORDER BY twice DESC
+FROM db.emp |> WHERE id > 1 |> EXTEND id * 2 AS twice |> WHERE emp.id < 5 |> SELECT twice |> ORDER BY twice DESC
 SELECT id, row_number() OVER w, first(id) OVER w, last(name, true) OVER w, collect_list(id) OVER w FROM db.emp WINDOW w AS (ORDER BY id % 2) ORDER BY id
 SELECT id, (SELECT id FROM db.emp i WHERE i.id > o.id LIMIT 1) FROM db.emp o ORDER BY id
