@@ -176,7 +176,7 @@ const sql_function *find_builtin(const sql_analyzer *analyzer, const syntax_expr
 
 /* Analyses what follows an aggregate's arguments. `flags` are its function's. */
 serac_status analyze_aggregation(sql_analyzer *analyzer, const name_scope *scope, const syntax_expr *tree,
-                                 unsigned flags, const sql_aggregation **aggregation, serac_error *error);
+                                 unsigned flags, const sql_aggregation **result, serac_error *error);
 /* Adds DISTINCT, FILTER and OVER to the call's spelling. */
 serac_status spell_aggregation(sql_analyzer *analyzer, const name_scope *scope, const syntax_expr *tree, unsigned flags,
                                const sql_aggregation *aggregation, const sql_expr **call, serac_error *error);
