@@ -1,4 +1,5 @@
-/* The structs of Arrow's C Data and C Stream interfaces, under the guards that their specification gives. */
+/* The structs of Arrow's C Data and C Stream interfaces, with the standard include guards, so that this header can be
+ * used together with Arrow's own. */
 #ifndef SERAC_ARROW_H
 #define SERAC_ARROW_H
 

@@ -1,5 +1,5 @@
 /* Changing a table's definition. Each call is one commit that touches no data, or joins the handle's open transaction.
- * The other forms of ALTER TABLE, and branches, tags and rollbacks, are statements for serac/sql.h. */
+ * For the other forms of ALTER TABLE, and for branches, tags and rollbacks, run SQL through serac/sql.h. */
 #ifndef SERAC_EVOLVE_H
 #define SERAC_EVOLVE_H
 
@@ -9,17 +9,18 @@
 extern "C" {
 #endif
 
-/* Makes the table hold rows of an Arrow struct, which stays the caller's. Fields match by name at any depth: missing
- * ones are added as optional, and narrower ones are widened. */
+/* Evolves the table's schema so that it can hold rows of `schema`, an Arrow struct that the caller still owns. Fields
+ * match by name at any depth. Missing fields are added as optional, and narrower types are widened. */
 SERAC_API serac_status serac_table_evolve_schema(serac_table *table, const struct ArrowSchema *schema,
                                                  serac_error *error);
 
-/* For new files: "month(shipped), bucket(8, id)", or "" for none. */
+/* Sets the partitioning of new files, as in "month(shipped), bucket(8, id)". Pass "" for none. */
 SERAC_API serac_status serac_table_set_partitioning(serac_table *table, const char *partition_by, serac_error *error);
-/* For new files: "shipped DESC NULLS LAST, id", or "" for none. */
+/* Sets the sort order of new files, as in "shipped DESC NULLS LAST, id". Pass "" for none. */
 SERAC_API serac_status serac_table_set_sort_order(serac_table *table, const char *sort_by, serac_error *error);
 
-/* `set` is key, value, ..., NULL, and `removed` is key, ..., NULL. Either may be NULL. */
+/* Sets and removes table properties. `set` alternates keys and values, and `removed` lists keys. Each list ends with
+ * NULL, and either may itself be NULL. */
 SERAC_API serac_status serac_table_set_properties(serac_table *table, const char *const *set,
                                                   const char *const *removed, serac_error *error);
 

@@ -14,7 +14,8 @@ typedef enum serac_file_content {
     SERAC_FILE_EQUALITY_DELETES = 2,
 } serac_file_content;
 
-/* A file that is already written, durable, and as the Iceberg spec describes it. Set `size` to sizeof the struct. */
+/* A data or delete file that is already written and durable, and follows the Iceberg spec. Set `size` to sizeof the
+ * struct. */
 typedef struct serac_file {
     size_t size;
     serac_file_content content;
@@ -22,17 +23,18 @@ typedef struct serac_file {
     const char *format; /* "parquet" (the default), "orc", "avro" or "puffin" */
     int64_t record_count;
 
-    /* Data and equality deletes: one value for each field of the table's partition spec, spelled as a scan prints it,
-     * or NULL for null. Equality deletes without values apply to every partition, if the table ever had a spec without
-     * fields. */
+    /* For data files and equality deletes: one value for each field of the table's partition spec, written as a scan
+     * prints it, or NULL for null. Equality deletes with no partition values apply to every partition, provided that
+     * the table has ever had an unpartitioned spec. */
     const char *const *partition;
     size_t partition_count;
 
-    /* Equality deletes: the names of the key columns, and then NULL. */
+    /* For equality deletes: the names of the key columns, ending with NULL. */
     const char *const *equality_columns;
 
-    /* Position deletes: the one data file that they apply to, of the handle's version or of the same delta. A deletion
-     * vector replaces that file's earlier position deletes, and so must include them. */
+    /* For position deletes: the one data file that they apply to. It must be in the handle's version of the table, or
+     * be added by the same delta. A deletion vector replaces that file's earlier position deletes, so it must include
+     * them. */
     const char *referenced_data_file;
     int64_t content_offset; /* these two place a deletion vector in its Puffin file */
     int64_t content_size;
@@ -41,14 +43,15 @@ typedef struct serac_file {
 /* Set `size` to sizeof the struct. */
 typedef struct serac_row_delta {
     size_t size;
-    const serac_file *const *added; /* and then NULL; may be NULL */
-    const char *const *removed;     /* locations of data files, and then NULL; may be NULL */
-    /* The rows that the engine read from the handle's version, as a filter, or NULL if it depends on none. A later
-     * commit to such rows is then a conflict, at the level of write.merge.isolation-level. */
+    const serac_file *const *added; /* ends with NULL; may itself be NULL */
+    const char *const *removed;     /* locations of data files, ending with NULL; may itself be NULL */
+    /* A filter that matches the rows which the engine read from the handle's version, or NULL if the change depends on
+     * no rows. A concurrent commit to such rows is then a conflict, at the level of write.merge.isolation-level. */
     const char *read_filter;
 } serac_row_delta;
 
-/* The files are never deleted, whatever the outcome. They are recorded without column statistics. */
+/* Commits the delta as one snapshot. serac records the files without column statistics, and does not delete them even
+ * if the commit fails. */
 SERAC_API serac_status serac_table_commit_row_delta(serac_table *table, const serac_row_delta *delta,
                                                     const serac_write_options *options, serac_error *error);
 

@@ -19,7 +19,7 @@ typedef enum serac_status {
     SERAC_NO_MEMORY = 7,       /* an allocation failed */
     SERAC_LIMIT = 8,           /* input is past a stated limit */
     SERAC_DENIED = 9,          /* credentials are missing, wrong or insufficient */
-    SERAC_CANCELLED = 10,      /* serac_context_cancel() was called */
+    SERAC_CANCELLED = 10,      /* the context or the call's token was cancelled */
     SERAC_CONFLICT = 11,       /* a concurrent commit won; nothing was committed */
     SERAC_COMMIT_UNKNOWN = 12, /* the commit may or may not have happened; nothing was cleaned up */
     SERAC_NOT_EMPTY = 13,      /* the namespace still holds something */

@@ -9,9 +9,11 @@
 extern "C" {
 #endif
 
-/* Shows one version of a table, and moves to the next when it commits or refreshes. One thread uses it at a time. */
+/* A table handle. It holds one version of the table, and moves to a newer one when it commits or refreshes. It must be
+ * used by one thread at a time. */
 typedef struct serac_table serac_table;
 
+/* Opens a table at its current version. The caller closes the handle. */
 SERAC_API serac_status serac_table_open(serac_catalog *catalog, const char *name, serac_table **table,
                                         serac_error *error);
 
@@ -36,34 +38,35 @@ typedef struct serac_table_create_options {
     const char *const *properties; /* key, value, ..., NULL; "format-version" chooses the version */
 } serac_table_create_options;
 
-/* Creates an empty table, in a namespace that exists, with the fields of an Arrow struct, which stays the caller's.
- * `options` and `table` may be NULL. */
+/* Creates an empty table in an existing namespace. Its columns are the fields of `schema`, an Arrow struct that the
+ * caller still owns. `options` may be NULL, and so may `table` if no handle is wanted. */
 SERAC_API serac_status serac_table_create(serac_catalog *catalog, const char *name, const struct ArrowSchema *schema,
                                           const serac_table_create_options *options, serac_table **table,
                                           serac_error *error);
 
-/* Rolls back an open transaction. Accepts NULL. */
+/* Closes the handle, and rolls back its open transaction, if any. Accepts NULL. */
 SERAC_API void serac_table_close(serac_table *table);
 
 /* Moves to the catalog's current version. Inside a transaction it does nothing. */
 SERAC_API serac_status serac_table_refresh(serac_table *table, serac_error *error);
 
-/* The current schema, with field ids as the metadata "PARQUET:field_id". The caller releases it. */
+/* Returns the current schema, with field ids in the field metadata "PARQUET:field_id". The caller releases it. */
 SERAC_API serac_status serac_table_schema(const serac_table *table, struct ArrowSchema *schema, serac_error *error);
 
-/* The id of the snapshot that a branch or tag names (NULL for main), or -1 when there is none. */
+/* Returns the id of the snapshot that a branch or tag points at, or -1 if there is none. A NULL `ref` means main. */
 SERAC_API int64_t serac_table_snapshot_id(const serac_table *table, const char *ref);
 
-/* These strings last until the handle next changes version. Each is NULL when there is none. */
+/* Each returns NULL if there is no such value. The strings are valid until the handle moves to another version. */
 SERAC_API const char *serac_table_location(const serac_table *table);
 SERAC_API const char *serac_table_metadata_location(const serac_table *table);
 SERAC_API const char *serac_table_property(const serac_table *table, const char *key);
 
-/* Until the commit or rollback, changes through this handle are seen by it alone, and then become one commit. */
+/* Begins a transaction. Changes made through this handle are visible only to it, until serac_table_commit() makes them
+ * one commit or serac_table_rollback() discards them. */
 SERAC_API serac_status serac_table_begin(serac_table *table, serac_error *error);
-/* The transaction ends, whatever the outcome. */
+/* Commits the open transaction. The transaction ends even if the commit fails. */
 SERAC_API serac_status serac_table_commit(serac_table *table, serac_error *error);
-/* The same for several tables of one SQL or REST catalog: all of them change, or none. */
+/* Commits the open transactions of several tables of one SQL or REST catalog. Either all of them change, or none. */
 SERAC_API serac_status serac_tables_commit(serac_table *const *tables, size_t count, serac_error *error);
 SERAC_API void serac_table_rollback(serac_table *table);
 

@@ -4,9 +4,9 @@
 
 #include "arrow/vector.h"
 
-/* Whether values of one primitive type can be asked to become another: numbers among themselves, dates and timestamps
- * among themselves (a timestamp without a zone counts as UTC), byte strings among themselves, a string to any type that
- * value_parse() reads, and unknown to anything. */
+/* Whether a cast between two primitive types may be attempted. Casts exist between numbers, between dates and
+ * timestamps (a timestamp without a zone counts as UTC), between byte strings, from a string to any type that
+ * value_parse() reads, and from unknown to anything. */
 bool cast_is_possible(const data_type *from, const data_type *to);
 
 /* Converts one primitive. A value that would overflow or lose digits is SERAC_INVALID; only a conversion to float or

@@ -1,4 +1,4 @@
-/* The count and the bounds of a primitive column's values, gathered a vector at a time. Zeroed is empty. */
+/* The count and the bounds of a primitive column's values, gathered a vector at a time. A zeroed struct is empty. */
 #ifndef SERAC_ARROW_COLUMN_SUMMARY_H
 #define SERAC_ARROW_COLUMN_SUMMARY_H
 

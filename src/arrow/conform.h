@@ -6,10 +6,10 @@
 
 typedef struct conform_plan conform_plan;
 
-/* Matches fields by name at any depth, as type_find_name() does. A field that `from` lacks takes its write default or
- * null. A field that `to` lacks and a missing required field are errors that name the column. So is an impossible
- * cast, but for a primitive column only once it turns out to hold a value.
- * Both types must outlive the plan, which is immutable. */
+/* Matches fields by name at any depth, as type_find_name() does. A field that `from` lacks takes its write default, or
+ * null. A field that `to` lacks, and a missing required field, are errors that name the column. So is an impossible
+ * cast, although for a primitive column only when a value turns up in it. Both types must outlive the plan, which is
+ * immutable. */
 serac_status conform_prepare(arena *arena, const data_type *from, const data_type *to, const conform_plan **plan,
                              serac_error *error);
 

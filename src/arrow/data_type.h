@@ -47,8 +47,8 @@ typedef enum type_layout {
     LAYOUT_LIST,    /* list; and map, whose two children are its keys and its values */
 } type_layout;
 
-/* A type that SQL has and Iceberg lacks, stored as the kind named beside it. Only the values of a query have one: no
- * table's schema does, and type_equal() ignores it. */
+/* A type that SQL has and Iceberg lacks, stored as the kind named beside it. Only the values of a query have a
+ * refinement. A table's schema never does, and type_equal() ignores it. */
 typedef enum type_refinement {
     REFINED_NONE,
     REFINED_TINYINT,    /* int */
@@ -145,7 +145,7 @@ static inline bool type_has_zone(const data_type *type)
     return type->kind == TYPE_TIMESTAMPTZ || type->kind == TYPE_TIMESTAMPTZ_NS;
 }
 
-/* The nanoseconds that a stored 1 stands for, in a date, a time or a timestamp. */
+/* The nanoseconds in one stored unit of a date, a time or a timestamp. */
 static inline int64_t type_nanos_per_tick(const data_type *type)
 {
     if (type->kind == TYPE_DATE)
@@ -166,8 +166,8 @@ static inline bool decimal_parameters_are_valid(int64_t precision, int64_t scale
 /* The same kinds and parameters, and the same names, ids and requiredness below. Docs and defaults do not count. */
 bool type_equal(const data_type *a, const data_type *b);
 
-/* The position of a direct child, or -1. By name, an exact match wins over one that differs in case alone, and two of
- * the latter match nothing. */
+/* The position of a direct child, or -1. By name, an exact match is preferred. Failing that, a name that differs only
+ * in case matches, if there is just one. */
 ptrdiff_t type_find_id(const data_type *type, int32_t id);
 ptrdiff_t type_find_name(const data_type *type, const char *name);
 

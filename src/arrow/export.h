@@ -11,7 +11,7 @@
 serac_status arrow_export_type(const data_type *type, struct ArrowSchema *schema, serac_error *error);
 /* Any vector, flattened first. The array holds its own reference. */
 serac_status arrow_export_vector(vector *column, struct ArrowArray *array, serac_error *error);
-/* Takes over `stream`, even on failure. */
+/* Takes ownership of `stream`, even on failure. */
 serac_status arrow_export_stream(batch_stream *stream, struct ArrowArrayStream *exported, serac_error *error);
 /* Undoes arrow_export_stream(), for a caller in this library that got `exported` from a public function and wants its
  * batches without the copy that an import makes. */

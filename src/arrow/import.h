@@ -15,7 +15,7 @@ serac_status arrow_import_vector(const struct ArrowSchema *schema, const data_ty
 struct ArrowArrayView;
 serac_status arrow_import_next_batch(const struct ArrowSchema *schema, const struct ArrowArrayView *view,
                                      const data_type *type, size_t *next_row, vector **batch, serac_error *error);
-/* Takes over `source`, even on failure. Long arrays are cut into batches. */
+/* Takes ownership of `source`, even on failure. Long arrays are cut into batches. */
 serac_status arrow_import_stream(struct ArrowArrayStream *source, batch_stream **stream, serac_error *error);
 
 #endif

@@ -15,7 +15,8 @@ typedef struct stream_parts {
     /* Called once, after the last part was closed. May be NULL. */
     void (*close)(void *argument);
     void *argument;
-    /* Batches come as they are ready, which is quicker and holds less. Otherwise the parts follow one another. */
+    /* Returns batches as they become ready, which is quicker and uses less memory. Otherwise the parts come in
+     * order. */
     bool unordered;
     /* Opening a part waits on the network, and the parts give hints. Their empty batches are dropped. */
     bool is_remote;

@@ -11,7 +11,8 @@ typedef struct sort_column {
     bool nulls_first;
 } sort_column;
 
-/* One key for each row. No key is a proper prefix of another of the same columns. Zeroed is empty, and reusable. */
+/* One key for each row. No key is a proper prefix of another of the same columns. A zeroed struct is empty, and
+ * reusable. */
 typedef struct sort_keys {
     buffer bytes;
     buffer ends; /* size_t: a 0, then the end of each key */
@@ -42,7 +43,7 @@ void sort_keys_free(sort_keys *keys);
 /* Writes the numbers of the rows in the order of their keys. Equal keys keep their order. */
 serac_status sort_keys_order(const sort_keys *keys, uint32_t *rows, serac_error *error);
 
-/* Keys that cut the range of all keys into parts. Zeroed is empty. */
+/* Keys that divide the key space into ranges. A zeroed struct has none. */
 typedef struct key_splitters {
     arena arena;
     slice *keys;

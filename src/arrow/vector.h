@@ -1,8 +1,10 @@
-/* A column of values in Arrow's layout. A batch of rows is a struct vector with no nulls of its own.
+/* A column of values in Arrow's layout. A batch of rows is a struct vector with no nulls of its own. A "flat" vector is
+ * one that is not dictionary-encoded.
  *
- * A vector is filled by its maker and immutable once shared. It is reference-counted, from any thread. Each buffer
- * comes from base/memory.h, starts at row 0, and is followed by BUFFER_PADDING bytes that may be read. What lies under
- * a null is unspecified but safe to use: offsets still ascend, and codes stay inside the dictionary. */
+ * A vector is filled by the code that creates it, and is immutable once shared. It is reference-counted, from any
+ * thread. Each buffer comes from base/memory.h, starts at row 0, and is followed by BUFFER_PADDING bytes that may be
+ * read. The value in a null slot is unspecified but safe to use: offsets still ascend, and codes stay inside the
+ * dictionary. */
 #ifndef SERAC_ARROW_VECTOR_H
 #define SERAC_ARROW_VECTOR_H
 
@@ -24,9 +26,9 @@ typedef struct vector {
     uint8_t *validity; /* NULL when no row is null, and for LAYOUT_NULL */
     int32_t *offsets;  /* LAYOUT_BYTES and LAYOUT_LIST: length + 1 of them, from 0 */
     void *data;        /* the values, the bits or the bytes */
-    /* When set, `data` holds one int32_t code for each row and there are no offsets. A dictionary is flat, not empty
-     * and has no nulls. Only primitives other than boolean are encoded, and only for a consumer that asked for it or
-     * that goes through the functions of this layer, which all accept them. */
+    /* When set, `data` holds one int32_t code for each row and there are no offsets. A dictionary is flat, is not empty
+     * and has no nulls. Only primitives other than boolean are encoded. An encoded vector goes only to a consumer that
+     * asked for one, or that uses the functions of this layer, which all accept them. */
     struct vector *dictionary;
     struct vector **children;
     size_t child_count;
@@ -57,7 +59,8 @@ bool vector_copy_validity(vector *column, const vector *from, size_t start);
 vector *vector_retain(vector *column);
 /* Accepts NULL, and NULL children. */
 void vector_release(vector *column);
-/* Ends the making of a vector: stores it in `*result` on success, else releases it. Gives `status`. */
+/* Finishes building a vector. If `status` is SERAC_OK it stores the vector in `*result`, and otherwise releases it.
+ * Returns `status`. */
 serac_status vector_hand_over(serac_status status, vector *column, vector **result);
 
 /* Bytes held, with children and without dictionaries, which many vectors share. */

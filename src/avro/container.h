@@ -17,7 +17,7 @@ serac_status avro_codec_parse(slice name, codec_kind *codec, serac_error *error)
 
 /* ---- Reading. It holds one block and a window of the file, whatever the file's size. */
 
-/* Zeroed is ready. It may open one file after another, and then reuses its memory. */
+/* A zeroed struct is ready to use. It may open one file after another, and then reuses its memory. */
 typedef struct avro_reader {
     input_file *file;
     int64_t file_size;

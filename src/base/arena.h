@@ -1,5 +1,5 @@
-/* Memory that is freed all at once. A zeroed arena is empty and ready, and may be moved by assignment.
- * One thread uses it at a time. Each function gives NULL on failure, and a valid pointer for zero bytes. */
+/* Memory that is freed all at once. A zeroed arena is empty and ready, and may be moved by assignment. One thread uses
+ * it at a time. Each function returns NULL on failure, and a valid pointer for zero bytes. */
 #ifndef SERAC_BASE_ARENA_H
 #define SERAC_BASE_ARENA_H
 

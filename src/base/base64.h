@@ -1,4 +1,4 @@
-/* Base64, for code that must not wait for OpenSSL to load. */
+/* Base64. It does not use OpenSSL, so that callers need not load that library. */
 #ifndef SERAC_BASE_BASE64_H
 #define SERAC_BASE_BASE64_H
 
@@ -10,7 +10,7 @@ void base64_append(buffer *out, slice bytes);
 char *base64_text(arena *arena, slice bytes);
 /* The alphabet for URLs, without padding. */
 void base64_append_url(buffer *out, slice bytes);
-/* Appends the bytes that either form spells; false when malformed. */
+/* Decodes either alphabet and appends the bytes. Returns false if the text is malformed. */
 bool base64_decode(buffer *out, slice text);
 
 #endif

@@ -1,5 +1,5 @@
-/* Growable bytes. A zeroed buffer is empty. A failed allocation is remembered and the append dropped, so an encoder
- * appends freely and calls buffer_check() once, before it uses the bytes. */
+/* A growable array of bytes. A zeroed buffer is empty. If an allocation fails, the append is dropped and the failure is
+ * remembered. An encoder can therefore append without checks, and call buffer_check() once before it uses the bytes. */
 #ifndef SERAC_BASE_BUFFER_H
 #define SERAC_BASE_BUFFER_H
 

@@ -1,5 +1,5 @@
-/* The token that the running call obeys. context_check() tests it. Code that hands work to another thread takes a
- * reference here, and attaches that there for as long as the work runs. */
+/* Each thread's cancellation token, which context_check() tests. Code that hands work to another thread retains this
+ * thread's token, and attaches it to the other thread for as long as the work runs. */
 #ifndef SERAC_BASE_CANCEL_H
 #define SERAC_BASE_CANCEL_H
 

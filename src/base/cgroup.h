@@ -1,5 +1,5 @@
-/* The limits that Linux's control groups, of either version, set on this process, as a container's or a service's do.
- */
+/* The processor and memory limits that Linux's control groups (v1 or v2) set on this process, as in a container or a
+ * service. */
 #ifndef SERAC_BASE_CGROUP_H
 #define SERAC_BASE_CGROUP_H
 

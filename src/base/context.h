@@ -1,4 +1,4 @@
-/* What the layers ask of the context: cancellation, the memory budget, progress and shared state. */
+/* The internal interface of the context: cancellation, the memory budget, progress and shared state. */
 #ifndef SERAC_BASE_CONTEXT_H
 #define SERAC_BASE_CONTEXT_H
 
@@ -19,8 +19,9 @@ serac_status context_sleep(serac_context *context, int64_t milliseconds, serac_e
 size_t context_threads(const serac_context *context);
 const char *context_temp_directory(const serac_context *context);
 
-/* The budget, in bytes. Whoever holds rows in proportion to the input reserves them, and flushes or spills when
- * refused. Reservations stop at half of the budget: the rest is for working buffers, metadata and DuckDB. */
+/* The memory budget, in bytes. Code that buffers rows in proportion to its input must reserve their memory, and flush
+ * or spill when a reservation is refused. Reservations are limited to half of the budget. The rest is for working
+ * buffers, metadata and DuckDB. */
 uint64_t context_memory(const serac_context *context);
 bool context_reserve(serac_context *context, uint64_t bytes);
 void context_unreserve(serac_context *context, uint64_t bytes);
@@ -40,8 +41,8 @@ typedef struct context_service {
 serac_status context_get_service(serac_context *context, const context_service *service, void **state,
                                  serac_error *error);
 
-/* Reads a public option struct, whose first member is its size, into this release's `options`. Members that the
- * caller's release lacked become zero, as all do when `given` is NULL. */
+/* Copies a public option struct, whose first member is its size, into `options`. If the caller was compiled against an
+ * earlier release, the members that it lacks become zero. If `given` is NULL, all of them do. */
 serac_status options_read(void *options, size_t size, const void *given, serac_error *error);
 
 #endif

@@ -1,5 +1,6 @@
-/* Bounded reading of untrusted bytes. Each read gives false when the bytes run out or are malformed, and the caller,
- * who knows the format and the place, raises the error. Fixed-width numbers are little-endian, as the host is. */
+/* Bounds-checked reading of untrusted bytes. Each read returns false when the bytes run out or are malformed. The
+ * caller then raises the error, since it knows the format and the position. Fixed-width numbers are little-endian, like
+ * the host. */
 #ifndef SERAC_BASE_CURSOR_H
 #define SERAC_BASE_CURSOR_H
 

@@ -1,4 +1,4 @@
-/* JSON through jansson: parsing, typed members with errors that name the key, and building. */
+/* Helpers over jansson: parsing JSON, reading typed members with errors that name the key, and building objects. */
 #ifndef SERAC_BASE_JSON_H
 #define SERAC_BASE_JSON_H
 
@@ -39,8 +39,8 @@ serac_status json_get_properties(const json_t *object, const char *key, json_pre
 serac_status json_get_strings(const json_t *object, const char *key, json_presence presence, arena *arena,
                               string_list *strings, serac_error *error);
 
-/* Each takes over `*container` and `member`. If either is NULL or memory runs out, both are released and `*container`
- * becomes NULL, so a builder sets many members and checks once. */
+/* Each takes ownership of `*container` and `member`. If either is NULL or memory runs out, both are released and
+ * `*container` becomes NULL. A caller can therefore add many members and check once. */
 void json_put(json_t **container, const char *key, json_t *member);
 void json_push(json_t **container, json_t *member);
 

@@ -5,7 +5,8 @@
 /* Levels of a type, a value or a predicate. Recursion over any of them is bounded by this. */
 #define LIMIT_NESTING 256
 
-/* Bytes of one thing that must be held whole: a page, a block, a footer, a metadata file, a column of a batch. */
+/* The most bytes in anything that must be held in memory whole: a page, a block, a footer, a metadata file, or a column
+ * of a batch. */
 #define LIMIT_BLOCK_BYTES 0x7fff0000
 
 #endif

@@ -1,4 +1,4 @@
-/* The one allocator. Each function gives NULL on failure, and a valid pointer for zero bytes. */
+/* The allocator that all of serac uses. Each function returns NULL on failure, and a valid pointer for zero bytes. */
 #ifndef SERAC_BASE_MEMORY_H
 #define SERAC_BASE_MEMORY_H
 

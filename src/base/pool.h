@@ -1,21 +1,23 @@
-/* The context's thread pool. It has one worker fewer than the context has threads, since whoever waits for work does
- * that work too. A wait blocks only on work that is already running, so calls may nest without deadlock.
+/* The context's thread pool. A thread that waits for tasks runs them itself, so the pool has one worker fewer than the
+ * context has threads. A wait blocks only on tasks that are already running, so calls may nest without deadlock.
  *
- * Work that mostly waits, on a disk or on the network, has further threads, however few the processors are. Every
- * thread starts when it is first needed. */
+ * Work that mostly waits on a disk or the network runs on extra threads (the waiting threads), however few processors
+ * there are. Every thread starts when it is first needed. */
 #ifndef SERAC_BASE_POOL_H
 #define SERAC_BASE_POOL_H
 
 #include "base/context.h"
 
-/* `worker` is below context_threads(), and no two calls of one loop that run at once share it: it indexes scratch. */
+/* `worker` is less than context_threads(). Calls of one loop that run at the same time get different values, so it can
+ * index scratch memory. */
 typedef serac_status pool_body(void *argument, size_t index, size_t worker, serac_error *error);
 
 /* Calls `body` for each index below `count`, starting them in order. After a failure or a cancellation no more are
  * started, and the failure of the lowest index is returned. Nothing is running when it returns. */
 serac_status pool_for(serac_context *context, size_t count, pool_body *body, void *argument, serac_error *error);
 
-/* The same for work that waits. Here `worker` is below pool_workers(), which is at least context_threads(). */
+/* The same for work that mostly waits for I/O. Here `worker` is less than pool_workers(), which is at least
+ * context_threads(). */
 serac_status pool_for_waiting(serac_context *context, size_t count, pool_body *body, void *argument,
                               serac_error *error);
 size_t pool_workers(const serac_context *context);
@@ -25,7 +27,7 @@ size_t pool_workers(const serac_context *context);
 typedef struct pool_task {
     void (*run)(void *argument);
     void *argument;
-    /* The pool's own. */
+    /* Private to the pool. */
     struct thread_pool *pool;
     struct serac_cancel_token *token; /* of the call that submitted it */
     struct pool_task *previous;
@@ -38,12 +40,12 @@ void pool_submit(serac_context *context, pool_task *task);
 void pool_submit_waiting(serac_context *context, pool_task *task);
 /* Returns when the task has run, running it here if no worker has started it. */
 void pool_wait(pool_task *task);
-/* Runs the task here if no worker has started it, and says whether it did. It never blocks on a worker: a consumer
- * whose next task is running elsewhere calls it on a later one instead of idling. */
+/* Runs the task on this thread if no worker has started it, and returns whether it did. It never blocks. A consumer
+ * whose next task is running elsewhere calls this on a later task instead of idling. */
 bool pool_help(pool_task *task);
 /* Whether pool_wait() would return at once. */
 bool pool_is_done(pool_task *task);
-/* Returns when the task is not running and never will. */
+/* Cancels the task if it has not started, and otherwise waits for it to finish. */
 void pool_withdraw(pool_task *task);
 
 #endif

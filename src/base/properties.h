@@ -1,4 +1,4 @@
-/* Ordered string settings: table properties, snapshot summaries, catalog configuration. Zeroed means none.
+/* Ordered string settings: table properties, snapshot summaries, catalog configuration. A zeroed struct means none.
  * Lookups accept NULL for no properties. */
 #ifndef SERAC_BASE_PROPERTIES_H
 #define SERAC_BASE_PROPERTIES_H
@@ -30,7 +30,7 @@ bool properties_merge(arena *arena, properties *settings, const properties *from
 bool properties_update(arena *arena, properties *settings, const properties *from, bool *changed);
 
 void properties_remove(properties *settings, const char *key);
-/* By key. */
+/* Sorts by key. */
 void properties_sort(properties *settings);
 
 #endif

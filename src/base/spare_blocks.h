@@ -1,5 +1,5 @@
-/* Large buffers that pass from thread to thread. The allocator gives a freed block back only to the thread that made
- * it, and the page faults of a new one cost more than filling it. */
+/* A pool of large buffers that are passed between threads. The allocator reuses a freed block only on the thread that
+ * allocated it, and the page faults of a new block cost more than filling it. */
 #ifndef SERAC_BASE_SPARE_BLOCKS_H
 #define SERAC_BASE_SPARE_BLOCKS_H
 
@@ -8,8 +8,8 @@
 
 /* Gives a buffer of `size` uninitialised bytes, which must go back through spare_block_return(). */
 serac_status spare_block_borrow(serac_context *context, size_t size, buffer *block, serac_error *error);
-/* Blocks are kept only while others are out, and never more of them than were out at once. A block
- * that is not worth keeping may be freed first. */
+/* The pool keeps returned blocks only while others are still borrowed, and never more than were borrowed at once. The
+ * caller may free a block that is not worth keeping before it returns the buffer. */
 void spare_block_return(serac_context *context, buffer *block);
 
 #endif

@@ -25,10 +25,10 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Whether `bytes` spells `word`, ignoring the case of ASCII letters. */
 bool text_is_word(slice bytes, const char *word);
 
-/* Each gives false unless the whole of `text` is one number in range. */
+/* Each returns false unless the whole of `text` is one number that is in range. */
 bool text_to_integer(slice text, int64_t *number);
 bool text_to_real(slice text, double *number);
-/* The nearest float, which is not always the float nearest to the nearest double. */
+/* Parses to the nearest float. Parsing to a double and rounding that can give a different one. */
 bool text_to_float(slice text, double *number);
 
 /* The shortest digits that read back as the same float or double; NaN, Infinity and -Infinity by those names. */
@@ -37,7 +37,7 @@ void text_append_real(buffer *out, double number, bool single_precision);
 void text_append_quoted(buffer *out, slice text, char quote);
 /* Lower-case hexadecimal digits. */
 void text_append_hex(buffer *out, slice bytes);
-/* Appends the bytes that hexadecimal digits of either case spell; false when malformed. */
+/* Decodes hexadecimal digits of either case and appends the bytes. Returns false if they are malformed. */
 bool text_decode_hex(buffer *out, slice digits);
 
 /* Of `count` names, the one that `name` most likely misspells, or NULL when none is near. */

@@ -20,7 +20,7 @@ struct serac_catalog {
     arena arena; /* not added to once the catalog is open */
 };
 
-/* What a name stands for. */
+/* What a name points at in the catalog. */
 typedef struct catalog_pointer {
     entry_kind kind;
     const char *metadata_location;
@@ -36,7 +36,7 @@ typedef struct pointer_swap {
     const view_metadata *view;   /* ...or a view */
 } pointer_swap;
 
-/* How metadata is loaded and committed: by serac, through the type's pointers, or by a server. */
+/* How metadata is loaded and committed: either by serac, which swaps the catalog's pointers, or by a REST server. */
 typedef struct metadata_operations {
     serac_status (*exists)(serac_catalog *catalog, arena *arena, entry_kind kind, table_name name, bool *exists,
                            serac_error *error);
@@ -46,7 +46,7 @@ typedef struct metadata_operations {
                                serac_error *error);
     serac_status (*create_table)(serac_catalog *catalog, arena *arena, table_name name, table_definition definition,
                                  bool staged, const loaded_table **table, serac_error *error);
-    /* The changes to a staged base already hold the updates that build it. */
+    /* If a commit's base is a staged table, its changes already include the updates that create the table. */
     serac_status (*commit)(serac_catalog *catalog, arena *arena, table_commit *commits, size_t count,
                            serac_error *error);
     serac_status (*load_view)(serac_catalog *catalog, arena *arena, table_name name, const view_metadata **view,
@@ -62,11 +62,12 @@ typedef struct catalog_type {
     bool commits_several_tables;
     bool purges; /* `drop` deletes a table's files when asked to */
 
-    /* May add to the catalog's settings, from which its file_io is made afterwards. `close` follows a failure too. */
+    /* May add to the catalog's settings, from which its file_io is made afterwards. `close` is called even if this
+     * fails. */
     serac_status (*open)(serac_catalog *catalog, serac_error *error);
     void (*close)(serac_catalog *catalog);
 
-    /* Lists need be neither sorted nor free of repeats. */
+    /* A list may be unsorted, and may have duplicates. */
     serac_status (*list_namespaces)(serac_catalog *catalog, arena *arena, namespace_name parent, namespace_list *spaces,
                                     serac_error *error);
     serac_status (*create_namespace)(serac_catalog *catalog, arena *arena, namespace_name space,
@@ -94,12 +95,13 @@ typedef struct catalog_type {
     /* Moves all of the pointers or none. SERAC_CONFLICT when one is no longer at `from`, and SERAC_COMMIT_UNKNOWN when
      * they may have moved. */
     serac_status (*swap)(serac_catalog *catalog, arena *arena, pointer_swap *swaps, size_t count, serac_error *error);
-    /* The creation of the metadata file is itself the swap: `swap` writes it, and sets `to` unless that is set. */
+    /* Set if creating the metadata file is itself the swap. `swap` then writes the file, and sets `to` if it is
+     * unset. */
     bool swap_writes_metadata;
     /* Optional: a new table's folder, for a catalog that has rules of its own. `*location` holds the usual one. */
     serac_status (*place)(serac_catalog *catalog, arena *arena, table_name name, const char **location,
                           serac_error *error);
-    /* Follows a namespace's name in the name of its folder. May be NULL. */
+    /* Appended to a namespace's name to make the name of its folder. May be NULL. */
     const char *folder_suffix;
 
     /* ---- Optional. */
@@ -125,7 +127,7 @@ serac_status catalog_check_name_part(const char *part, serac_error *error);
 /* "table" or "view". */
 const char *entry_kind_name(entry_kind kind);
 
-/* The failures that every catalog words alike. */
+/* Errors that have the same wording in every catalog. */
 #define fail_no_namespace(error, space)                                                                                \
     fail(error, SERAC_NOT_FOUND, "namespace %s does not exist", namespace_name_text(space).text)
 #define fail_namespace_exists(error, space)                                                                            \

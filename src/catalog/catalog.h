@@ -10,8 +10,8 @@
 #include "metadata/definition.h"
 #include "serac/catalog.h"
 
-/* Opens the catalog that `settings` describes by its `type` or `uri`; config.h finds settings. A SQLite file is made
- * by the first change, not here. */
+/* Opens the catalog that `settings` describes by its `type` or `uri`. config.h finds the settings. A missing SQLite
+ * file is created by the first change, not here. */
 serac_status catalog_open(serac_context *context, const char *name, const properties *settings, serac_catalog **catalog,
                           serac_error *error);
 /* Accepts NULL. */
@@ -19,15 +19,15 @@ void catalog_close(serac_catalog *catalog);
 
 const char *catalog_name(const serac_catalog *catalog);
 serac_context *catalog_context(const serac_catalog *catalog);
-/* With `warehouse` made absolute, and with what a REST server added. */
+/* The catalog's settings, with `warehouse` made absolute, and with any that a REST server added. */
 const properties *catalog_settings(const serac_catalog *catalog);
-/* For locations outside any table, such as the files to load. Borrowed. */
+/* A file_io for locations outside any table, such as the files to load. The catalog owns it. */
 file_io *catalog_io(const serac_catalog *catalog);
 bool catalog_commits_several_tables(const serac_catalog *catalog);
 
 /* ---- Namespaces. */
 
-/* The namespaces directly inside `parent`, with all their levels. */
+/* Lists the namespaces directly inside `parent`, by their full names. */
 serac_status catalog_list_namespaces(serac_catalog *catalog, namespace_name parent, arena *arena,
                                      namespace_list *spaces, serac_error *error);
 /* `settings` may be NULL. */
@@ -35,7 +35,7 @@ serac_status catalog_create_namespace(serac_catalog *catalog, namespace_name spa
                                       serac_error *error);
 /* Creates the namespace unless it is there. */
 serac_status catalog_ensure_namespace(serac_catalog *catalog, namespace_name space, serac_error *error);
-/* Adds its properties to `settings`. This is also the test of whether it exists. */
+/* Adds the namespace's properties to `settings`. Use this to test whether a namespace exists, too. */
 serac_status catalog_load_namespace(serac_catalog *catalog, namespace_name space, arena *arena, properties *settings,
                                     serac_error *error);
 /* Either list may be NULL. Removing a key that is absent does nothing. */
@@ -56,7 +56,7 @@ serac_status catalog_list(serac_catalog *catalog, entry_kind kind, namespace_nam
 serac_status catalog_exists(serac_catalog *catalog, entry_kind kind, table_name name, bool *exists, serac_error *error);
 serac_status catalog_rename(serac_catalog *catalog, entry_kind kind, table_name from, table_name to,
                             serac_error *error);
-/* Forgets the name, and leaves the data files. */
+/* Removes the name from the catalog. Data files are not deleted. */
 serac_status catalog_drop(serac_catalog *catalog, entry_kind kind, table_name name, serac_error *error);
 
 typedef enum purge_scope {
@@ -65,8 +65,8 @@ typedef enum purge_scope {
     PURGE_ONE_OF_ITS_NAMES, /* it lives on under another */
 } purge_scope;
 
-/* Drops a table whose files are to go too. A REST catalog deletes them itself and sets `*purged`, unless it would
- * delete some that must stay. Otherwise the caller deletes them, from the metadata that it loaded before. */
+/* Drops a table whose files are to be deleted too. A REST catalog deletes them itself and sets `*purged`, unless it
+ * would delete some that must stay. Otherwise the caller deletes them, using the metadata that it loaded beforehand. */
 serac_status catalog_drop_for_purge(serac_catalog *catalog, table_name name, purge_scope scope, bool *purged,
                                     serac_error *error);
 /* Gives a name to an existing metadata file. With `overwrite`, a table of that name is pointed at it instead. */
@@ -86,8 +86,8 @@ const loaded_table *loaded_table_retain(const loaded_table *table);
 /* Accepts NULL. */
 void loaded_table_release(const loaded_table *table);
 
-/* The current version. A metadata file that was lately read or written is not read again, so this is also the cheap
- * way to refresh. While a table stays in that cache, its versions share one file_io. */
+/* Loads the current version. Recently read or written metadata files are cached, so this is also the cheap way to
+ * refresh. While a table stays in that cache, its versions share one file_io. */
 serac_status catalog_load_table(serac_catalog *catalog, table_name name, const loaded_table **table,
                                 serac_error *error);
 
@@ -97,7 +97,7 @@ serac_status loaded_table_read(file_io *io, const char *location, const loaded_t
 /* A NULL `definition->location` asks for the catalog's default. `table` may be NULL. */
 serac_status catalog_create_table(serac_catalog *catalog, table_name name, const table_definition *definition,
                                   const loaded_table **table, serac_error *error);
-/* The same, but nothing is stored: write files, and then commit with the staged table as `base`. */
+/* The same, but nothing is stored yet (a staged creation). Write files, then commit with the staged table as `base`. */
 serac_status catalog_stage_table(serac_catalog *catalog, table_name name, const table_definition *definition,
                                  const loaded_table **table, serac_error *error);
 
@@ -107,8 +107,8 @@ typedef struct table_commit {
      * updates that build it. Without a base, a commit that holds assert-create builds the table from nothing. */
     const loaded_table *base;
     metadata_changes changes;
-    /* Optional: the result of one table_metadata_apply() of `changes` to `base`, which saves applying them again while
-     * `base` is still current. The catalog sets its metadata_location, so it serves one call alone. */
+    /* Optional: the result of table_metadata_apply() of `changes` to `base`, which saves applying them again if `base`
+     * is still current. The catalog sets its metadata_location, so it can be used for only one call. */
     const table_metadata *applied;
     /* Set on success, for the caller to release. */
     const loaded_table *result;

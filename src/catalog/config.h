@@ -24,8 +24,8 @@ const string_list *catalog_set_names(const catalog_set *set);
  * They serve a file_io for locations outside any table. */
 const properties *catalog_set_settings(const catalog_set *set, const char *name);
 
-/* Opens a catalog (NULL for the current one), which the set owns. `prepare` is called once, before anyone uses it. Most
- * callers want warehouse_open(), which passes the right one. */
+/* Opens a catalog (NULL for the current one), which the set owns. `prepare` is called once, before anyone uses the
+ * catalog. Most callers want warehouse_open(), which passes the function that repairs a moved warehouse. */
 typedef serac_status catalog_preparation(serac_catalog *catalog, serac_error *error);
 serac_status catalog_set_open(catalog_set *set, const char *name, catalog_preparation *prepare, serac_catalog **catalog,
                               serac_error *error);

@@ -1,5 +1,5 @@
-/* Plain Hive tables, which are not Iceberg's, in a Hive Metastore or Glue catalog: what migration needs of them. Other
- * catalogs answer SERAC_UNSUPPORTED. */
+/* What migration needs of plain (not Iceberg) tables in a Hive Metastore or Glue catalog. Other catalogs return
+ * SERAC_UNSUPPORTED. */
 #ifndef SERAC_CATALOG_HIVE_TABLE_H
 #define SERAC_CATALOG_HIVE_TABLE_H
 
@@ -36,7 +36,7 @@ serac_status catalog_load_hive_table(serac_catalog *catalog, table_name name, ar
                                      serac_error *error);
 /* Renames it with its partitions, and leaves every file where it is. */
 serac_status catalog_rename_hive_table(serac_catalog *catalog, table_name from, table_name to, serac_error *error);
-/* Forgets it, and leaves every file where it is. */
+/* Removes it from the catalog, and leaves every file where it is. */
 serac_status catalog_drop_hive_table(serac_catalog *catalog, table_name name, serac_error *error);
 
 #endif

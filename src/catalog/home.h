@@ -1,5 +1,5 @@
-/* Where a SQLite catalog's file lies. The file records its own path, and so can tell when it has been copied or moved.
- * Everything here covers all of the catalog names in the file. */
+/* Detects that a SQLite catalog was copied or moved. The database records its own path, which is compared with its
+ * actual one. Everything here covers all of the catalog names in the database. */
 #ifndef SERAC_CATALOG_HOME_H
 #define SERAC_CATALOG_HOME_H
 
@@ -27,8 +27,8 @@ typedef LIST(stored_location) stored_locations;
 serac_status catalog_list_locations(serac_catalog *catalog, arena *arena, stored_locations *locations,
                                     serac_error *error);
 
-/* Makes new metadata current in place of the file `replaced`, with no update that leads from one to the other. Either
- * `table` or `view` is NULL. The outcomes are those of catalog_commit(). */
+/* Replaces the metadata file `replaced` with entirely new metadata, without going through updates. Pass either `table`
+ * or `view`, and NULL for the other. The outcomes are those of catalog_commit(). */
 serac_status catalog_replace_metadata(serac_catalog *catalog, table_name name, const char *replaced,
                                       const table_metadata *table, const view_metadata *view, serac_error *error);
 

@@ -13,7 +13,7 @@ typedef struct namespace_name {
     size_t count;
 } namespace_name;
 
-/* Of a table or a view. */
+/* The name of a table or a view. */
 typedef struct table_name {
     namespace_name space;
     const char *name;
@@ -21,7 +21,7 @@ typedef struct table_name {
 
 typedef LIST(namespace_name) namespace_list;
 
-/* Splits `a.b."c.d"` into parts. Backticks or double quotes protect a part, and are doubled inside it. */
+/* Splits `a.b."c.d"` into parts. Backticks or double quotes quote a part, and are escaped inside it by doubling. */
 serac_status namespace_name_parse(arena *arena, const char *text, namespace_name *space, serac_error *error);
 serac_status table_name_parse(arena *arena, const char *text, table_name *name, serac_error *error);
 /* Borrows one or more `parts`. A name of one part lies in DEFAULT_NAMESPACE. */
@@ -34,7 +34,7 @@ bool table_name_copy(arena *arena, table_name from, table_name *to);
 int namespace_name_compare(namespace_name a, namespace_name b);
 bool table_name_equal(table_name a, table_name b);
 
-/* The spelling that the parsers read back. */
+/* Appends a name, quoted so that the parsers above read it back. */
 void namespace_name_append(buffer *out, namespace_name space);
 void table_name_append(buffer *out, table_name name);
 
@@ -46,7 +46,7 @@ typedef struct name_text {
 name_text namespace_name_text(namespace_name space);
 name_text table_name_text(table_name name);
 
-/* The levels as they are, with `separator` between them, and the reverse. They fail when memory ran out. */
+/* Joins the levels with `separator`, without quoting, or splits such a string. They fail only when memory runs out. */
 char *namespace_name_join(arena *arena, namespace_name space, const char *separator);
 bool namespace_name_split(arena *arena, const char *joined, char separator, namespace_name *space);
 

@@ -1,10 +1,12 @@
-/* Catalogs that only point at metadata files: serac itself reads those, applies changes, and writes the next. */
+/* For catalogs that store only the location of a metadata file. serac itself reads that file, applies the changes, and
+ * writes the next one. */
 #ifndef SERAC_CATALOG_POINTER_H
 #define SERAC_CATALOG_POINTER_H
 
 #include "catalog/backend.h"
 
-/* How often a commit whose requirements still hold is applied again after it loses a race for the pointer. */
+/* How many times a commit whose requirements still hold is applied again after another writer swaps the pointer
+ * first. */
 #define POINTER_SWAP_ATTEMPTS 20
 
 /* The current version, or NULL when there is none; `*found` then says whether a view has the name. */
@@ -15,14 +17,14 @@ serac_status pointer_find_table(serac_catalog *catalog, arena *arena, table_name
 serac_status pointer_usual_location(serac_catalog *catalog, arena *arena, table_name name,
                                     const properties *of_namespace, const char **location, serac_error *error);
 
-/* Appends the bytes of the metadata file of a swap, and gives the end of its name. */
+/* Appends the contents of a swap's new metadata file, and returns the suffix of the file's name. */
 serac_status pointer_encode(const pointer_swap *swap, buffer *bytes, const char **suffix, serac_error *error);
 
 /* Writes the metadata of each swap that has no `to`, makes all of it durable, and moves the pointers. The outcomes are
  * those of catalog_commit(). When nothing was committed, the files that it wrote are deleted. */
 serac_status pointer_publish(serac_catalog *catalog, arena *arena, pointer_swap *swaps, size_t count,
                              serac_error *error);
-/* Waits a moment, longer with each attempt, so that racing writers fall out of step. */
+/* Sleeps briefly, and longer with each attempt, so that racing writers do not retry at the same moment. */
 serac_status pointer_back_off(serac_catalog *catalog, int attempt, serac_error *error);
 
 serac_status pointer_commit(serac_catalog *catalog, arena *arena, table_commit *commits, size_t count,

@@ -16,7 +16,7 @@ typedef struct catalog_record {
 typedef LIST(catalog_record) record_list;
 
 bool catalog_holds_records(const serac_catalog *catalog);
-/* Makes the database's table for them. Call it before the others. */
+/* Creates the database table that holds the records. Call it before the other functions. */
 serac_status records_prepare(serac_catalog *catalog, serac_error *error);
 
 /* The records of a kind, ordered by name: those with `name` or with `owner`, or all when both are NULL. */

@@ -37,12 +37,12 @@ typedef enum sharing_event {
 } sharing_event;
 
 /* Writes a note, and appends its locations to `written` unless that is NULL. A folder that is missing from local disk,
- * or that this user cannot write to and so cannot delete from, is passed over. */
+ * or that this user cannot write to and so cannot delete from, is skipped. */
 serac_status sharing_note(arena *arena, file_io *io, const table_metadata *table, sharing_event event,
                           string_list *written, serac_error *error);
 
-/* The table's location was copied, and the copy is `table`. It shares only its folders outside that location, and
- * `former_folders`, which it no longer writes to but has files in. */
+/* Writes the notes for `table`, which was made by copying another table's location. The two share only the folders
+ * outside that location, and `former_folders`, which the table has files in but no longer writes to. */
 serac_status sharing_note_copy(arena *arena, file_io *io, const table_metadata *table,
                                const string_list *former_folders, serac_error *error);
 

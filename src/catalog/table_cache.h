@@ -1,4 +1,4 @@
-/* Loaded tables, and the version of each that a catalog saw last. */
+/* Loaded tables, and a cache of the version of each that a catalog saw last. */
 #ifndef SERAC_CATALOG_TABLE_CACHE_H
 #define SERAC_CATALOG_TABLE_CACHE_H
 
@@ -8,7 +8,7 @@
 
 #define TABLE_CACHE_SLOTS 64
 
-/* Retains `metadata` and `io`. `tag` (copied; may be NULL) is a server's name for this version. */
+/* Retains `metadata` and `io`. `tag` is the server's ETag for this version, or NULL. It is copied. */
 serac_status loaded_table_new(const table_metadata *metadata, file_io *io, const char *tag, const loaded_table **table,
                               serac_error *error);
 const char *loaded_table_tag(const loaded_table *table);
@@ -22,7 +22,7 @@ typedef struct table_cache_slot {
     arena arena;
 } table_cache_slot;
 
-/* It holds hints alone: whoever takes a version from it asks the catalog whether that is still current. */
+/* An entry may be out of date, so a caller must ask the catalog whether the version is still current. */
 typedef struct table_cache {
     pthread_mutex_t mutex;
     uint64_t clock;
@@ -34,7 +34,7 @@ void table_cache_free(table_cache *cache);
 
 /* The caller releases the table; NULL when there is none. */
 const loaded_table *table_cache_get(table_cache *cache, table_name name);
-/* Retains `table`, in place of the one that was used longest ago. NULL forgets the name. */
+/* Retains `table`, and evicts the least recently used entry. A NULL `table` removes the name. */
 void table_cache_put(table_cache *cache, table_name name, const loaded_table *table);
 
 #endif

@@ -1,5 +1,5 @@
-/* The metadata files of a filesystem table: FOLDER/metadata/vN.metadata.json, gzipped or not. The hint says where to
- * start looking for the newest, and may lag. */
+/* The metadata files of a filesystem table: FOLDER/metadata/vN.metadata.json, gzipped or not. version-hint.text says
+ * where to start looking for the newest, and may be out of date. */
 #ifndef SERAC_CATALOG_VERSION_FILE_H
 #define SERAC_CATALOG_VERSION_FILE_H
 

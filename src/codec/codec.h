@@ -17,7 +17,8 @@ typedef enum codec_kind {
 
 #define CODEC_DEFAULT_LEVEL INT32_MIN
 
-/* The libraries' working memory, made on first use and reused. Zeroed is ready. One thread uses it at a time. */
+/* The libraries' working memory, made on first use and reused. A zeroed struct is ready to use. One thread uses it at a
+ * time. */
 typedef struct codec_state {
     void *zstd_compressor;
     void *zstd_decompressor;

@@ -17,8 +17,9 @@ typedef struct snapshot_draft {
     int64_t manifests_replaced;
 } snapshot_draft;
 
-/* Takes what the change removes out of the manifests, which it rewrites with DELETED entries, and counts it. A file
- * that must be removed and is not there, or that the filter matches in part, is SERAC_CONFLICT. */
+/* Rewrites the manifests that hold the files which the change removes, marks those entries DELETED, and counts them.
+ * Returns SERAC_CONFLICT if a file that must be removed is not there, or if the filter matches only some of a file's
+ * rows. */
 serac_status draft_remove_files(snapshot_draft *draft, serac_error *error);
 
 /* Merges small manifests as the commit.manifest.* properties say, and puts data manifests before delete manifests. */

@@ -4,7 +4,7 @@
 
 #include "manifest/writer.h"
 
-/* Zeroed but for `io`, then metadata_files_init(). */
+/* Set `io`, zero the rest, and call metadata_files_init(). */
 typedef struct metadata_files {
     file_io *io;
     int64_t snapshot_id;
@@ -13,7 +13,7 @@ typedef struct metadata_files {
     arena arena;
 } metadata_files;
 
-/* Draws the snapshot id and the part that the files' names share. */
+/* Chooses a random snapshot id, and the random part of the files' names. */
 serac_status metadata_files_init(metadata_files *files, serac_error *error);
 
 /* Starts a manifest under a new name in the table's metadata folder. */
@@ -22,7 +22,8 @@ serac_status metadata_files_new_manifest(metadata_files *files, const table_meta
 serac_status metadata_files_name_list(metadata_files *files, const table_metadata *metadata, const char **location,
                                       serac_error *error);
 
-/* Deletes, as far as it can, all that was written but for one manifest list and its manifests; with NULL, all. */
+/* Deletes the files that were written, except the manifest list at `list_location` and its manifests. With NULL it
+ * deletes all of them. Failures to delete are ignored. */
 void metadata_files_delete_unused(metadata_files *files, const char *list_location, const manifest_list *manifests);
 
 #endif

@@ -1,5 +1,5 @@
-/* What a writer asks of a new snapshot: the files to add and remove, and what it read in order to decide that.
- * Zero the struct and set what applies. Whoever is given one copies it. */
+/* A writer's request for a new snapshot: the files to add and remove, and what the writer read in order to decide that.
+ * Zero the struct and set the members that apply. Functions that take one make their own copy. */
 #ifndef SERAC_COMMIT_SNAPSHOT_CHANGE_H
 #define SERAC_COMMIT_SNAPSHOT_CHANGE_H
 
@@ -22,8 +22,8 @@ typedef enum change_kind {
     CHANGE_REWRITE_MANIFESTS,  /* `added_manifests` in place of `removed_manifests`, with the same live entries */
 } change_kind;
 
-/* What may have been committed since `read_snapshot`. At any level, files that the change removes or deletes rows from
- * must still be there, and deletes that others added to them are never lost. */
+/* Which concurrent commits since `read_snapshot` are allowed. At every level, the files that the change removes or
+ * deletes rows from must still be in the table, and deletes that others added to those files are never lost. */
 typedef enum isolation_level {
     ISOLATION_NONE,         /* anything else: the change is made to the table as it then is */
     ISOLATION_SNAPSHOT,     /* no change to rows that `read_filter` may match */
@@ -41,11 +41,12 @@ typedef struct snapshot_change {
     const int64_t *added_sequence_numbers;
     /* Whether the added files and manifests were written for this change, and are deleted if it is not committed. */
     bool owns_added;
-    /* The added data files are not in `read_snapshot`, and nobody may have added one of them since. */
+    /* Set when the added data files are not in `read_snapshot`. It is then a conflict if another commit has added
+     * one. */
     bool adds_new_paths;
 
-    /* Only their paths, contents, offsets, specs and partitions are used. The deletion vectors and position delete
-     * files that refer to a removed data file alone go with it unasked. */
+    /* Only their paths, contents, offsets, specs and partitions are used. Deletion vectors and position delete files
+     * that refer only to a removed data file are removed with it automatically. */
     data_file_list removed;
     /* Removes every file whose rows all match. A file that may match in part is an error. */
     const expression *remove_filter;
@@ -58,8 +59,8 @@ typedef struct snapshot_change {
     const snapshot *read_snapshot; /* the head of the branch that the writer read; NULL when it was empty */
     const expression
         *read_filter; /* the rows that it depends on; NULL for all, or for `remove_filter` if that is set */
-    /* Optional: every data file that the filter left. Position deletes that others add to other files are then no
-     * conflict. */
+    /* Optional: every data file that the filter did not prune. Concurrent position deletes on other files are then not
+     * a conflict. */
     string_list read_files;
     string_list referenced_files; /* data files that added position deletes refer to, unless their metrics say so */
 } snapshot_change;
@@ -68,11 +69,11 @@ typedef struct snapshot_change {
 serac_status snapshot_change_copy(arena *arena, const struct table_metadata *metadata, const snapshot_change *from,
                                   snapshot_change *to, serac_error *error);
 
-/* Whether any of the files is a data file, or is not. */
+/* Whether the list has a data file, and whether it has a delete file. */
 bool files_have_data(const data_file_list *files);
 bool files_have_deletes(const data_file_list *files);
 
-/* Deletes what the change owns, as far as it can. */
+/* Deletes the files that the change owns. Failures to delete are ignored. */
 void snapshot_change_discard(struct file_io *io, const snapshot_change *change);
 
 #endif

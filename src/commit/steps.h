@@ -26,7 +26,7 @@ struct transaction {
     arena attempt_arena; /* holds `changes` */
 };
 
-/* Takes over `base`, and makes every step wait again. */
+/* Takes ownership of `base`, and marks every step as not yet applied. */
 void transaction_rebase(transaction *work, const loaded_table *base);
 
 #endif

@@ -1,12 +1,12 @@
-/* Whether a change still holds after the commits that others made since its writer read the table. */
+/* Conflict validation: checks a change against the commits that others have made since its writer read the table. */
 #ifndef SERAC_COMMIT_VALIDATION_H
 #define SERAC_COMMIT_VALIDATION_H
 
 #include "commit/draft.h"
 #include "metadata/changes.h"
 
-/* Where a writer read. Inside a transaction that may be on top of snapshots that are not committed yet. A retry moves
- * those past the commits of others, which the writer has still not seen. */
+/* The point in the table's history that a writer read. Inside a transaction, that may include the transaction's own
+ * uncommitted snapshots. A retry moves those on top of other writers' commits, which the writer has still not seen. */
 typedef struct read_point {
     int64_t snapshot_id; /* the newest committed snapshot that it saw, or SNAPSHOT_NONE */
     int64_t sequence_number;
@@ -14,15 +14,15 @@ typedef struct read_point {
     int64_t own_sequence_number;
 } read_point;
 
-/* `read`, which may be NULL, is a snapshot of `pending`: `committed` with a transaction's steps so far. */
+/* `read` is a snapshot of `pending`, or NULL. `pending` is `committed` with a transaction's steps so far applied. */
 serac_status read_point_of(arena *arena, const table_metadata *committed, const table_metadata *pending,
                            const snapshot *read, read_point *point, serac_error *error);
 
-/* SERAC_CONFLICT names the snapshot, the file and the validation. */
+/* On SERAC_CONFLICT, the error names the conflicting snapshot, the file and the validation. */
 serac_status draft_validate(const snapshot_draft *draft, const read_point *point, serac_error *error);
 
-/* Refuses to bring a snapshot, or what was staged under a write-audit-publish id, onto `head` twice. `wap_id` may be
- * NULL. */
+/* Fails if the snapshot, or one with the same write-audit-publish id, has already been published onto `head`. `wap_id`
+ * may be NULL. */
 serac_status validate_not_published(const table_metadata *metadata, const snapshot *head, const char *source_id,
                                     const char *wap_id, serac_error *error);
 

@@ -6,9 +6,9 @@
 #include "arrow/vector.h"
 #include "expr/expression.h"
 
-/* One thread's scratch, which remembers each predicate's results on the dictionary that it last met, so that batches
- * which share a dictionary cost one lookup for each row. Zeroed is ready. The filters that it has seen must stay until
- * evaluator_free(), after which it is ready again. */
+/* One thread's scratch memory. It caches each predicate's results for the last dictionary that it saw, so batches that
+ * share a dictionary cost one lookup for each row. A zeroed struct is ready to use. The filters that it has evaluated
+ * must stay alive until evaluator_free(), after which it can be used again. */
 typedef struct evaluator {
     LIST(struct dictionary_result) dictionaries;
 } evaluator;

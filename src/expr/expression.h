@@ -38,7 +38,8 @@ typedef enum expression_kind {
 typedef struct literal {
     const data_type *type;
     value item;
-    /* Against a float, and as a string against a decimal, it is a double. A string for an integer must spell one. */
+    /* Applies Spark's casts. A number that is compared with a float, or a string that is compared with a decimal, is
+     * read as a double. A string that is compared with an integer must be a whole number. */
     bool has_spark_casts;
 } literal;
 

@@ -1,5 +1,5 @@
-/* Expressions as the JSON of the REST protocol. There, logic has two values (not-eq matches a null) and NaN is
- * unordered, so both directions add the tests that keep the rows the same. */
+/* Converts expressions to and from the JSON of the REST protocol. That protocol has two-valued logic (not-eq matches a
+ * null) and an unordered NaN, so both directions add the tests that are needed to match the same rows. */
 #ifndef SERAC_EXPR_JSON_H
 #define SERAC_EXPR_JSON_H
 

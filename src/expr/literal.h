@@ -1,4 +1,5 @@
-/* Places a literal among the values of a field's type, so that comparing with it never rounds. */
+/* Converts a literal to a field's type, and records whether it falls on or between that type's values, so that a
+ * comparison never rounds. */
 #ifndef SERAC_EXPR_LITERAL_H
 #define SERAC_EXPR_LITERAL_H
 
@@ -41,7 +42,7 @@ serac_status literal_to_double(arena *arena, literal *given, serac_error *error)
  * day, an offset, or nanoseconds. For a type with a zone, a string without an offset gives a literal without one. */
 serac_status literal_read_time(arena *arena, slice text, const data_type *type, literal *time, serac_error *error);
 
-/* expression_bind(), which takes times for UTC, in any zone. */
+/* Like expression_bind(), which reads times as UTC, but in the given zone. */
 serac_status expression_bind_in_zone(arena *arena, const expression *filter, const data_type *row_type,
                                      const literal_zone *zone, const expression **bound, serac_error *error);
 

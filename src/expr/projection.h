@@ -26,8 +26,8 @@ typedef struct partition_filter partition_filter;
 serac_status partition_filter_new(arena *arena, const expression *bound, const struct partition_spec *spec,
                                   const partition_filter **filter, serac_error *error);
 
-/* The verdict on a file, from its partition tuple and, unless `source` is NULL, from its columns' statistics for the
- * predicates that the tuple leaves open. It does not allocate. */
+/* Tests a file by its partition tuple. For the predicates that the tuple does not decide, it uses the column statistics
+ * from `source`, unless that is NULL. It does not allocate. */
 verdict partition_filter_test(const partition_filter *filter, const value *tuple, statistics_source *source,
                               void *argument);
 

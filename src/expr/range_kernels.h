@@ -1,5 +1,5 @@
-/* The one comparison of numbers in bulk: whether each lies in a closed range. NaN lies in none.
- * A kernel fills bitmap_size(count) bytes, with clear bits past `count`. */
+/* The kernel behind every comparison of numbers in bulk: it tests whether each is in a closed range. NaN is in no
+ * range. A kernel fills bitmap_size(count) bytes, and clears the bits past `count`. */
 #ifndef SERAC_EXPR_RANGE_KERNELS_H
 #define SERAC_EXPR_RANGE_KERNELS_H
 

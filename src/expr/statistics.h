@@ -44,9 +44,9 @@ verdict predicate_test(const expression *predicate, const field_statistics *stat
 /* Whether one value of the field, which may be null, matches. */
 bool predicate_matches(const expression *predicate, const value *item);
 
-/* What is left of a filter once each predicate that `judge` decides is replaced by a constant. A judge may consult
- * statistics, a bloom filter or a dictionary. The result shares nodes with `bound`, and is `bound` itself, with nothing
- * allocated, when nothing was decided. NULL when memory ran out. */
+/* Simplifies a filter by replacing each predicate that `judge` can decide with a constant. A judge may consult
+ * statistics, a bloom filter or a dictionary. The result shares nodes with `bound`. If nothing was decided it is
+ * `bound` itself, and nothing is allocated. NULL when memory ran out. */
 typedef verdict predicate_judge(void *argument, const expression *predicate);
 const expression *expression_simplify(arena *arena, const expression *bound, predicate_judge *judge, void *argument);
 /* The verdict alone, with no allocation. */

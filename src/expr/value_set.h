@@ -10,8 +10,8 @@ typedef struct value_set {
     const value *values;
     uint32_t *slots; /* a position in `values` plus one, or 0 where empty */
     size_t mask;
-    /* Of integers alone: a bit for each value, in a table small enough for the cache, that turns most others away.
-     * Where the values lie close together it has a bit for each of the `span` numbers from the least, and is exact. */
+    /* For integers only: a bitmap, small enough for the cache, that rejects most values that are not in the set. If the
+     * values are close together, it has one bit for each of the `span` numbers from the least, and is exact. */
     uint64_t *sieve;
     unsigned sieve_bits; /* of a position in one that is not exact */
     uint64_t span;       /* or 0 */

@@ -7,10 +7,10 @@
 
 /* Any thread may call its functions. */
 typedef struct storage_delegate {
-    /* Adds the properties that now apply to a location, which win over the file_io's own. */
+    /* Adds the credential properties that currently apply to a location. They override the file_io's own. */
     serac_status (*credentials)(struct storage_delegate *delegate, const char *location, arena *arena,
                                 properties *vended, serac_error *error);
-    /* Has an S3 request signed; NULL when the catalog does not sign. */
+    /* Asks the catalog to sign an S3 request. It is NULL when the catalog does not sign. */
     serac_status (*sign)(struct storage_delegate *delegate, const char *region, arena *arena, http_request *request,
                          serac_error *error);
     void (*free)(struct storage_delegate *delegate);

@@ -7,7 +7,8 @@
 #include "base/pool.h"
 #include "base/properties.h"
 
-/* The stores as one table or catalog sees them. Cheap to make, reference-counted, and safe to share between threads. */
+/* The stores, with the settings of one table or catalog. It is cheap to create, reference-counted, and safe to share
+ * between threads. */
 typedef struct file_io file_io;
 
 /* `settings` (copied; may be NULL) holds Iceberg's properties, such as s3.endpoint. */
@@ -24,15 +25,15 @@ uint64_t io_bytes_read(const file_io *io);
  * deleted. Call it before the file_io is shared; several prefixes may be given. */
 serac_status io_relocate(file_io *io, const char *from, const char *to, serac_error *error);
 
-/* From now on `check` is asked before a location is read or listed, and with `to_change` before one is written or
- * deleted. Call it before the file_io is shared. */
+/* From now on, `check` is called before a location is read or listed, and is called with `to_change` set before one is
+ * written or deleted. Call this before the file_io is shared. */
 typedef serac_status location_check(void *argument, const char *location, bool to_change, serac_error *error);
 void io_guard(file_io *io, location_check *check, void *argument);
 
-/* Whether requests for a location are slow enough that wasted bytes are cheaper than more of them. */
+/* Whether the location is in a remote store, where reading unneeded bytes is cheaper than making more requests. */
 bool io_is_remote(const file_io *io, const char *location);
-/* A parallel loop in which each call reads or writes files that lie where `location` does. If that is remote, many
- * calls wait at once. `worker` is below pool_workers(). */
+/* A parallel loop whose calls read or write files in the same store as `location`. If that store is remote, many more
+ * calls run at once. `worker` is less than pool_workers(). */
 serac_status io_for(file_io *io, const char *location, size_t count, pool_body *body, void *argument,
                     serac_error *error);
 
@@ -60,8 +61,8 @@ typedef struct read_range {
     int64_t offset;
     size_t size;
     void *into;
-    /* Optional, for a remote file: is given `into` and the bytes as they arrive, on another thread. They come in order,
-     * but start again when a request is repeated. */
+    /* Optional, for a remote file. It is called on another thread, with `into` and the bytes as they arrive. They come
+     * in order, but start again from the beginning if the request is retried. */
     void (*take)(void *into, int64_t offset, slice bytes);
 } read_range;
 
@@ -93,7 +94,7 @@ serac_status output_write(output_file *file, slice bytes, serac_error *error);
 /* Bytes written so far. */
 int64_t output_position(const output_file *file);
 const char *output_location(const output_file *file);
-/* Each frees the output. After a failed close, or an abort (which accepts NULL), no file is left. */
+/* Each frees the output. No file is left after a failed close or after an abort. output_abort() accepts NULL. */
 serac_status output_close(output_file *file, serac_error *error);
 void output_abort(output_file *file);
 
@@ -114,12 +115,12 @@ typedef struct file_info {
 /* SERAC_NOT_FOUND when there is no such file; a folder is not a file. `info->location` is the argument. */
 serac_status io_stat(file_io *io, const char *location, file_info *info, serac_error *error);
 
-/* Visits every file under a folder at any depth, in no order, spelled with the folder as given. A missing folder has
- * none. Symbolic links to folders are not followed. */
+/* Visits every file under a folder at any depth, in no particular order. Each location starts with the folder as it was
+ * given. A missing folder has no files. Symbolic links to folders are not followed. */
 typedef serac_status file_visitor(void *argument, const file_info *info, serac_error *error);
 serac_status io_list(file_io *io, const char *folder, file_visitor *visit, void *argument, serac_error *error);
 
-/* Deletes as many as it can and reports the first failure. A file that is already gone is none. */
+/* Deletes as many files as it can, and reports the first failure. A file that is already gone is not a failure. */
 serac_status io_delete(file_io *io, const char *const *locations, size_t count, serac_error *error);
 
 #endif

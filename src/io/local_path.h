@@ -1,4 +1,4 @@
-/* What only local disk can tell about a path. */
+/* Questions about a path that can be answered only on local disk. */
 #ifndef SERAC_IO_LOCAL_PATH_H
 #define SERAC_IO_LOCAL_PATH_H
 
@@ -14,8 +14,8 @@ bool local_paths_are_same(const char *a, const char *b);
 /* Whether it is there, and this user may change it. */
 bool local_path_is_writable(const char *location);
 
-/* When a listed file came to be where it is. A copy can keep its source's time of modification, but not its time of
- * creation. Where the store records none, this is the time of modification. */
+/* When a listed file was created at its present location. A copy can keep its source's modification time, but not its
+ * creation time. If the store records no creation time, this is the modification time. */
 int64_t file_created_ms(const file_info *info);
 
 #endif

@@ -1,4 +1,4 @@
-/* The spelling of locations. */
+/* Parsing and joining locations, as text. */
 #ifndef SERAC_IO_LOCATION_H
 #define SERAC_IO_LOCATION_H
 
@@ -15,7 +15,7 @@ location_parts location_split(const char *location);
 /* The path of a location on local disk ("/a", "a", "file:/a", "file:///a"), or NULL for any other. */
 const char *location_local_path(const char *location);
 
-/* A part of a location that is the same for every spelling of its scheme. */
+/* The part of a location that stays the same whichever equivalent scheme it is written with. */
 slice location_key(const char *location);
 
 /* "folder/name" with one slash between; NULL when memory ran out. */
@@ -24,7 +24,8 @@ char *location_join(arena *arena, const char *folder, const char *name);
 /* What comes before the last slash; NULL when memory ran out. */
 char *location_parent(arena *arena, const char *location);
 
-/* A bare path, made absolute and given the scheme "file://"; any other location as it is. Closing slashes go. */
+/* Makes a bare path absolute and gives it the scheme "file://". Any other location is kept as it is. Trailing slashes
+ * are removed. */
 serac_status location_absolute(arena *arena, const char *location, const char **absolute, serac_error *error);
 
 #endif

@@ -12,7 +12,7 @@ serac_status spill_create(serac_context *context, spill_file **file, serac_error
 /* Gives the offset at which the bytes were put. */
 serac_status spill_write(spill_file *file, slice bytes, int64_t *offset, serac_error *error);
 serac_status spill_read(spill_file *file, int64_t offset, size_t size, void *into, serac_error *error);
-/* Lets later writes take the place of bytes that will not be read again. */
+/* Lets later writes reuse the space of bytes that will not be read again. */
 void spill_release(spill_file *file, int64_t offset, size_t size);
 /* Accepts NULL. */
 void spill_close(spill_file *file);

@@ -31,7 +31,7 @@ typedef struct store_type {
     serac_status (*open)(void *store, const char *location, input_file **file, serac_error *error);
     serac_status (*read_tail)(input_file *file, int64_t size_hint, size_t count, buffer *out, int64_t *file_size,
                               serac_error *error);
-    /* A store that has finished every range on return gives a NULL batch, and needs no `wait`. */
+    /* A store that has already read every range when it returns sets a NULL batch, and needs no `wait`. */
     serac_status (*submit)(input_file *file, const read_range *ranges, size_t count, read_batch **batch,
                            serac_error *error);
     serac_status (*wait)(read_batch *batch, serac_error *error);

@@ -13,7 +13,7 @@ typedef struct zone_change {
     int32_t seconds; /* of local time, after midnight */
 } zone_change;
 
-/* Zeroed is UTC. */
+/* A zeroed struct is UTC. */
 typedef struct time_zone {
     size_t count;
     int64_t *transitions;
@@ -37,8 +37,9 @@ int32_t time_zone_offset(const time_zone *zone, int64_t instant);
 
 #define TIME_ZONE_ANY_OFFSET INT32_MIN
 
-/* The offset by which a local time becomes an instant, as Java chooses it. A time that the clocks skipped has the
- * offset before the change. So does one that they repeated, unless `preferred` is the offset after it. */
+/* The offset that converts a local time to an instant, chosen as Java does. A time in a daylight-saving gap gets the
+ * offset from before the change. So does a time that occurs twice, unless `preferred` is the offset from after the
+ * change. */
 int32_t time_zone_local_offset(const time_zone *zone, int64_t local, int32_t preferred);
 
 #endif

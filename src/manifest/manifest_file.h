@@ -4,7 +4,7 @@
 
 #include "manifest/data_file.h"
 
-/* Manifests and their lists are written on the path of every commit, so with the quickest level of their codec. */
+/* Every commit waits for manifests and a manifest list to be written, so they use their codec's quickest level. */
 #define MANIFEST_COMPRESSION_LEVEL 1
 
 typedef enum manifest_content {
@@ -28,7 +28,7 @@ typedef struct manifest_file {
     int64_t sequence_number;     /* MANIFEST_NULL until a manifest list is written with it */
     int64_t min_sequence_number; /* likewise, when every live entry inherits its number */
     int64_t added_snapshot_id;
-    /* Version 1 lists may lack the counts: each is then MANIFEST_NULL, which is to be taken as some. */
+    /* A version 1 manifest list may lack the counts. Each is then MANIFEST_NULL, which must be treated as not zero. */
     int64_t added_files_count;
     int64_t existing_files_count;
     int64_t deleted_files_count;

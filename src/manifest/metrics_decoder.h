@@ -16,7 +16,7 @@ typedef struct metrics_slot {
     uint64_t generation;
 } metrics_slot;
 
-/* Zeroed is ready, and keeps every column. */
+/* A zeroed struct is ready to use, and keeps every column. */
 typedef struct metrics_table {
     LIST(column_metrics) columns; /* of the current entry */
     bool out_of_memory;

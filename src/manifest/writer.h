@@ -21,8 +21,8 @@ serac_status manifest_writer_put(manifest_writer *writer, const manifest_entry *
 /* A file that this snapshot adds. `sequence_number` is MANIFEST_NULL to inherit the snapshot's. */
 serac_status manifest_writer_add(manifest_writer *writer, const data_file *file, int64_t sequence_number,
                                  serac_error *error);
-/* An entry that was read, carried over as EXISTING or marked DELETED by this snapshot. Both spell out what it
- * inherited. */
+/* Writes an entry that was read from another manifest, as EXISTING or as DELETED by this snapshot. The values that it
+ * inherited are written explicitly. */
 serac_status manifest_writer_keep(manifest_writer *writer, const manifest_entry *entry, serac_error *error);
 serac_status manifest_writer_delete(manifest_writer *writer, const manifest_entry *entry, serac_error *error);
 

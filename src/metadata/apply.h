@@ -1,4 +1,5 @@
-/* The one way from one version of metadata to the next, for transactions, catalogs and the server. */
+/* Applies updates to metadata. This is the only way to make the next version, for transactions, catalogs and the server
+ * alike. */
 #ifndef SERAC_METADATA_APPLY_H
 #define SERAC_METADATA_APPLY_H
 

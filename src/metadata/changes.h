@@ -74,7 +74,7 @@ typedef struct metadata_requirement {
     int64_t number;
 } metadata_requirement;
 
-/* One commit. Zeroed is empty. */
+/* One commit. A zeroed struct is empty. */
 typedef struct metadata_changes {
     LIST(metadata_requirement) requirements;
     LIST(metadata_update) updates;
@@ -86,9 +86,9 @@ serac_status changes_add(arena *arena, metadata_changes *changes, metadata_updat
 serac_status changes_require(arena *arena, metadata_changes *changes, metadata_requirement requirement,
                              serac_error *error);
 
-/* Adds the requirements under which the updates mean on the catalog's table what they mean on `base`: its UUID, and the
- * present state of each thing that they change. With a NULL base, the table must not exist. Call it once, when all of a
- * commit's updates are there, with the metadata that the first of them was made against. */
+/* Adds the requirements that ensure the updates have the same effect on the catalog's table as on `base`: its UUID, and
+ * the current state of each thing that they change. With a NULL base, the table must not exist. Call it once, after all
+ * of a commit's updates are added, with the metadata that the first of them was made against. */
 serac_status changes_derive_requirements(arena *arena, const table_metadata *base, metadata_changes *changes,
                                          serac_error *error);
 

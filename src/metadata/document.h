@@ -10,7 +10,8 @@ serac_status document_decode(slice bytes, buffer *scratch, slice *text, serac_er
 /* Gzips the JSON that `out` holds from `start` if `settings` ask for that, and gives the end of the file's name. */
 serac_status document_encode(const properties *settings, size_t start, buffer *out, const char **suffix,
                              serac_error *error);
-/* Gives `status` with the file's name in front of the error. What is invalid in a stored file makes it corrupt. */
+/* Returns `status`, with the file's name in front of the error. SERAC_INVALID becomes SERAC_CORRUPT, since the file was
+ * stored. */
 serac_status document_blame(serac_status status, const char *metadata_location, serac_error *error);
 
 /* Compact text of an object, without its null members, which Java cannot read everywhere; NULL when memory ran out. */
@@ -25,7 +26,7 @@ serac_status document_read_schema(arena *arena, const json_t *json, const schema
 void document_put_string(buffer *out, const char *key, const char *text);
 void document_put_integer(buffer *out, const char *key, int64_t number);
 void document_put_properties(buffer *out, const char *key, const properties *settings);
-/* Takes over `member`. */
+/* Takes ownership of `member`. */
 void document_put_json(buffer *out, const char *key, json_t *member);
 /* Appends the members that document_unknown_members() gave, and the closing brace. */
 void document_close(buffer *out, const char *unknown_members);

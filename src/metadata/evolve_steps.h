@@ -22,8 +22,9 @@ serac_status evolution_set_sort_order(const evolution *steps, const sort_order *
 serac_status evolution_set_format_version(const evolution *steps, const properties *settings, serac_error *error);
 serac_status evolution_set_properties(const evolution *steps, const properties *settings, serac_error *error);
 
-/* The spec with the `wanted` fields, whose ids are ignored, that can follow the table's. In version 1 the old fields
- * stay in place, as void if they are not wanted. Later, a field that any spec had gets its id back. */
+/* Assigns ids to the `wanted` fields, whose own ids are ignored, to make the table's next spec. In version 1 the old
+ * fields stay in place, and become void if they are not wanted. In later versions, a field that an earlier spec had
+ * gets its old id back. */
 serac_status evolution_number_spec(const evolution *steps, const partition_field *wanted, size_t count,
                                    const partition_spec **spec, serac_error *error);
 

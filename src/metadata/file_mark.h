@@ -1,5 +1,6 @@
-/* The UUID in the name of each data file and manifest that serac writes says which table it was written for. That tells
- * whose a file is when no metadata names it, even in a folder that tables of several catalogs have shared. */
+/* The UUID in the name of each data file and manifest that serac writes identifies the table that it was written for.
+ * That shows which table owns a file that no metadata refers to, even in a folder that tables of several catalogs have
+ * shared. */
 #ifndef SERAC_METADATA_FILE_MARK_H
 #define SERAC_METADATA_FILE_MARK_H
 
@@ -22,7 +23,7 @@ const char *file_name_uuid(const char *location);
 
 /* The copy of an imported file is called UUID-copy-..., with a UUID that stands for its source. */
 #define IMPORTED_COPY_INFIX "-copy-"
-/* A part of a location that is the same each time that one file is imported, as it is or as a copy. */
+/* A part of a location that stays the same each time one file is imported, whether directly or as a copy. */
 slice imported_file_key(const char *location);
 
 #endif

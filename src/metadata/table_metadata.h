@@ -53,7 +53,7 @@ typedef struct table_metadata {
     statistics_list statistics;
     statistics_list partition_statistics;
 
-    /* The rest belongs to this layer. */
+    /* The rest is private to this layer. */
     LIST(const snapshot *) snapshots_by_id;
     const char *unknown_members; /* a JSON object, or NULL */
     struct shared_arena *shared; /* schemas, specs, sort orders and snapshots, which later versions share */

@@ -1,8 +1,9 @@
-/* How table metadata is put together, for the parser and for apply. For this layer only.
+/* How table metadata is stored in memory, for the parser and for apply. For this layer only.
  *
- * Schemas, specs, sort orders, snapshots and statistics are added often and removed seldom, so a version refers to its
- * base's and stores only its own additions, in a new link of a chain of arenas. A commit that removes any starts a new
- * chain with copies of what is left, so that a process that commits forever does not grow. */
+ * Schemas, specs, sort orders, snapshots and statistics are often added and seldom removed. So a version points to
+ * those of its base, and stores only its own additions, in a new link of a chain of arenas. A commit that removes any
+ * of them starts a new chain with copies of what is left, so that a process that commits forever does not keep
+ * growing. */
 #ifndef SERAC_METADATA_TABLE_STORAGE_H
 #define SERAC_METADATA_TABLE_STORAGE_H
 
@@ -18,7 +19,8 @@ typedef struct shared_arena {
 table_metadata *table_metadata_new(void);
 /* A copy of `base` with no metadata location, which shares its chain. */
 serac_status table_metadata_fork(const table_metadata *base, table_metadata **copy, serac_error *error);
-/* The arena of the link that belongs to `metadata` alone, which is added on first need; NULL when memory ran out. */
+/* The arena of the link that belongs to `metadata` alone, which is added when first needed; NULL when memory ran
+ * out. */
 arena *table_metadata_own_link(table_metadata *metadata);
 /* Moves all that is still referred to into a new chain. `snapshots` and `snapshots_by_id` must hold the same. */
 serac_status table_metadata_compact(table_metadata *metadata, serac_error *error);

@@ -41,7 +41,7 @@ typedef struct view_metadata {
     LIST(const view_version *) versions;
     LIST(view_log_entry) version_log;
 
-    /* The rest belongs to this layer. */
+    /* The rest is private to this layer. */
     const char *unknown_members; /* a JSON object, or NULL */
     arena arena;
     atomic_int references;

@@ -1,6 +1,7 @@
-/* Who a client is to AWS: a region, and credentials that are found on first need and renewed before they expire. They
- * come from the first of: properties, a profile that a property names, the environment, a web identity, the default
- * profile, the container, and the instance. A role that the properties name is then assumed with them. */
+/* A client's AWS identity: a region, and credentials that are found when first needed and renewed before they expire.
+ * They come from the first of these that has them: properties, a profile that a property names, the environment, a web
+ * identity, the default profile, the container, and the instance. If the properties name a role, it is then assumed
+ * with those credentials. */
 #ifndef SERAC_NET_AWS_IDENTITY_H
 #define SERAC_NET_AWS_IDENTITY_H
 

@@ -22,7 +22,8 @@ typedef struct http_options {
 serac_status http_options_read(serac_context *context, const properties *settings, const char *prefix,
                                http_options *options, serac_error *error);
 
-/* For a service on the machine's own link: a reply comes at once or never, and no proxy may see it. */
+/* Options for a link-local service, such as a metadata server. It replies at once or never, and requests to it must not
+ * go through a proxy. */
 http_options http_options_link_local(serac_context *context, int64_t retries);
 
 typedef struct http_request {
@@ -35,8 +36,8 @@ typedef struct http_request {
 /* Sets a header, or does nothing when `value` is NULL. False when memory ran out. */
 bool http_set_header(arena *arena, http_request *request, const char *name, const char *value);
 
-/* One request and its reply. Zero it and fill the first part. It must not move, and only http_wait() and
- * http_call_free() may touch it, between http_start() and the end of either. */
+/* One request and its reply. Zero it and fill the first part. From http_start() until http_wait() or http_call_free()
+ * returns, it must not be moved, and only those two functions may use it. */
 typedef struct http_call {
     const http_options *options;
     http_request request;
@@ -46,7 +47,7 @@ typedef struct http_call {
     bool accepts_compression;
     /* Optional: adds credentials to each attempt, or sends it elsewhere. The outcome is still the last attempt's. */
     serac_status (*authorize)(struct http_call *call, http_request *attempt, serac_error *error);
-    /* Optional: whether a reply that the usual rules take for final is worth another attempt. */
+    /* Optional: whether to retry after a reply that the usual rules treat as final. */
     bool (*should_repeat)(struct http_call *call);
     /* Optional: takes the body of a 2xx reply in place of `reply`, on another thread. `received` bytes came before. */
     void (*receive)(struct http_call *call, slice bytes);
@@ -66,8 +67,8 @@ typedef struct http_call {
 } http_call;
 
 serac_status http_start(http_call *call, serac_error *error);
-/* Waits for the reply, repeating the request after passing failures, 408, 429, 500, 502, 503 and 504. It succeeds when
- * there is a reply of any status. Errors name the host, and nothing else of the URL. */
+/* Waits for the reply. It retries the request after transient failures, and after 408, 429, 500, 502, 503 and 504. It
+ * succeeds if there is a reply, whatever its status. Errors name the host, and no other part of the URL. */
 serac_status http_wait(http_call *call, serac_error *error);
 /* Both at once. */
 serac_status http_send(http_call *call, serac_error *error);
@@ -81,7 +82,7 @@ static inline bool http_succeeded(const http_call *call)
     return call->status >= 200 && call->status < 300;
 }
 
-/* Whether the body of a refusal holds `words`: for the causes that have no status or code of their own. */
+/* Whether the body of an error reply contains `words`. This is for causes that have no status or code of their own. */
 bool http_refusal_says(const http_call *call, const char *words);
 /* Parses the reply, with an error that names the host. The caller calls json_decref(). */
 serac_status http_reply_json(const http_call *call, json_t **json, serac_error *error);

@@ -1,4 +1,4 @@
-/* OAuth2 access tokens, fetched on first need and again before they expire. */
+/* OAuth2 access tokens, fetched when first needed and again before they expire. */
 #ifndef SERAC_NET_OAUTH_H
 #define SERAC_NET_OAUTH_H
 

@@ -1,7 +1,7 @@
-/* Waits on the sockets of libcurl's transfers, and chooses which to serve.
+/* Waits on the sockets of libcurl's transfers, and chooses which to read.
  *
- * When replies arrive faster than one thread can take them, the oldest goes first. Served in turns they would all end
- * at once, and until then hold their memory and give the other threads nothing to do. */
+ * When replies arrive faster than one thread can read them, the oldest is read first. If they took turns, they would
+ * all finish at once, and until then would hold their memory and leave the other threads idle. */
 #ifndef SERAC_NET_SOCKET_LOOP_H
 #define SERAC_NET_SOCKET_LOOP_H
 

@@ -13,7 +13,7 @@ typedef struct url_parts {
 } url_parts;
 
 url_parts url_split(const char *url);
-/* Without closing slashes. */
+/* Without trailing slashes. */
 slice url_trimmed(const char *url);
 
 /* Each escapes all but letters, digits and "-._~"; the second keeps slashes too. */

@@ -29,7 +29,7 @@ typedef struct orc_row_group {
     orc_column_totals totals;
 } orc_row_group;
 
-/* Zeroed is ready. */
+/* A zeroed struct is ready to use. */
 typedef struct orc_column_encoder {
     orc_stream_output streams[ORC_STREAM_KINDS];
     orc_bit_output present;

@@ -10,7 +10,7 @@
 /* Up to this many distinct values are counted exactly. Past it, the standard error is about 1.6%. */
 #define THETA_NOMINAL_ENTRIES 4096
 
-/* Zeroed is empty. */
+/* A zeroed struct is empty. */
 typedef struct theta_sketch {
     uint64_t theta; /* hashes from this up are not kept; 0 while all are */
     size_t count;

@@ -15,7 +15,7 @@ serac_status delete_index_new(const table_metadata *metadata, const manifest_ent
                               delete_index **result, serac_error *error);
 void delete_index_free(delete_index *index);
 
-/* The result of a lookup, and its scratch. Zeroed is ready; reuse it, then call delete_matches_free(). */
+/* The result of a lookup, and its scratch. A zeroed struct is ready; reuse it, then call delete_matches_free(). */
 typedef struct delete_matches {
     LIST(uint32_t) positions; /* among the indexed entries, in the order that scan_task describes */
     buffer key;

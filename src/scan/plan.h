@@ -27,7 +27,7 @@ typedef struct scan_task {
     size_t delete_count;
 } scan_task;
 
-/* What was pruned. Data manifests and live data files are counted, but for the last two. */
+/* What was pruned. All but the last two count data manifests and live data files. */
 typedef struct plan_counters {
     int64_t manifests;
     int64_t manifests_skipped;
@@ -57,8 +57,8 @@ serac_status scan_plan_build(file_io *io, const table_metadata *metadata, const 
                              serac_error *error);
 void scan_plan_free(scan_plan *plan);
 
-/* Whether the metadata alone tells how many rows the plan gives: every task matches whole, and has no deletes or a
- * deletion vector alone. */
+/* Whether the metadata gives the plan's exact number of rows. It does if all rows of every task match, and no task has
+ * deletes other than a deletion vector. */
 bool scan_plan_exact_count(const scan_plan *plan, int64_t *count);
 
 #endif

@@ -1,4 +1,4 @@
-/* One request and its reply, apart from how they travel. */
+/* One HTTP request and its reply, independent of the HTTP library. */
 #ifndef SERAC_SERVER_EXCHANGE_H
 #define SERAC_SERVER_EXCHANGE_H
 
@@ -78,14 +78,15 @@ serac_status read_entry_properties(exchange *call, properties *settings, serac_e
 /* Refuses a caller who lacks `level` on a namespace. */
 serac_status exchange_authorize(exchange *call, namespace_name space, access_level level, serac_error *error);
 
-/* Takes over `json`. */
+/* Takes ownership of `json`. */
 serac_status reply_json(exchange *call, json_t *json, serac_error *error);
 serac_status reply_header(exchange *call, const char *name, const char *text, serac_error *error);
 /* Makes the reply the spec's error body. */
 void reply_failure(exchange *call, serac_status status, const serac_error *error);
 
-/* Each gives `status`, after naming a SERAC_NOT_FOUND or a SERAC_EXISTS in the types and words of Java's server, which
- * its clients turn into exceptions. The last is for a change that would give `name` to a new entry. */
+/* Each returns `status`. It first gives a SERAC_NOT_FOUND or SERAC_EXISTS the error type and message that Java's server
+ * uses, which its clients turn into exceptions. The last is for a change that would give `name` to a new table or
+ * view. */
 serac_status explain_namespace(exchange *call, serac_status status, namespace_name space, serac_error *error);
 serac_status explain_entry(exchange *call, serac_status status, table_name name, serac_error *error);
 serac_status explain_creation(exchange *call, serac_status status, table_name name, serac_error *error);

@@ -12,10 +12,10 @@
 
 #define DEFAULT_LISTEN "127.0.0.1:8181"
 
-/* Is given one line of JSON, with its line feed, from any thread. */
+/* Called with one line of JSON, with its line feed, from any thread. */
 typedef void log_function(void *argument, slice line);
 
-/* Zeroed serves plain HTTP on DEFAULT_LISTEN. What it points to must outlive the server. */
+/* A zeroed struct serves plain HTTP on DEFAULT_LISTEN. What it points to must outlive the server. */
 typedef struct server_options {
     const char *listen;          /* HOST:PORT; port 0 takes a free one */
     bool allow_anonymous;        /* on an address other than loopback, while no credentials are configured */

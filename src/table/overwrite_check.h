@@ -5,7 +5,7 @@
 #include "catalog/config.h"
 
 /* Refuses a local path that is part of a SQLite database, is a file in the "data" or "metadata" folder of any table, or
- * is a file that a table of the current catalog reaches elsewhere. Links are followed. `catalogs` may be NULL. */
+ * is any other file that a table of the current catalog refers to. Links are followed. `catalogs` may be NULL. */
 serac_status check_safe_to_overwrite(serac_context *context, catalog_set *catalogs, const char *path,
                                      serac_error *error);
 

@@ -11,7 +11,8 @@ typedef enum ref_mode {
     REF_CREATE_OR_REPLACE,
 } ref_mode;
 
-/* A snapshot id of SNAPSHOT_NONE means the head of main. A branch of a table without snapshots gets an empty one. */
+/* A snapshot id of SNAPSHOT_NONE means the head of main. Creating a branch on a table without snapshots first makes an
+ * empty snapshot. */
 serac_status table_set_ref(serac_table *table, const snapshot_ref *ref, ref_mode mode, serac_error *error);
 serac_status table_drop_ref(serac_table *table, const char *name, bool is_tag, bool if_exists, serac_error *error);
 
@@ -26,7 +27,8 @@ serac_status table_rollback_to_snapshot(serac_table *table, int64_t snapshot_id,
 serac_status table_rollback_to_time(serac_table *table, int64_t timestamp_ms, head_move *move, serac_error *error);
 /* Moves main to any snapshot. */
 serac_status table_set_current_snapshot(serac_table *table, int64_t snapshot_id, head_move *move, serac_error *error);
-/* Moves main to a snapshot whose parent is its head; any other head is SERAC_CONFLICT. */
+/* Moves main to a snapshot whose parent is main's head. If main's head is any other snapshot, this is
+ * SERAC_CONFLICT. */
 serac_status table_advance_to_child(serac_table *table, int64_t snapshot_id, head_move *move, serac_error *error);
 /* Moves `branch`, which is created if need be, to the ref `to`, of which it must be an ancestor. */
 serac_status table_fast_forward(serac_table *table, const char *branch, const char *to, head_move *move,

@@ -11,17 +11,17 @@
 #include "catalog/lock.h"
 #include "table/table.h"
 
-/* Zeroed is ready. One thread uses it. */
+/* A zeroed struct is ready to use. One thread uses it. */
 typedef struct rerun {
     int count;
     int64_t first_conflict_ms;
     commit_priority priority;
 } rerun;
 
-/* `*status` is the outcome of an attempt on `tables`, whose handles still show what the attempt read. The work is due
- * again after a conflict, if one of the tables has changed since, is in no transaction, and allows a retry. This then
- * waits until the caller has priority over the other writers of this machine. Otherwise the priority is released, and
- * `*status` is final. */
+/* Call this after each attempt, with its outcome in `*status`, while the handles in `tables` still hold the versions
+ * that the attempt read. It returns true after a conflict, if one of the tables has changed since, is not in a
+ * transaction, and allows a retry. Before returning true, it waits until the caller has priority over this machine's
+ * other writers (catalog/lock.h). Otherwise it releases the priority, and `*status` is final. */
 bool rerun_is_due(rerun *state, serac_table *const *tables, size_t count, serac_status *status, serac_error *error);
 
 /* The same loop for work on one handle, which is refreshed between the attempts. */

@@ -1,9 +1,9 @@
-/* The table handle, which every operation on a table takes. It shows one version, and moves to the next when it
- * commits or refreshes. One thread uses it at a time.
+/* The table handle, which every operation on a table takes. It holds one version of the table, and moves to a newer one
+ * when it commits or refreshes. One thread uses it at a time.
  *
- * Each change below is a commit of its own, unless a transaction is open on the handle. Then it joins that, and the
- * handle shows the table with the changes so far. A change that fails leaves the table and the transaction as they
- * were. */
+ * Each change below is a commit of its own, unless a transaction is open on the handle. The change then joins the
+ * transaction, and the handle shows the table with the changes so far. A change that fails leaves the table and the
+ * transaction as they were. */
 #ifndef SERAC_TABLE_TABLE_H
 #define SERAC_TABLE_TABLE_H
 
@@ -19,7 +19,7 @@ struct serac_table {
     file_io *io;
     const loaded_table *version; /* as the catalog has it, without the changes of a transaction */
 
-    /* The rest belongs to table.c. */
+    /* The rest is private to table.c. */
     transaction *transaction;
     bool created_early; /* for the open transaction, by a catalog that cannot stage a creation */
     arena arena;
@@ -47,8 +47,8 @@ serac_status table_refresh(serac_table *table, serac_error *error);
 
 /* Refuses a handle that cannot commit. Call it before writing files. */
 serac_status table_check_writable(const serac_table *table, serac_error *error);
-/* The snapshot that a write to `branch` (NULL for main) builds on, which is NULL when there is none. A tag is refused.
- * A branch that does not exist yet stands at main. */
+/* Finds the snapshot that a write to `branch` (NULL for main) builds on, which is NULL if there is none. A tag is
+ * refused. A branch that does not exist yet starts from main's head. */
 serac_status table_write_head(const serac_table *table, const char *branch, const snapshot **head, serac_error *error);
 
 /* ---- Changing. */
@@ -58,8 +58,9 @@ serac_status table_write_head(const serac_table *table, const char *branch, cons
 serac_status table_commit_snapshot(serac_table *table, const snapshot_change *change, int64_t *snapshot_id,
                                    serac_error *error);
 
-/* Changes metadata: an evolution, properties, refs, statistics, expiry. `action` is called before this returns, once
- * for each attempt and with the newest version, and the last call is the one that counts. */
+/* Changes metadata, such as the schema, properties, refs, statistics or the list of snapshots. `action` is called
+ * before this returns, once for each attempt and with the newest version. Only the last call's updates are
+ * committed. */
 serac_status table_commit_action(serac_table *table, metadata_action *action, void *argument, serac_error *error);
 /* Adds the columns of `row_type` that the table lacks, and promotes those that are narrower. */
 serac_status table_widen_schema(serac_table *table, const data_type *row_type, serac_error *error);
@@ -71,7 +72,8 @@ static inline bool table_in_transaction(const serac_table *table)
 {
     return table->transaction != NULL;
 }
-/* Commits the open transactions of handles on different tables of one catalog, all or none. They end either way. */
+/* Commits the open transactions of handles on different tables of one catalog, all or none. The transactions end even
+ * if the commit fails. */
 serac_status tables_commit(serac_table *const *tables, size_t count, serac_error *error);
 /* Ends an open transaction, if any, and deletes what it wrote. */
 void table_rollback(serac_table *table);
@@ -83,7 +85,8 @@ typedef struct change_group {
 } change_group;
 
 serac_status table_begin_group(serac_table *table, change_group *group, serac_error *error);
-/* Keeps the changes if `status`, which is theirs, is SERAC_OK. Gives the final status. */
+/* `status` is the outcome of the changes. They are kept if it is SERAC_OK, and undone if not. Returns the final
+ * status. */
 serac_status table_end_group(serac_table *table, change_group group, serac_status status, serac_error *error);
 
 #endif

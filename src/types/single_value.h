@@ -8,9 +8,9 @@
 /* Appends the bytes of a primitive that is not null. */
 void single_value_append(buffer *out, const data_type *type, const value *item);
 
-/* Reads a bound. It goes by length, so the 4 bytes of an int, float or date that was promoted are widened. Bytes refer
- * to `bytes`, and those of a fixed may be cut short. False for a length or a type that has no value: the bound is then
- * unknown. */
+/* Reads a bound. The length decides how, so the 4 bytes of an int, float or date that was promoted are widened. The
+ * bytes of the result point into `bytes`, and those of a fixed may be truncated. Returns false if no value has that
+ * length and type, and the bound is then unknown. */
 bool single_value_decode(const data_type *type, slice bytes, value *item);
 
 /* JSON null is a null value. A field that a struct leaves out takes its default: its write default when `for_write`,

@@ -42,7 +42,7 @@ enum {
     LOCK_WAITING = 2
 };
 
-/* What a method's first three exceptions mean. Any other is SERAC_IO. */
+/* The statuses that a method's first three exceptions map to. Any other exception is SERAC_IO. */
 typedef struct metastore_method {
     const char *name;
     serac_status exceptions[3];
@@ -66,7 +66,7 @@ typedef struct metastore_table {
 /* A call that changes something. */
 serac_status metastore_change(thrift_client *client, metastore_method called, wire_value *arguments,
                               wire_value **answer, serac_error *error);
-/* A call that leaves no table in doubt when it goes unanswered. */
+/* A call whose lost reply cannot leave the state of a table unknown. */
 serac_status metastore_ask(thrift_client *client, metastore_method called, wire_value *arguments, wire_value **answer,
                            serac_error *error);
 serac_status metastore_get_database(thrift_client *client, namespace_name space, wire_value **database,
@@ -78,12 +78,13 @@ serac_status metastore_get_table(thrift_client *client, table_name name, metasto
 serac_status metastore_alter_table(thrift_client *client, table_name name, const metastore_table *table,
                                    const char *expected, serac_error *error);
 const char *metastore_user(void);
-/* Sets `*id` as soon as there is a lock, held or not, to give up. */
+/* Sets `*id` as soon as the metastore has created the lock, whether or not it is granted, so that the caller can
+ * release it. */
 serac_status metastore_lock(serac_catalog *catalog, thrift_client *client, table_name name, int64_t *id,
                             serac_error *error);
-/* Starts a lock's time-out anew; an id of 0 is no lock. One that has expired is SERAC_CONFLICT. */
+/* Restarts a lock's timeout. An id of 0 means no lock. Returns SERAC_CONFLICT if the lock has expired. */
 serac_status metastore_heartbeat(thrift_client *client, int64_t id, serac_error *error);
-/* A lock that is left behind stops every writer until it times out, so a lost connection is made again. */
+/* A lock that is left behind blocks every writer until it times out, so this reconnects if the connection was lost. */
 serac_status metastore_unlock(serac_catalog *catalog, thrift_client *client, int64_t id, serac_status status);
 serac_status metastore_rename(thrift_client *client, table_name from, table_name to, const metastore_table *table,
                               serac_error *error);

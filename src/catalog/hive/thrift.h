@@ -48,8 +48,8 @@ typedef struct thrift_client {
 serac_status thrift_connect(thrift_client *client, const char *uris, serac_error *error);
 void thrift_close(thrift_client *client);
 
-/* Gives the struct of the result: field 0 is the value, and any other an exception. SERAC_COMMIT_UNKNOWN says that the
- * call was sent and not answered. */
+/* Returns the result struct, in which field 0 is the return value and any other field is an exception.
+ * SERAC_COMMIT_UNKNOWN means that the call was sent but not answered. */
 serac_status thrift_call(thrift_client *client, const char *method, wire_value *arguments, wire_value **result,
                          serac_error *error);
 

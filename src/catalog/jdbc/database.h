@@ -1,4 +1,4 @@
-/* The SQL databases that can hold a catalog, behind one way to run a statement. */
+/* One interface for running statements on the SQL databases that can hold a catalog. */
 #ifndef SERAC_CATALOG_JDBC_DATABASE_H
 #define SERAC_CATALOG_JDBC_DATABASE_H
 
@@ -27,8 +27,8 @@ typedef struct database_driver {
     serac_status (*connect)(serac_context *context, const char *address, const properties *settings, bool create,
                             void **connection, serac_error *error);
     void (*disconnect)(void *connection);
-    /* A repeated key is SERAC_EXISTS, and a lost race SERAC_CONFLICT. SERAC_COMMIT_UNKNOWN says that the statement may
-     * have taken effect, and that the connection is of no more use. */
+    /* A duplicate key is SERAC_EXISTS, and a conflict with another transaction is SERAC_CONFLICT. SERAC_COMMIT_UNKNOWN
+     * means that the statement may have taken effect, and that the connection can no longer be used. */
     serac_status (*execute)(void *connection, const database_statement *statement, arena *arena,
                             database_result *result, serac_error *error);
 } database_driver;

@@ -34,7 +34,7 @@ typedef struct jdbc_session {
     bool is_the_writer;
 } jdbc_session;
 
-/* session_end() must follow, whatever this gives. */
+/* Call session_end() afterwards, even if this fails. */
 serac_status session_begin(serac_catalog *catalog, arena *arena, session_purpose purpose, jdbc_session *session,
                            serac_error *error);
 /* Commits if `status` is SERAC_OK and rolls back if not, and gives the outcome. */
@@ -43,7 +43,8 @@ serac_status session_end(jdbc_session *session, serac_status status, serac_error
 /* Makes a SQLite file record its own path, as catalog/home.h describes. Does nothing in another database. */
 serac_status session_record_home(jdbc_session *session, serac_error *error);
 
-/* Runs a statement, in which $1 is the catalog's name and `...` are $2 and on. A NULL `sql` is a failed allocation. */
+/* Runs a statement, in which $1 is the catalog's name and the further arguments are $2 and up. A NULL `sql` means that
+ * building it ran out of memory. */
 #define session_run(session, error, sql, ...)                                                                          \
     session_execute((session), &(database_statement){(sql), {(session)->catalog->name, __VA_ARGS__}}, (error))
 serac_status session_execute(jdbc_session *session, const database_statement *statement, serac_error *error);

@@ -5,7 +5,8 @@
 #include "catalog/backend.h"
 #include "net/http.h"
 
-/* Fetches /v1/config, and lays the catalog's settings between the server's defaults and overrides. */
+/* Fetches /v1/config. The catalog's settings override the server's defaults, and the server's overrides override
+ * both. */
 serac_status rest_open(serac_catalog *catalog, serac_error *error);
 void rest_close(serac_catalog *catalog);
 
@@ -13,11 +14,12 @@ void rest_close(serac_catalog *catalog);
  * server that lists none. */
 bool rest_serves(const serac_catalog *catalog, const char *endpoint, bool assumed);
 
-/* Whether reports are to be sent, and a way to end that for as long as the catalog is open. */
+/* Whether metrics reports are to be sent, and a function that turns them off for as long as the catalog is open. */
 bool rest_takes_reports(const serac_catalog *catalog);
 void rest_stop_reports(serac_catalog *catalog);
 
-/* Each gives NULL when memory ran out. `rest` follows as it is, and starts with '/' or '?' unless it is empty. */
+/* Each builds a URL, or returns NULL when memory runs out. `rest` is appended unchanged, and starts with '/' or '?'
+ * unless it is empty. */
 const char *rest_url(const serac_catalog *catalog, arena *arena, const char *rest);
 const char *rest_namespace_url(const serac_catalog *catalog, arena *arena, namespace_name space, const char *rest);
 const char *rest_entry_url(const serac_catalog *catalog, arena *arena, entry_kind kind, table_name name,
@@ -28,7 +30,7 @@ void rest_append_namespace(const serac_catalog *catalog, buffer *out, namespace_
 json_t *rest_namespace_json(namespace_name space);
 json_t *rest_name_json(table_name name);
 
-/* What a server lacks, though the spec has it and gives no way to ask. */
+/* Features of the spec that some servers lack, and that the protocol has no way to ask about. */
 typedef enum rest_gap {
     GAP_NONE,
     GAP_OPERATION,
@@ -54,7 +56,7 @@ typedef struct rest_request {
     rest_gap gap;      /* that the request was refused for */
 } rest_request;
 
-/* A change that failed and may have run is SERAC_COMMIT_UNKNOWN. */
+/* A change that failed but may have taken effect returns SERAC_COMMIT_UNKNOWN. */
 serac_status rest_send(serac_catalog *catalog, arena *arena, rest_request *request, serac_error *error);
 
 #endif

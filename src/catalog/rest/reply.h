@@ -1,10 +1,10 @@
-/* What a REST catalog's reply means, as the spec has it and as the hosted services depart from that. */
+/* Interprets a REST catalog's replies, both as the spec defines them and as hosted services deviate from it. */
 #ifndef SERAC_CATALOG_REST_REPLY_H
 #define SERAC_CATALOG_REST_REPLY_H
 
 #include "catalog/rest/client.h"
 
-/* Older servers answer this to an expired token. */
+/* Older servers answer an expired token with this status. */
 #define STATUS_AUTHENTICATION_TIMEOUT 419
 
 /* Fills the outcome of `request` from an answered call, or gives the failure that the reply stands for. */

@@ -1,4 +1,4 @@
-/* Where rows go: stdout, or a file that takes its name only once it is whole. */
+/* Where rows go: stdout, or a file that appears under its name only once it is complete. */
 #ifndef SERAC_CLI_OUTPUT_DESTINATION_H
 #define SERAC_CLI_OUTPUT_DESTINATION_H
 

@@ -1,4 +1,4 @@
-/* An output file that a follower adds to for days, and that a later run continues. */
+/* The output file of a command with --follow, which grows for days and which a later run continues. */
 #ifndef SERAC_CLI_OUTPUT_GROWING_FILE_H
 #define SERAC_CLI_OUTPUT_GROWING_FILE_H
 

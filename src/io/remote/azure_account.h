@@ -1,5 +1,5 @@
-/* Where an Azure location is served, and the credentials for it. A location is abfs[s]:// or wasb[s]://, then
- * CONTAINER@ACCOUNT.HOST/PATH, or CONTAINER/PATH with the account in a property. */
+/* Finds the endpoint and the credentials for an Azure location. A location is abfs[s]:// or wasb[s]://, followed by
+ * CONTAINER@ACCOUNT.HOST/PATH, or by CONTAINER/PATH with the account in a property. */
 #ifndef SERAC_IO_REMOTE_AZURE_ACCOUNT_H
 #define SERAC_IO_REMOTE_AZURE_ACCOUNT_H
 

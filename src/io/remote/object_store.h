@@ -1,5 +1,5 @@
-/* What the stores that are reached over HTTP share. Coalescing, uploads in parts and the flow of requests are done here
- * once; an object_service says how one service spells them. */
+/* The code that all stores reached over HTTP share: coalescing reads, multipart uploads and scheduling requests. An
+ * object_service supplies the requests of one particular service. */
 #ifndef SERAC_IO_REMOTE_OBJECT_STORE_H
 #define SERAC_IO_REMOTE_OBJECT_STORE_H
 
@@ -56,14 +56,14 @@ typedef enum range_support {
     RANGE_IN_URL,          /* a reply says neither where it starts nor how long the file is */
 } range_support;
 
-/* A function that is given a call finds it ready but for the method, URL, headers and body. `prepare_` functions fill
- * those in; the others send it too. */
+/* The call that each function receives is complete except for its method, URL, headers and body. The `prepare_`
+ * functions only fill those in. The others also send the call. */
 typedef struct object_service {
     const char *prefix; /* of its properties, as in "s3." */
     range_support ranges;
     size_t parts_in_flight;
 
-    /* All are optional. `explain` appends the service's own words for a failure, and may change its status. */
+    /* All are optional. `explain` appends the service's own error message, and may change the failure's status. */
     serac_status (*create)(object_store *store, serac_error *error);
     void (*destroy)(object_store *store);
     serac_status (*authorize)(http_call *call, http_request *attempt, serac_error *error);
@@ -73,8 +73,8 @@ typedef struct object_service {
     /* A negative offset asks for the last `size` bytes. */
     serac_status (*prepare_read)(object_call *call, int64_t offset, size_t size, serac_error *error);
     serac_status (*stat)(object_call *call, file_info *info, serac_error *error);
-    /* Visits one page of the keys under the call's, which is empty or ends with a slash, with object_visit(). It sets
-     * `*next`, in the call's arena, unless that was the last page. */
+    /* Lists one page of the keys under the call's key, which is empty or ends with a slash, and passes each to
+     * object_visit(). Unless that was the last page, it sets `*next`, in the call's arena. */
     serac_status (*list_page)(object_call *call, const char *token, file_visitor *visit, void *argument,
                               const char **next, serac_error *error);
     serac_status (*prepare_delete)(object_call *call, serac_error *error);
@@ -90,11 +90,11 @@ typedef struct object_service {
 
 /* ---- For services. */
 
-/* object_call_free() must follow, whatever this gives. */
+/* Call object_call_free() afterwards, even if this fails. */
 serac_status object_call_init(object_store *store, const char *location, object_call *call, serac_error *error);
 void object_call_free(object_call *call);
 
-/* A vended property, else the file_io's, else `fallback`. */
+/* The value of a vended property, or else of the file_io's property, or else `fallback`. */
 const char *object_setting(const object_call *call, const char *key, const char *fallback);
 bool object_setting_is_on(const object_call *call, const char *key, bool fallback);
 
@@ -104,11 +104,12 @@ serac_status object_address(object_call *call, const char *method, buffer *url, 
 serac_status object_header(object_call *call, const char *name, const char *value, serac_error *error);
 serac_status object_range_header(object_call *call, int64_t offset, size_t size, serac_error *error);
 
-/* Sends the call. Any reply but a 2xx is a failure, as object_check() words it. */
+/* Sends the call. Any reply other than a 2xx is a failure, with the message that object_check() makes. */
 serac_status object_send(object_call *call, serac_error *error);
 /* The reply, or NULL when it is not XML or memory ran out. Each call parses it again. */
 const xml_element *object_reply_xml(object_call *call);
-/* Gives `status`, the outcome of sending, or the failure that the reply stands for, with the location in front. */
+/* `status` is the outcome of sending the call. Returns that if it is a failure, and otherwise any failure that the
+ * reply reports. The message starts with the location. */
 serac_status object_check(object_call *call, serac_status status, serac_error *error);
 /* Sends a call that was addressed as a HEAD, and reads the size and the time from the usual headers. */
 serac_status object_stat_by_head(object_call *call, file_info *info, serac_error *error);
@@ -128,7 +129,7 @@ serac_status object_store_create(file_io *io, const object_service *service, voi
 void object_store_destroy(void *state);
 serac_status object_stat(void *state, const char *location, file_info *info, serac_error *error);
 serac_status object_list(void *store, const char *folder, file_visitor *visit, void *argument, serac_error *error);
-/* With a request for each file, many at once. */
+/* Deletes files with one request for each, many at a time. */
 serac_status object_remove(void *state, const char *const *locations, size_t count, serac_error *error);
 
 serac_status object_open(void *store, const char *location, input_file **file, serac_error *error);

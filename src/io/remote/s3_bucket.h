@@ -1,4 +1,4 @@
-/* Where an S3 bucket is served, and the credentials for it. */
+/* Finds the endpoint and the credentials for an S3 bucket. */
 #ifndef SERAC_IO_REMOTE_S3_BUCKET_H
 #define SERAC_IO_REMOTE_S3_BUCKET_H
 
@@ -10,7 +10,7 @@ serac_status s3_create_buckets(object_store *store, serac_error *error);
 void s3_destroy_buckets(object_store *store);
 serac_status s3_authorize(http_call *http, http_request *attempt, serac_error *error);
 
-/* The bucket's region, if the reply names another than the call was sent to. */
+/* The bucket's region, if the reply names a different one from the region that the call was sent to. */
 const char *s3_other_region(const object_call *call);
 /* Each says whether another attempt may now succeed. */
 bool s3_follow_region(object_call *call);

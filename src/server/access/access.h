@@ -1,5 +1,5 @@
-/* Who may do what: callers, their secrets and their grants, kept in the catalog's database. The server makes every
- * secret itself, from 256 random bits, and stores only its SHA-256, which no one can search backwards. */
+/* Access control: callers, their secrets and their grants, kept in the catalog's database. The server generates every
+ * secret itself, from 256 random bits, and stores only its SHA-256. Such a secret cannot be found by brute force. */
 #ifndef SERAC_SERVER_ACCESS_ACCESS_H
 #define SERAC_SERVER_ACCESS_ACCESS_H
 
@@ -38,7 +38,7 @@ const char *access_level_name(access_level level);
 access_level access_level_parse(const char *text);
 
 access_level principal_level(const principal *caller, namespace_name space);
-/* Whether it has a grant on a namespace, or on one inside it, and so may know its name. */
+/* Whether the caller has a grant on a namespace, or on one inside it, and so may see its name. */
 bool principal_sees(const principal *caller, namespace_name space);
 
 /* ---- Managing. Each new secret is put in `arena`, and cannot be had again. */

@@ -1,4 +1,5 @@
-/* Pages of sorted lists. A token is the last item sent, so it stays good while the list changes, and on any replica. */
+/* Pagination of sorted lists. A page token is the last item that was sent, so it stays valid while the list changes,
+ * and on any replica. */
 #ifndef SERAC_SERVER_ROUTES_PAGING_H
 #define SERAC_SERVER_ROUTES_PAGING_H
 

@@ -55,8 +55,9 @@ route_handler serve_page, inspect_table;
 
 /* Sets the exchange's caller, or refuses it. */
 serac_status authenticate(exchange *call, serac_error *error);
-/* A web page can point its own name at a server on the visitor's machine or network (DNS rebinding), and is then of the
- * same origin. Only the Host header gives that away. */
+/* Refuses an unknown Host header. A web page can point its own host name at a server on the visitor's machine or
+ * network (DNS rebinding), and the browser then treats the server as the same origin. Only the Host header shows
+ * that. */
 serac_status refuse_foreign_host(exchange *call, serac_error *error);
 /* Runs the route's handler, unless a request with the same Idempotency-Key has been answered. */
 route_handler answer_once;

@@ -4,8 +4,9 @@
 
 #include "base/list.h"
 
-/* Appends the links to folders under a local folder, and under those links in turn, spelled with `folder` as given.
- * Hidden names are left out, and so is a link to a folder that it lies in. A broken link is an error. */
+/* Appends the symbolic links to folders that are under a local folder, and under those links in turn. Each path starts
+ * with `folder` as it was given. Hidden names are skipped, and so is a link to one of its own parent folders. A broken
+ * link is an error. */
 serac_status linked_folders_find(arena *arena, const char *folder, string_list *links, serac_error *error);
 
 #endif

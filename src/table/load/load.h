@@ -13,7 +13,7 @@ typedef enum load_mode {
     LOAD_OVERWRITE_PARTITIONS, /* replace those of the partitions that the input has rows for */
 } load_mode;
 
-/* Zeroed options append. */
+/* Zeroed options mean a plain append. */
 typedef struct load_options {
     /* As in "month(shipped), bucket(8, id)", or NULL. It partitions a new table, and must agree with an existing one.
      */
@@ -45,7 +45,8 @@ typedef struct load_result {
     bool created;
     bool is_repeat; /* the table already had the load id, so nothing was done */
     int32_t format_version;
-    /* When a new table got version 3 unasked, why, as in "column t is a timestamp_ns"; else empty. */
+    /* If a new table needed format version 3 without being asked for it, the reason, as in "column t is a
+     * timestamp_ns". Otherwise empty. */
     short_text version_reason;
     LIST(schema_change) schema_changes; /* for a new table, its columns */
     string_list notes;                  /* on what was passed over or decided that the user may not expect */

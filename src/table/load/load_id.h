@@ -1,5 +1,5 @@
-/* The ids that make a repeated load commit once. An id is in the summary of its snapshot. Since snapshots expire, a
- * table property also holds hashes of the most recent ones. */
+/* Load ids, which make a repeated load commit only once. An id is stored in the summary of its snapshot. Since
+ * snapshots expire, a table property also holds hashes of the most recent ids. */
 #ifndef SERAC_TABLE_LOAD_LOAD_ID_H
 #define SERAC_TABLE_LOAD_LOAD_ID_H
 

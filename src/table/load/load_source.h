@@ -1,5 +1,5 @@
-/* Between the parts of a load. load.c finds the input and chooses its reader, which offers the rows as a source, and
- * load_commit.c makes the table ready for them, has them written, and commits. */
+/* The interface between the parts of a load. load.c finds the input and chooses a reader, which presents the rows as a
+ * load_source. load_commit.c creates or evolves the table, has the source write its rows, and commits. */
 #ifndef SERAC_TABLE_LOAD_LOAD_SOURCE_H
 #define SERAC_TABLE_LOAD_LOAD_SOURCE_H
 
@@ -32,7 +32,7 @@ typedef struct source_type {
 } source_type;
 
 typedef struct load_source {
-    /* One or more. A new table takes the first. */
+    /* One or more row types. A new table takes its schema from the first. */
     const source_type *types;
     size_t type_count;
     /* Gives the writer every row, fitted to the target's row type. */
@@ -43,8 +43,8 @@ typedef struct load_source {
 /* After a failure it may be called again, with another source. */
 serac_status load_commit(load_job *job, const load_source *source, serac_error *error);
 
-/* The readers. `opened` is the input of the only file if its first bytes were already looked at, or else NULL. It is
- * closed, even on failure. */
+/* The readers. If the load has one file and its first bytes were already read, `opened` is that input, and otherwise it
+ * is NULL. It is closed even on failure. */
 serac_status load_text_files(load_job *job, const source_file_list *files, byte_input *opened, serac_error *error);
 serac_status load_arrow_file(load_job *job, const source_file *file, byte_input *opened, serac_error *error);
 /* Parquet, ORC and Avro. Each list holds the files of one name that the user gave. */

@@ -4,8 +4,8 @@
 
 #include "table/load/load.h"
 
-/* Replaces each unknown type inside `*type` with what the first of `others` has in its place, or with a string, which
- * gets a note. Any of `others` may be NULL. */
+/* Replaces each unknown type inside `*type` with the type at the same place in the first of `others` that has one.
+ * Failing that, it becomes a string, and a note for the user is added. Any of `others` may be NULL. */
 serac_status schema_fill_unknown(arena *arena, const data_type *const *others, size_t count, const data_type **type,
                                  load_result *result, serac_error *error);
 

@@ -1,4 +1,4 @@
-/* Finds the files that people name for a load or an import, and reads the key=value folders that Hive puts them in. */
+/* Finds the files that a user names for a load or an import, and reads their Hive-style key=value folders. */
 #ifndef SERAC_TABLE_LOAD_SOURCE_FILES_H
 #define SERAC_TABLE_LOAD_SOURCE_FILES_H
 
@@ -18,20 +18,21 @@ typedef struct source_file {
 
 typedef LIST(source_file) source_file_list;
 
-/* Appends the files under a folder, by name, but for hidden ones: those with a name or folder that starts with "." or,
- * unless it is a key=value folder, with "_". Links to folders are followed. */
+/* Appends the files under a folder, sorted by name. It skips hidden files: those whose name or folder starts with ".",
+ * or with "_" unless it is a key=value folder. Links to folders are followed. */
 serac_status source_files_list(arena *arena, file_io *io, const char *folder, source_file_list *files,
                                serac_error *error);
 /* The same for a file, a folder, or a pattern with *, **, ? or [...]. Finding none is SERAC_NOT_FOUND. */
 serac_status source_files_find(arena *arena, file_io *io, const char *source, source_file_list *files,
                                serac_error *error);
 
-/* Adds the values of the key=value folders that the named file or folder itself lies in. An existing table, whose row
- * type is `table`, takes those that it has a column for. A new one takes those that lead up to the file unbroken. */
+/* Adds the values of the key=value folders above the file or folder that the user named. An existing table, whose row
+ * type is `table`, takes the keys that it has a column for. A new table takes the unbroken run of key=value folders
+ * directly above the named path. */
 serac_status source_file_add_outer_values(arena *arena, const data_type *table, source_file *file, serac_error *error);
 
-/* An optional field for each key of the files' folders, of the first type among int, long, date and string that spells
- * all of its values as they are. Every file must have the same keys. */
+/* Makes an optional field for each key of the files' folders. Its type is the first of int, long, date and string in
+ * which all of its values print exactly as they are written. Every file must have the same keys. */
 serac_status source_files_folder_type(arena *arena, const source_file_list *files, const data_type **type,
                                       serac_error *error);
 /* A file's columns and then the keys that it lacks, in a new array of fields; NULL when memory ran out. */

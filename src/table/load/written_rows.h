@@ -1,5 +1,6 @@
-/* The rows that a load has written, as the source of another attempt. Its own source may be a pipe that cannot be read
- * again, and its files cannot be committed once a rival has given their field ids to other columns. */
+/* Reads back the rows that a load has written, as the source for another attempt after a conflict. The original source
+ * may be a pipe that cannot be read again. The written files cannot be committed either, once another writer has given
+ * their field ids to other columns. */
 #ifndef SERAC_TABLE_LOAD_WRITTEN_ROWS_H
 #define SERAC_TABLE_LOAD_WRITTEN_ROWS_H
 

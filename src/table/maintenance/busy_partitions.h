@@ -1,4 +1,4 @@
-/* The partitions that writers changed a moment ago, which a compaction would probably lose a conflict over. */
+/* The partitions that were written to very recently. Compacting them would probably end in a conflict. */
 #ifndef SERAC_TABLE_MAINTENANCE_BUSY_PARTITIONS_H
 #define SERAC_TABLE_MAINTENANCE_BUSY_PARTITIONS_H
 
@@ -6,10 +6,10 @@
 #include "commit/partition_types.h"
 #include "table/table.h"
 
-/* A partition that is written without pause is compacted all the same once it has this many files. */
+/* A partition that is written continuously is compacted anyway once it has this many files. */
 #define BUSY_PARTITION_MAX_FILES 100
 
-/* Zeroed has none. */
+/* A zeroed struct is an empty set. */
 typedef struct busy_partitions {
     const table_metadata *metadata;
     int64_t since_ms;

@@ -1,10 +1,11 @@
-/* How well kept a table's current snapshot is, from its manifests. */
+/* Measures the health of a table's current snapshot, from its manifests. */
 #ifndef SERAC_TABLE_MAINTENANCE_HEALTH_H
 #define SERAC_TABLE_MAINTENANCE_HEALTH_H
 
 #include "table/table.h"
 
-/* Under 64 KiB, then each class 8 times as large as the last, and 256 MiB or more. */
+/* Classes of file size. The first is under 64 KiB, each limit is 8 times the one before, and the last is 256 MiB or
+ * more. */
 #define SIZE_CLASSES 6
 
 static inline int64_t size_class_limit(size_t size_class)

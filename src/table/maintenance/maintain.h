@@ -29,7 +29,7 @@ typedef struct maintain_step {
 
 typedef LIST(maintain_step) maintain_steps;
 
-/* Appends to `steps`, in `arena`, even those that were done before a failure. */
+/* Appends the steps that were needed to `steps`, in `arena`. After a failure, the list has those done until then. */
 serac_status table_maintain(arena *arena, serac_table *table, const maintain_options *options, maintain_steps *steps,
                             serac_error *error);
 

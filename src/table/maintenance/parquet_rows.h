@@ -1,4 +1,4 @@
-/* A plain Parquet file of the rows of a stream, for the files that maintenance writes beside a table's data. */
+/* Writes a stream as a plain Parquet file, for the files other than data that maintenance writes. */
 #ifndef SERAC_TABLE_MAINTENANCE_PARQUET_ROWS_H
 #define SERAC_TABLE_MAINTENANCE_PARQUET_ROWS_H
 

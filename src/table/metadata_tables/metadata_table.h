@@ -12,7 +12,7 @@ typedef struct metadata_table {
     const char *name;
     bool of_snapshot; /* it describes one snapshot; otherwise time travel does not change it */
 
-    /* The rest belongs to table/metadata_tables. */
+    /* The rest is private to table/metadata_tables. */
     serac_status (*type)(arena *arena, const struct metadata_table *kind, const table_metadata *metadata,
                          const data_type **type, serac_error *error);
     serac_status (*fill)(struct metadata_rows *rows, serac_error *error);
@@ -28,8 +28,8 @@ const char *metadata_table_nearest(const char *name);
 serac_status metadata_table_type(arena *arena, const metadata_table *kind, const table_metadata *metadata,
                                  const data_type **type, serac_error *error);
 
-/* The rows, as of `snapshot`, which is one of the metadata's or NULL for a table that has none. The stream retains `io`
- * and `metadata`, and reads manifests as it goes. */
+/* Opens the rows as of `snapshot`, which is one of the metadata's, or NULL for a table that has none. The stream
+ * retains `io` and `metadata`, and reads manifests as it goes. */
 serac_status metadata_table_open(const metadata_table *kind, file_io *io, const table_metadata *metadata,
                                  const snapshot *snapshot, batch_stream **stream, serac_error *error);
 

@@ -1,4 +1,4 @@
-/* What the metadata tables share: a stream that asks each for its rows. */
+/* The stream that all metadata tables share. It gets its rows from each table's `fill` function. */
 #ifndef SERAC_TABLE_METADATA_TABLES_ROWS_H
 #define SERAC_TABLE_METADATA_TABLES_ROWS_H
 

@@ -1,5 +1,5 @@
-/* Files that another Iceberg table has written or keeps in its folder. That table's maintenance, by any engine, deletes
- * them without asking who else reads them, so an import takes copies. */
+/* Files that another Iceberg table wrote or keeps in its folder. That table's maintenance, in any engine, may delete
+ * them without checking who else reads them, so an import copies them. */
 #ifndef SERAC_TABLE_MIGRATION_FOREIGN_FILES_H
 #define SERAC_TABLE_MIGRATION_FOREIGN_FILES_H
 

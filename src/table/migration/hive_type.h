@@ -1,4 +1,4 @@
-/* Hive's spelling of types, as Iceberg's. */
+/* Converts Hive's type names to Iceberg types. */
 #ifndef SERAC_TABLE_MIGRATION_HIVE_TYPE_H
 #define SERAC_TABLE_MIGRATION_HIVE_TYPE_H
 

@@ -18,7 +18,7 @@ typedef struct inventory {
     const hive_table *hive; /* NULL when the source is a folder */
 } inventory;
 
-/* Lists the files through `io`, but for hidden and empty ones, of the partitions that `filter` leaves. */
+/* Lists the files of the partitions that match `filter`, through `io`. Hidden and empty files are skipped. */
 serac_status inventory_take(arena *arena, file_io *io, const migration_source *source, const properties *filter,
                             inventory *listed, serac_error *error);
 

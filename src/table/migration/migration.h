@@ -4,7 +4,8 @@
 
 #include "table/table.h"
 
-/* A folder, whose key=value folders are its partitions; or, when that is NULL, a table in a Hive or Glue catalog. */
+/* The source is a folder, whose key=value folders are its partitions. If the folder is NULL, it is a table in a Hive or
+ * Glue catalog. */
 typedef struct migration_source {
     const char *folder;
     file_format format; /* of the folder's files */
@@ -12,7 +13,7 @@ typedef struct migration_source {
     table_name name;
 } migration_source;
 
-/* Zeroed is the default of each. */
+/* A member left zero takes its default. */
 typedef struct migration_options {
     bool ignore_missing_files; /* those that vanish between the listing and the reading of their footers */
     /* For table_add_files(). */

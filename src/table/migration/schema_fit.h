@@ -1,4 +1,4 @@
-/* Whether a table can read a file that was written without it, and under which names. */
+/* Checks whether a table can read a file that was not written for it, and finds the file's names for its columns. */
 #ifndef SERAC_TABLE_MIGRATION_SCHEMA_FIT_H
 #define SERAC_TABLE_MIGRATION_SCHEMA_FIT_H
 

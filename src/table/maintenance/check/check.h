@@ -33,9 +33,9 @@ typedef struct check_report {
 
 const char *problem_kind_name(problem_kind kind);
 
-/* Checks every snapshot. `deep` also reads every data and delete file, and compares it with its entry. The report is
- * in `arena`. Damage is no failure of the call; a store that cannot be reached is. Snapshots that expire meanwhile are
- * left out, so the handle may move to a newer version. */
+/* Checks every snapshot. `deep` also reads every data and delete file, and compares it with its manifest entry. The
+ * report is in `arena`. Damage goes into the report, and the call still succeeds. An unreachable store fails the call.
+ * Snapshots that expire during the check are left out, so the handle may move to a newer version. */
 serac_status table_check(arena *arena, serac_table *table, bool deep, check_report *report, serac_error *error);
 
 #endif

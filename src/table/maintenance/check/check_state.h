@@ -29,7 +29,7 @@ typedef struct checker {
 /* Adds a problem. Any thread may call it. */
 serac_status checker_note(checker *state, problem_list *problems, problem_kind kind, file_role role,
                           const char *location, const char *detail, serac_error *error);
-/* Turns a failure to read a file into a problem, if it tells of damage. Other failures are passed on. */
+/* Records a failure to read a file as a problem, if it indicates damage. Other failures are returned. */
 serac_status checker_note_failure(checker *state, problem_list *problems, file_role role, const char *location,
                                   const serac_error *failure, serac_error *error);
 /* Notes a file that is missing or has another size than is recorded. */
@@ -39,7 +39,7 @@ serac_status check_file_size(checker *state, problem_list *problems, file_role r
 /* Checks a manifest, its entries and their files, on the calling thread. */
 serac_status check_manifest(checker *state, manifest_reader *reader, checked_manifest *checked, serac_error *error);
 
-/* Reads a file whole. `*mismatch` is what its entry has wrong, or empty. */
+/* Reads a whole file. `*mismatch` says how its manifest entry disagrees with it, or is empty. */
 serac_status check_contents(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
                             short_text *mismatch, serac_error *error);
 

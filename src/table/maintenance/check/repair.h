@@ -1,4 +1,4 @@
-/* Commits a snapshot without the files that a check found missing or doubled. It deletes no file. */
+/* Commits a snapshot without the files that a check found missing or listed twice. It deletes no file. */
 #ifndef SERAC_TABLE_MAINTENANCE_CHECK_REPAIR_H
 #define SERAC_TABLE_MAINTENANCE_CHECK_REPAIR_H
 

@@ -1,5 +1,5 @@
-/* Which tables of a catalog keep files in which folders. It finds the sharing that left no note: what other engines
- * registered or imported, and folders that several tables write to. */
+/* An index of which tables in a catalog keep files in which folders. It finds shared files that catalog/sharing.h has
+ * no note of: those that other engines registered or imported, and those in folders that several tables write to. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_CENSUS_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_CENSUS_H
 
@@ -8,15 +8,17 @@
 
 typedef enum census_depth {
     CENSUS_NOT_TAKEN,
-    /* Each table's metadata file, and the manifests of those that have imported files. This finds every table that can
-     * reach a file which another table wrote. */
+    /* Reads each table's metadata file, and the manifests of the tables that have imported files. This finds every
+     * table that can refer to a file which another table wrote. */
     CENSUS_FOLDERS,
-    /* Every table's manifests, which also finds the folders that a table once wrote to and no longer names. */
+    /* Reads every table's manifests. This also finds folders that a table once wrote to and its metadata no longer
+     * names. */
     CENSUS_EVERY_FILE,
 } census_depth;
 
-/* Zeroed is ready. It is taken when it is first needed, and then serves any number of tables of one catalog, so that
- * maintaining all of them reads each a fixed number of times. One thread uses it at a time. */
+/* A zeroed struct is ready to use. The census is taken when it is first needed, and is then reused for any number of
+ * tables of one catalog, so that maintaining all of them reads each only a fixed number of times. One thread uses it at
+ * a time. */
 typedef struct catalog_census {
     census_depth depth;
     LIST(table_name) tables;
@@ -28,12 +30,12 @@ typedef struct catalog_census {
 
 void census_free(catalog_census *census);
 
-/* Spares the files that the other tables of `table`'s catalog reach now. A table that is broken, or is hidden from this
- * user, is passed over, since it must not stop the maintenance of all others. `census` may be NULL. */
+/* Marks as kept the files that other tables of `table`'s catalog now refer to. A table that is broken, or hidden from
+ * this user, is skipped, since it must not stop the maintenance of all the others. `census` may be NULL. */
 serac_status census_spare(catalog_census *census, const serac_table *table, census_depth depth, garbage *files,
                           serac_error *error);
 
-/* Whether any table of the catalog reaches the file. */
+/* Whether any table of the catalog refers to the file. */
 serac_status catalog_uses_file(serac_catalog *catalog, const char *location, bool *is_used, serac_error *error);
 
 #endif

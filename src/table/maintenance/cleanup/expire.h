@@ -1,4 +1,4 @@
-/* Expires snapshots, and deletes the files that only they reached. */
+/* Expires snapshots, and deletes the files that only they referred to. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_EXPIRE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_EXPIRE_H
 

@@ -1,5 +1,6 @@
-/* Files that are to be deleted unless something turns out to reach them. They are known by their canonical paths alone,
- * so another spelling of a scheme or an authority spares a file rather than losing it. */
+/* A set of candidates for deletion. A file is spared (kept) if anything turns out to refer to it. Files are compared by
+ * canonical path only, ignoring scheme and authority, so a location that is written differently keeps a file and never
+ * loses one. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_GARBAGE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_GARBAGE_H
 
@@ -15,7 +16,7 @@ typedef struct garbage_file {
     bool spared;
 } garbage_file;
 
-/* Zeroed is empty. One thread uses it at a time. */
+/* A zeroed struct is empty. One thread uses it at a time. */
 typedef struct garbage {
     hash_map files; /* from a path to a garbage_file */
     location_resolver resolver;
@@ -44,7 +45,7 @@ static inline garbage_file *garbage_at(const garbage *set, size_t index)
     return set->files.entries.items[index].pointer;
 }
 
-/* How many files are not spared. */
+/* How many files will be deleted. */
 int64_t garbage_doomed(const garbage *set);
 
 #endif

@@ -1,9 +1,9 @@
-/* The one door through which expiry, purging and orphan removal delete files. A table deletes a file only if it is the
- * table's own, which takes all of this:
+/* Expiry, purging and orphan removal delete files only through this guard. It lets a table delete a file only if the
+ * table owns it, which means that all of these hold:
  *
  * - It lies in the table's locations, unless the user allows more, and it is not the catalog's.
- * - No other name for the table, in any catalog, was given it (catalog/sharing.h).
- * - No other table of the catalog reaches it (census.h).
+ * - It is not shared with another name for the table, in any catalog (catalog/sharing.h).
+ * - No other table of the catalog refers to it (census.h).
  * - If only a listing found it, it also came from one of the table's own writers (provenance.h). */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_GUARD_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_GUARD_H
@@ -46,12 +46,12 @@ typedef struct deletion_guard {
 serac_status guard_init(deletion_guard *guard, const serac_table *table, guard_options options, serac_error *error);
 void guard_free(deletion_guard *guard);
 
-/* Spares each file that is not the table's own, and counts all of them. */
+/* Marks as kept each file that the table does not own, and counts the files of each kind. */
 serac_status guard_review(deletion_guard *guard, garbage *files, serac_error *error);
-/* Deletes what the review left. */
+/* Deletes the files that guard_review() did not keep. */
 serac_status guard_delete(deletion_guard *guard, serac_error *error);
 
-/* Declares that a table has no other name, and gives the number of notes that said otherwise. */
+/* Declares that a table has no other name. Returns how many notes said that it had (catalog/sharing.h). */
 serac_status table_take_ownership(const serac_table *table, int64_t *note_count, serac_error *error);
 
 #endif

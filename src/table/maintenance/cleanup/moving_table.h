@@ -1,4 +1,4 @@
-/* Reading a table that others expire at the same time. */
+/* Reading a table while another process may be expiring its snapshots. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_MOVING_TABLE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_MOVING_TABLE_H
 
@@ -11,8 +11,8 @@ typedef serac_status table_reading(void *argument, serac_error *error);
  * new version, a limited number of times. */
 serac_status read_moving_table(serac_table *table, table_reading *read, void *argument, serac_error *error);
 
-/* Gives `status`, unless a file was missing and a snapshot that the handle's refs name has expired since it was opened.
- * That is no damage but a race that was lost, and so becomes SERAC_CONFLICT. */
+/* Returns `status`, with one exception. If a file was missing, and a snapshot that the handle's refs point at has
+ * expired since it was opened, the table is not damaged: the reader lost a race. The result is then SERAC_CONFLICT. */
 serac_status blame_expiry(const serac_table *table, serac_status status, serac_error *error);
 
 #endif

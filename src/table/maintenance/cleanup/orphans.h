@@ -1,4 +1,4 @@
-/* Deletes the files in a table's location that are its own and that nothing reaches. */
+/* Deletes the files in a table's location that belong to it and that nothing refers to. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_ORPHANS_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_ORPHANS_H
 
@@ -7,7 +7,7 @@
 #define MILLIS_PER_DAY (INT64_C(24) * 60 * 60 * 1000)
 #define ORPHAN_DEFAULT_AGE_MS (3 * MILLIS_PER_DAY)
 
-/* What becomes of a listed file whose path metadata names under another scheme or authority. */
+/* What to do with a listed file when the metadata has the same path under another scheme or authority. */
 typedef enum prefix_mismatch_mode {
     MISMATCH_ERROR,
     MISMATCH_IGNORE,

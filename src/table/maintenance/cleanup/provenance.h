@@ -1,6 +1,6 @@
-/* Whose a file is that a listing found and the table's metadata does not name. It is the table's if its name or its
- * content says so (metadata/file_mark.h), or if it appeared in the table's location after the table did and no other
- * table's metadata there reaches it. */
+/* Decides whether a table owns a file that a listing found and its metadata does not refer to. The table owns it if the
+ * file's name or content carries the table's mark (metadata/file_mark.h). It also owns a file that appeared in its
+ * location after the table was created, unless another table with metadata there refers to it. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_PROVENANCE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_PROVENANCE_H
 
@@ -19,8 +19,8 @@ typedef struct provenance {
     bool has_unmarked; /* some of the files that are left could be another engine's, written for any table */
 } provenance;
 
-/* Spares the files that are not plainly the table's. Outside its location that is every file without its mark, unless
- * `allow_outside` is set. */
+/* Marks as kept the files that cannot be shown to be the table's. Outside the table's location, that is every file
+ * without the table's mark, unless `allow_outside` is set. */
 serac_status provenance_review(garbage *files, const serac_table *table, const folder_listing *listing,
                                bool allow_outside, provenance *result, serac_error *error);
 

@@ -4,8 +4,8 @@
 
 #include "table/maintenance/cleanup/guard.h"
 
-/* Drops the name, then deletes every file that the table reaches and that is its own. Missing manifests are passed
- * over. `counts` may be NULL. Afterwards the handle can only be closed. */
+/* Drops the name, then deletes every file that the table reaches and that is its own. Missing manifests are skipped.
+ * `counts` may be NULL. Afterwards the handle can only be closed. */
 serac_status table_purge(serac_table *table, deletion_counts *counts, serac_error *error);
 
 #endif

@@ -1,11 +1,12 @@
-/* Walks the files that a table's metadata reaches. */
+/* Visits the files that are reachable from a table's metadata. */
 #ifndef SERAC_TABLE_MAINTENANCE_CLEANUP_REACHABLE_H
 #define SERAC_TABLE_MAINTENANCE_CLEANUP_REACHABLE_H
 
 #include "manifest/manifest_list.h"
 #include "scan/incremental.h"
 
-/* From the leaves to the root, which is the order to delete them in. The first three are the values of file_content. */
+/* Ordered from the leaves of the metadata tree to its root, which is the order to delete them in. The first three are
+ * the values of file_content. */
 typedef enum file_role {
     ROLE_DATA,
     ROLE_POSITION_DELETES,
@@ -31,7 +32,7 @@ typedef struct reachable_walk {
 
 /* The manifest lists and the statistics files of snapshots, and nothing below them. */
 serac_status reachable_snapshot_files(const reachable_walk *walk, const snapshot_range *snapshots, serac_error *error);
-/* Manifests, and the files that are live in them. A DELETED entry reaches nothing. */
+/* Manifests, and the files that are live in them. The file of a DELETED entry is not visited. */
 serac_status reachable_manifest_files(const reachable_walk *walk, const manifest_list *manifests, serac_error *error);
 /* Both of those, for snapshots of the walk's metadata. */
 serac_status reachable_from_snapshots(const reachable_walk *walk, const snapshot_range *snapshots, serac_error *error);

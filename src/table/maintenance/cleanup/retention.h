@@ -5,7 +5,7 @@
 #include "metadata/changes.h"
 #include "scan/incremental.h"
 
-/* Zeroed follows the table's history.expire.* properties. A branch's own settings win over both. */
+/* A zeroed policy follows the table's history.expire.* properties. A branch's own settings override both. */
 typedef struct retention_policy {
     bool has_older_than;
     int64_t older_than_ms;

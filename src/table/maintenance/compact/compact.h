@@ -4,13 +4,13 @@
 
 #include "table/table.h"
 
-/* Zeroed does what Spark's procedure does with no arguments. */
+/* Zeroed options do what Spark's procedure does with no arguments. */
 typedef struct compact_options {
     const char *branch;       /* NULL for main */
     const expression *filter; /* bound or not: only files that may hold matching rows; NULL for all */
     properties settings;      /* Spark's options, such as "min-input-files" */
     bool dry_run;             /* only count what would be rewritten, from metadata */
-    /* When set, files for which it gives true are left as they are. */
+    /* Optional. Files for which it returns true are not rewritten. */
     bool (*leaves)(void *argument, const data_file *file);
     void *argument;
     /* For data files alone. */

@@ -1,5 +1,5 @@
-/* What rewrites of data files and of position delete files share: Spark's options, the choice of files by size, and
- * commits of all groups at once or a few at a time. */
+/* The code that rewrites of data files and of position delete files share: Spark's options, choosing files by size, and
+ * committing all groups at once or a few at a time (partial progress). */
 #ifndef SERAC_TABLE_MAINTENANCE_COMPACT_REWRITE_GROUPS_H
 #define SERAC_TABLE_MAINTENANCE_COMPACT_REWRITE_GROUPS_H
 
@@ -73,7 +73,8 @@ typedef struct rewrite_group {
 
 typedef LIST(rewrite_group) rewrite_group_list;
 
-/* Packs each partition's badly sized files into groups, and keeps the groups that are worth rewriting. */
+/* Packs each partition's files that are too small or too large into groups, and keeps the groups that are worth
+ * rewriting. */
 serac_status rewrite_groups_plan(arena *arena, const table_metadata *table, const rewrite_settings *settings,
                                  const rewrite_input_list *inputs, rewrite_group_list *groups, serac_error *error);
 
@@ -84,8 +85,8 @@ typedef serac_status groups_rewriter(void *argument, const rewrite_group *groups
 serac_status rewrite_groups_run(const rewrite_settings *settings, const rewrite_group_list *groups, bool dry_run,
                                 groups_rewriter *rewriter, void *argument, compact_result *result, serac_error *error);
 
-/* Commits a rewrite that read `head` and whose `added` and `removed` are filled, and adds it to the result. Removed
- * files of other content than `content` are not counted as rewritten. The files stay the caller's. */
+/* Commits a rewrite that read `head` and whose `added` and `removed` are filled, and adds it to the result. Only
+ * removed files of the kind `content` count as rewritten. The caller still owns the files. */
 serac_status rewrite_commit(const rewrite *run, const snapshot *head, file_content content, snapshot_change *change,
                             serac_error *error);
 

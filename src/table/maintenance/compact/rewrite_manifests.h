@@ -15,7 +15,7 @@ typedef struct manifest_rewrite_result {
     int64_t added;
 } manifest_rewrite_result;
 
-/* Commits nothing when there is at most one manifest of each content and it is not too large. */
+/* Commits nothing if there is at most one data manifest and one delete manifest, and neither is too large. */
 serac_status table_rewrite_manifests(serac_table *table, const manifest_rewrite_options *options,
                                      manifest_rewrite_result *result, serac_error *error);
 

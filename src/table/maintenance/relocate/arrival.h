@@ -1,20 +1,20 @@
-/* Makes a table or a view whose files were copied or moved to another folder name that folder, in one commit. Data
- * files stay as they are. Manifests, lists and position deletes, which hold locations, are written again. Nothing in
- * the old folder is changed. */
+/* Updates a table or a view whose files were copied or moved, so that its metadata refers to the new folder, in one
+ * commit. Manifests, manifest lists and position deletes contain locations, so they are rewritten. Data files stay as
+ * they are, and nothing in the old folder is changed. */
 #ifndef SERAC_TABLE_MAINTENANCE_RELOCATE_ARRIVAL_H
 #define SERAC_TABLE_MAINTENANCE_RELOCATE_ARRIVAL_H
 
 #include "catalog/home.h"
 
-/* Two local folders, without closing slashes. `to` is spelled as the table is to spell it. */
+/* Two local folders, without trailing slashes. `to` is written as it should appear in the table's metadata. */
 typedef struct folder_move {
     const char *from;
     const char *to;
     bool is_copy; /* the original is still in use */
 } folder_move;
 
-/* The files that rewritten ones have replaced, under `to`. They are kept until every table that may name them has been
- * rewritten. Zeroed is empty. */
+/* The files under `to` that were replaced by rewritten ones. They are kept until every table that may refer to them has
+ * been rewritten. A zeroed struct is empty. */
 typedef struct replaced_files {
     string_list locations;
     bool may_be_in_use; /* by a name in another catalog */

@@ -8,7 +8,7 @@
 typedef struct path_rewrite_options {
     const char *source_prefix;
     const char *target_prefix;
-    /* Metadata files of the table, by name or location. The data files that the first reaches are taken as copied. */
+    /* Metadata files of the table, by name or location. The data files of the start version count as already copied. */
     const char *start_version;    /* or NULL */
     const char *end_version;      /* NULL for the current one */
     const char *staging_location; /* NULL for a new folder beside the metadata files */

@@ -1,8 +1,10 @@
-/* What the parts of a path rewrite share: the prefixes, the staged files and the list of what to copy.
+/* What the parts of a path rewrite share: the prefixes, the staged files and the list of files to copy. There are two
+ * cases.
  *
- * A table that is yet to be copied is staged in a folder, with a list. One that has arrived already is rewritten where
- * it now lies: its files are read from there, each rewritten one gets a new name beside the others, and there is no
- * list. */
+ * A table that is yet to be copied has its rewritten files put in a staging folder, with a list of what to copy.
+ *
+ * A table that was already copied or moved (it has "arrived") is rewritten in its new place. Its files are read from
+ * there, each rewritten file gets a new name next to the others, and there is no list. */
 #ifndef SERAC_TABLE_MAINTENANCE_RELOCATE_STAGING_H
 #define SERAC_TABLE_MAINTENANCE_RELOCATE_STAGING_H
 
@@ -30,11 +32,12 @@ typedef struct staging {
 /* With `undo`, first deletes what was written. */
 void staging_free(staging *stage, bool undo);
 
-/* What follows `prefix` in a location under it, whichever way each spells the scheme of local disk. */
+/* Returns the part of a location that follows `prefix`. A local location matches with or without a file: scheme. */
 bool location_after_prefix(slice location, slice prefix, slice *rest);
 
-/* Appends a location with the target prefix in place of the source's. One that lacks it is SERAC_INVALID, unless the
- * table has arrived: then it stays as it is, as does a file outside the table's folders that did not come along. */
+/* Appends a location with the target prefix in place of the source prefix. A location without the source prefix is
+ * SERAC_INVALID, unless the table has arrived. It is then left as it is, and so is a file outside the table's folders
+ * that was not copied with it. */
 serac_status staging_append_target(const staging *stage, slice location, buffer *out, serac_error *error);
 serac_status staging_target(const staging *stage, arena *arena, const char *location, const char **target,
                             serac_error *error);
@@ -48,18 +51,19 @@ typedef enum staged_kind {
     STAGED_DELETION_VECTORS,
 } staged_kind;
 
-/* Gives where to write a file's rewritten form, and lists that. Call staging_written() once it is there. */
+/* Returns where to write a file's rewritten form, and adds that to the list. Call staging_written() once it is
+ * written. */
 serac_status staging_place(staging *stage, const char *location, staged_kind kind, const char **staged,
                            serac_error *error);
 serac_status staging_written(staging *stage, const char *staged, serac_error *error);
 
-/* A table that has arrived keeps its damage, which must not stop the rest of it from opening. This gives SERAC_OK in
- * place of such a failure to rewrite `location`, which is then only given its new prefix. */
+/* A damaged file must not stop the rest of an arrived table from opening. For such a table, this turns a failure to
+ * rewrite a damaged `location` into SERAC_OK, and the file only gets its new prefix. */
 serac_status staging_tolerate(staging *stage, const char *location, serac_status status);
 
 /* Stages the manifests and lists of all snapshots. */
 serac_status staging_rewrite_snapshots(staging *stage, serac_error *error);
-/* Gives each location in the JSON of a table's or a view's metadata its target. */
+/* Replaces the prefix of each location in the JSON of a table's or a view's metadata. */
 serac_status staging_rewrite_json(staging *stage, json_t *json, serac_error *error);
 /* Stages a manifest with the delete files that are live in it, and describes the staged one in `manifest`. */
 serac_status staging_rewrite_manifest(staging *stage, manifest_file *manifest, serac_error *error);
