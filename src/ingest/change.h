@@ -14,7 +14,7 @@ typedef struct record_change {
     bool needs_key; /* it changes or deletes an earlier row */
 } record_change;
 
-/* Zeroed is ready. */
+/* A zeroed struct is ready to use. */
 typedef struct change_reader {
     schema_registry *registry; /* or NULL */
     json_tape tape;

@@ -1,4 +1,5 @@
-/* What waits for one commit: changes fitted to a version of the table, bad records, and how far they reach. */
+/* What waits for the next commit: changes converted to one version of the table's schema, bad records, and the offsets
+ * that they reach. */
 #ifndef SERAC_INGEST_CHANGE_SET_H
 #define SERAC_INGEST_CHANGE_SET_H
 

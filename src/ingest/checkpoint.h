@@ -1,5 +1,5 @@
 /* How far a table has read a topic. Each commit of an ingest records that twice, as a JSON array with the next offset
- * of each partition: in its snapshot's summary, and as a table property, which outlasts expiry and compaction. */
+ * of each partition: in its snapshot's summary, and in a table property, which survives expiry and compaction. */
 #ifndef SERAC_INGEST_CHECKPOINT_H
 #define SERAC_INGEST_CHECKPOINT_H
 
@@ -21,8 +21,8 @@ serac_status checkpoint_load(checkpoint *position, const table_metadata *table, 
 serac_status checkpoint_settle(checkpoint *position, serac_error *error);
 void checkpoint_free(checkpoint *position);
 
-/* The property's value once the pending records are added to `table`. It sets `overtaken` and fails with SERAC_CONFLICT
- * when the table has moved in a partition that they come from. */
+/* The property's value once the pending records are added to `table`. If another writer has advanced the table's offset
+ * in a partition that they come from, it sets `overtaken` and fails with SERAC_CONFLICT. */
 serac_status checkpoint_text(checkpoint *position, arena *arena, const table_metadata *table, const char **text,
                              serac_error *error);
 

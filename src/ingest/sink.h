@@ -30,12 +30,13 @@ typedef struct table_sink {
 serac_status sink_open(table_sink *sink, table_name name, const data_type *new_type, serac_error *error);
 void sink_free(table_sink *sink);
 
-/* Takes `changes`, commits them, reports that, and keeps the table up. sink_await() must have succeeded, and tells how
- * this went. In the background it has one thread fewer. */
+/* Takes ownership of `changes`, commits them, reports the commit, and maintains the table. The previous sink_await()
+ * must have succeeded, and the next one returns the outcome. In the background, this work has one thread fewer. */
 void sink_start(table_sink *sink, change_set *changes, int64_t lag, bool in_background);
 /* Whether sink_await() would have to wait. */
 bool sink_is_busy(table_sink *sink);
-/* A failure stays, so that nothing is committed past the changes that failed, until one of the next two calls. */
+/* Waits for the commit. A failure is returned again until one of the next two functions is called, so that nothing is
+ * committed after the changes that failed. */
 serac_status sink_await(table_sink *sink, serac_error *error);
 
 /* The calls below come after sink_await(). */

@@ -22,7 +22,7 @@ serac_status parquet_open(file_io *io, const char *location, int64_t size_hint, 
 /* The same for a remote file all of whose bytes in `early` will be read. They are requested beside the footer. */
 serac_status parquet_open_fetching(file_io *io, const char *location, int64_t size_hint, parquet_extent early,
                                    parquet_file **file, serac_error *error);
-/* Whether the range came when the file was opened. If so, `bytes` start with it. */
+/* Whether the range was fetched when the file was opened. If so, `bytes` starts with it. */
 bool parquet_file_holds(const parquet_file *file, parquet_extent range, slice *bytes);
 /* Accepts NULL. */
 void parquet_close(parquet_file *file);

@@ -23,7 +23,8 @@ typedef struct page_header {
 
 #define PAGE_NO_CRC INT64_MIN
 
-/* Each gives the size of the header, or 0 when `bytes` do not hold a whole and sound one. No count is negative. */
+/* Each returns the size of the header, or 0 if `bytes` does not hold a complete, valid one. No count in it is
+ * negative. */
 size_t page_header_parse(slice bytes, page_header *header);
 /* `filter_size` is 0 for a filter of another algorithm, hash or compression. */
 size_t bloom_header_parse(slice bytes, int32_t *filter_size);

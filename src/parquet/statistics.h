@@ -5,11 +5,11 @@
 #include "arrow/value.h"
 #include "parquet/schema.h"
 
-/* The bounds of a chunk or a page as values of `column->type`; false when there are none that can be trusted.
- * Bounds of floats are never NaN, and a zero is widened to take in both signs. Those of strings may be cut. */
+/* The bounds of a chunk or a page as values of `column->type`. Returns false if it has none that can be trusted. Float
+ * bounds are never NaN, and a bound of zero is widened to include both -0 and +0. String bounds may be truncated. */
 bool parquet_bounds(const parquet_column *column, const parquet_statistics *statistics, value *lower, value *upper);
 
-/* What a bloom filter holds for a value of `column->type`; false when that cannot be told. */
+/* The hash that a bloom filter holds for a value of `column->type`. Returns false if that cannot be determined. */
 bool parquet_value_hash(const parquet_column *column, const value *item, uint64_t *hash);
 
 #endif

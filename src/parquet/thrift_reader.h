@@ -1,5 +1,5 @@
-/* Reads Thrift's compact protocol. The first fault is remembered and every later read gives zero, so a parser reads
- * freely and checks `failed` once. */
+/* Reads Thrift's compact protocol. The first error is remembered and every later read returns zero, so a parser can
+ * read without checks and test `failed` once. */
 #ifndef SERAC_PARQUET_THRIFT_READER_H
 #define SERAC_PARQUET_THRIFT_READER_H
 

@@ -1,4 +1,5 @@
-/* A value as a file spells it. The CSV and JSON readers cut records into cells, and all else works on cells alone. */
+/* A cell: one value as it is written in a file. The CSV and JSON readers split records into cells, and all later steps
+ * work only on cells. */
 #ifndef SERAC_TEXT_CELL_H
 #define SERAC_TEXT_CELL_H
 

@@ -1,4 +1,4 @@
-/* One CSV or JSON file, cut into chunks of whole records that threads can read apart. */
+/* One CSV or JSON file, cut into chunks of whole records that threads can read independently. */
 #ifndef SERAC_TEXT_FILE_H
 #define SERAC_TEXT_FILE_H
 
@@ -8,7 +8,7 @@
 #include "text/byte_input.h"
 #include "text/csv/layout.h"
 
-/* Zeroed is ready, and the owner frees `text`. */
+/* A zeroed struct is ready to use, and the owner frees `text`. */
 typedef struct text_chunk {
     buffer text; /* followed by a zero byte */
     size_t index;

@@ -32,7 +32,7 @@ typedef struct tape_node {
     slice text; /* a string without its quotes and escapes; anything else as it was written */
 } tape_node;
 
-/* Zeroed is ready. */
+/* A zeroed struct is ready to use. */
 typedef struct json_tape {
     LIST(tape_node) nodes;
     buffer text;

@@ -8,13 +8,13 @@
 #include "manifest/data_file.h"
 #include "metadata/table_metadata.h"
 
-/* Adds a position delete file or a deletion vector to a map from the paths of data files, as they are written, to
- * their deletion_vector. */
+/* Reads a position delete file or a deletion vector into a map from each data file's path, as the delete file has it,
+ * to its deletion_vector. */
 serac_status position_deletes_read(file_io *io, const table_metadata *metadata, const manifest_entry *entry,
                                    hash_map *by_path, serac_error *error);
 void position_deletes_free(hash_map *by_path);
 
-/* The key columns of an equality delete file, as primitives of their newest types, whether or not they were dropped. */
+/* The key columns of an equality delete file, as primitives with their newest types. Dropped columns are included. */
 serac_status equality_deletes_keys(arena *arena, const table_metadata *metadata, const data_file *file,
                                    const field **keys, serac_error *error);
 /* Visits the key columns of an equality delete file or of a data file. `key_type` may have _pos too. */

@@ -24,7 +24,7 @@ typedef struct task_deletes {
     const field *keys; /* the columns that equality deletes test */
     size_t key_count;
     LIST(const deletion_vector *) positions;
-    /* The rest belongs to deletes.c. */
+    /* The rest is private to deletes.c. */
     LIST(struct cached_deletes *) held;
     const scan_task *task;
     delete_cache *cache;
@@ -32,7 +32,8 @@ typedef struct task_deletes {
     arena arena;
 } task_deletes;
 
-/* Counts as `uses` of those expected, once freed. Gives NULL for a task without deletes, which freeing accepts. */
+/* Loads a task's deletes. Freeing them uses up `uses` of the uses that were expected. A task without deletes gets NULL,
+ * which is safe to free. */
 serac_status task_deletes_load(delete_cache *cache, const scan_task *task, size_t uses, task_deletes **deletes,
                                serac_error *error);
 void task_deletes_free(task_deletes *deletes);

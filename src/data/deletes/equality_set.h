@@ -9,7 +9,7 @@
 typedef struct equality_set {
     const field *columns; /* of the key; primitives */
     size_t column_count;
-    /* Most rows are not deleted, and a bit for each fingerprint tells so without a lookup. */
+    /* A bit for each key's fingerprint. Most rows are not deleted, and a clear bit shows that without a lookup. */
     uint8_t *filter;
     unsigned filter_bits; /* its size is 2 to this power */
     /* A key of one integer is its own fingerprint, in an open-addressed table. Other keys are in the map. */

@@ -19,7 +19,7 @@ typedef struct position_writer position_writer;
 serac_status position_writer_new(file_io *io, const table_metadata *table, delete_granularity granularity,
                                  position_writer **writer, serac_error *error);
 
-/* Rolls position delete files at this size instead of the table's. */
+/* Starts a new position delete file at this size, instead of at the table's target size. */
 void position_writer_set_target_size(position_writer *writer, int64_t size);
 
 /* Both delete rows of `target`, in any order and with repeats, from any number of threads. Its path, spec and partition

@@ -1,8 +1,9 @@
-/* What reading needs of a file format. A format knows its own file's type, with ids if it has them; matching that to a
- * table's schema, filtering and deletes are done above it, once for all formats.
+/* The interface that each file format implements for reading. A format knows only its own file's type, with field ids
+ * if the file has them. Matching that to a table's schema, filtering and applying deletes are done by the caller, in
+ * the same way for all formats.
  *
  * The leaves of a type are its primitives and variants, numbered depth first. A field with no leaves can always be
- * read, but for Parquet. */
+ * read, except in Parquet. */
 #ifndef SERAC_DATA_FORMATS_FORMAT_READER_H
 #define SERAC_DATA_FORMATS_FORMAT_READER_H
 
@@ -33,8 +34,8 @@ typedef struct tested_leaf {
 
 typedef struct group_request {
     const bool *leaves; /* one flag for each leaf: whether it will be read */
-    /* Bound to the table's schema, or NULL. It is only for skipping: rows that do not match may still be given. A
-     * predicate whose field is not in `tested` must be taken as MATCHES_SOME. */
+    /* Bound to the table's schema, or NULL. It is used only for skipping, so rows that do not match may still be
+     * returned. A predicate whose field is not in `tested` must be treated as MATCHES_SOME. */
     const expression *filter;
     const tested_leaf *tested;
     size_t tested_count;
@@ -43,7 +44,7 @@ typedef struct group_request {
 
 /* A row group or a stripe, being read by one thread. An implementation has this struct as its first member. */
 typedef struct group_reader {
-    /* What is left of the request's filter for these rows. The filter itself will do. */
+    /* The part of the request's filter that these rows must still be tested against. It may be the whole filter. */
     const expression *residual;
     /* Steps to the next batch of rows that may match; its count is 0 at the end. */
     serac_status (*next)(struct group_reader *reader, row_range *batch, serac_error *error);
@@ -54,9 +55,10 @@ typedef struct group_reader {
     void (*close)(struct group_reader *reader);
 
     bool reads_may_lag; /* behind next(), by any number of batches, and take the rows of several at once */
-    /* These two are NULL unless fetching ahead pays, and need `reads_may_lag`. The first says that `rows` (NULL for all
-     * that are left) of the top-level fields flagged in `positions` will be read, and gives all the bytes that the
-     * group holds once they are fetched. They are fetched by the second, or else by the next read(). */
+    /* These two are NULL unless prefetching is worthwhile, and they require `reads_may_lag`. The first announces that
+     * `rows` (NULL for all remaining ones) of the top-level fields flagged in `positions` will be read. It returns the
+     * total bytes that the group will hold once they are fetched. The second fetches them, and otherwise the next
+     * read() does. */
     serac_status (*expect)(struct group_reader *reader, const bool *positions, const row_range_list *rows,
                            uint64_t *held_bytes, serac_error *error);
     serac_status (*fetch)(struct group_reader *reader, serac_error *error);
@@ -72,8 +74,9 @@ typedef struct format_reader {
     serac_status (*open_group)(struct format_reader *file, size_t group, const group_request *request,
                                group_reader **reader, serac_error *error);
     void (*close)(struct format_reader *file);
-    /* Refuses by name a column that Iceberg has no type for, which `type` shows as unknown so that the file's other
-     * columns can be read. NULL for a format that refuses such a file when it is opened. */
+    /* Fails, naming the column, if the file has one that Iceberg has no type for. `type` shows such a column as
+     * unknown, so that the file's other columns can be read. It is NULL for a format that refuses such a file when it
+     * is opened. */
     serac_status (*check_types)(const struct format_reader *file, serac_error *error);
 } format_reader;
 

@@ -16,7 +16,7 @@ typedef struct metrics_mode {
     size_t length; /* that bounds of strings and binaries are cut to; SIZE_MAX for "full" */
 } metrics_mode;
 
-/* Zeroed keeps everything, as position delete files must. */
+/* A zeroed config keeps every metric, as position delete files must. */
 typedef struct metrics_config {
     const schema *schema;
     metrics_mode *modes; /* one for each of the schema's columns */
@@ -25,8 +25,8 @@ typedef struct metrics_config {
 serac_status metrics_config_of_table(arena *arena, const table_metadata *table, metrics_config *config,
                                      serac_error *error);
 
-/* Replaces a file's metrics, whose bounds are whole, by those that the table keeps. Columns outside the schema, such
- * as _row_id, keep all of theirs. */
+/* Reduces a file's full metrics to those that the table keeps, and truncates their bounds. Columns outside the schema,
+ * such as _row_id, keep all of theirs. */
 serac_status metrics_config_apply(const metrics_config *config, arena *arena, data_file *file, serac_error *error);
 
 #endif

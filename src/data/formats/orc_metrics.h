@@ -5,8 +5,8 @@
 #include "manifest/data_file.h"
 #include "orc/file.h"
 
-/* Sets the record count, the split offsets and the metrics, with bounds uncut. `identified` is the file's type with the
- * table's field ids. */
+/* Sets the record count, the split offsets and the metrics, with untruncated bounds. `identified` is the file's type
+ * with the table's field ids. */
 serac_status orc_describe(arena *arena, const orc_file *file, const data_type *identified, data_file *described,
                           serac_error *error);
 

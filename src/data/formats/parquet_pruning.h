@@ -1,4 +1,4 @@
-/* Finds the rows of a Parquet row group that a filter may match, from the cheapest evidence to the dearest. */
+/* Finds the rows of a Parquet row group that a filter may match. It tries the cheapest tests first. */
 #ifndef SERAC_DATA_FORMATS_PARQUET_PRUNING_H
 #define SERAC_DATA_FORMATS_PARQUET_PRUNING_H
 

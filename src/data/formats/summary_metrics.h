@@ -1,4 +1,4 @@
-/* A manifest's metrics from what a writer saw of a column. */
+/* Converts the statistics that a writer collected for a column into a manifest's metrics. */
 #ifndef SERAC_DATA_FORMATS_SUMMARY_METRICS_H
 #define SERAC_DATA_FORMATS_SUMMARY_METRICS_H
 
@@ -7,7 +7,8 @@
 
 typedef LIST(column_metrics) column_metrics_list;
 
-/* Adds the metrics of a primitive that is in no list or map. `size` may be MANIFEST_NULL. Bounds are not cut. */
+/* Adds the metrics of a primitive column that is not inside a list or map. `size` may be MANIFEST_NULL. Bounds are not
+ * truncated. */
 serac_status metrics_add_summary(arena *arena, column_metrics_list *metrics, const field *column,
                                  const column_summary *summary, int64_t row_count, int64_t size, serac_error *error);
 

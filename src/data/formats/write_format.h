@@ -1,5 +1,5 @@
-/* What a file format provides so that tables can be written in it. Rows are encoded into segments (row groups, stripes,
- * runs of blocks) by several threads at once, and finished segments are appended to files in order. */
+/* The interface that each file format implements for writing. Several threads at once encode rows into segments, which
+ * are Parquet row groups, ORC stripes or runs of Avro blocks. Finished segments are appended to files in order. */
 #ifndef SERAC_DATA_FORMATS_WRITE_FORMAT_H
 #define SERAC_DATA_FORMATS_WRITE_FORMAT_H
 
@@ -55,8 +55,8 @@ typedef struct write_format {
     /* The caller creates, closes and aborts the output, and frees each segment. */
     serac_status (*file_new)(const format_plan *plan, output_file *output, void **file, serac_error *error);
     serac_status (*file_append)(void *file, const void *segment, serac_error *error);
-    /* Writes the footer and sets `metrics` and `split_offsets` of `described`, in `arena`. It gives all that it knows,
-     * with bounds uncut: the caller applies the metrics modes. */
+    /* Writes the footer, and sets `metrics` and `split_offsets` of `described`, in `arena`. It reports every metric
+     * that it has, with untruncated bounds. The caller applies the table's metrics modes. */
     serac_status (*file_finish)(void *file, arena *arena, data_file *described, serac_error *error);
     void (*file_free)(void *file);
 

@@ -1,4 +1,5 @@
-/* What one read needs of one file: the columns to give, and those that the filter and equality deletes test. */
+/* The columns that one read needs from one file: those to return, and those that the filter and equality deletes
+ * test. */
 #ifndef SERAC_DATA_READ_FILE_COLUMNS_H
 #define SERAC_DATA_READ_FILE_COLUMNS_H
 

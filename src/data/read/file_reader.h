@@ -1,5 +1,5 @@
-/* Reads one data or delete file, or a split of one, on the calling thread: the columns of the filter and of equality
- * deletes first, and the others only for the rows that are left. */
+/* Reads one data or delete file, or a split of one, on the calling thread. It decodes the columns of the filter and of
+ * equality deletes first, then the other columns for the remaining rows only (late materialisation). */
 #ifndef SERAC_DATA_READ_FILE_READER_H
 #define SERAC_DATA_READ_FILE_READER_H
 
@@ -18,14 +18,14 @@ typedef struct file_read {
     task_deletes *deletes;       /* or NULL. The stream takes it over, even on failure */
     const deletion_vector *only; /* the positions to give, or NULL for all */
     bool keep_dictionaries;
-    /* The row groups that start from `start` and before `end`. */
+    /* The split: the row groups whose offset is at least `start` and less than `end`. */
     int64_t start;
     int64_t end;
     bool is_awaited;         /* the file is remote, and the scan has nothing else to do until its rows come */
     read_counters *counters; /* or NULL */
 } file_read;
 
-/* The bytes of the split, by the manifest. */
+/* The size of the split in bytes, according to the manifest. */
 uint64_t file_read_size(const file_read *read);
 /* How many bytes are requested with the footer: the split's, if it is awaited and all of them will be read. */
 uint64_t file_read_early_bytes(const file_read *read);
@@ -33,8 +33,8 @@ uint64_t file_read_early_bytes(const file_read *read);
 serac_status file_reader_open(const file_read *read, batch_stream **stream, serac_error *error);
 /* Opens the first group of a new stream, and returns when the pages that it will first read have arrived. */
 serac_status file_reader_fetch(batch_stream *stream, serac_error *error);
-/* For a remote file: from now on a call either waits or computes, and gives an empty batch when it is time for the
- * other. The stream's hints say which is next. */
+/* For a remote file. From now on, each call on the stream either waits for I/O or decodes, but not both, and returns an
+ * empty batch when it must switch. The stream's hints say which the next call will do. */
 void file_reader_give_hints(batch_stream *stream);
 
 #endif

@@ -1,6 +1,6 @@
-/* Matches the fields that a scan wants to what one file holds, by the spec's rules of column projection: the column
- * with the field's id, else the identity partition value, else the name mapping's column, else the initial default,
- * else null. */
+/* Matches the fields that a scan wants to the columns of one file, by the spec's rules for column projection. A field
+ * takes the first of these that exists: the column with its id, its identity partition value, the column from the name
+ * mapping, its initial default, and null. */
 #ifndef SERAC_DATA_READ_PROJECTION_H
 #define SERAC_DATA_READ_PROJECTION_H
 
@@ -48,13 +48,13 @@ bool field_source_is_constant(const file_projection *projection, const field_sou
 serac_status projection_apply(const file_projection *projection, const field_source *source, vector *stored,
                               const row_selection *rows, vector **column, serac_error *error);
 
-/* A top-level field that holds nothing but `column` and the structs above it; NULL when memory ran out. */
+/* Makes a top-level field that holds only `column` and the structs that enclose it. NULL when memory ran out. */
 const field *field_chain(arena *arena, const schema_column *column);
 /* The column at the end of such a chain, from a vector of the chain. */
 serac_status field_chain_descend(const field *chain, int32_t field_id, vector *top, vector **column,
                                  serac_error *error);
 
-/* Whether a `value` of one primitive type is, unchanged, the same value of the other. */
+/* Whether a `value` of the stored primitive type can be used as a value of the wanted type without conversion. */
 bool values_carry_over(const data_type *stored, const data_type *wanted);
 
 #endif

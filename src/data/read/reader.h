@@ -1,4 +1,5 @@
-/* From the tasks of a plan to batches: columns by field id, filters, deletes and metadata columns. */
+/* Reads the tasks of a plan as batches. It matches columns by field id, applies filters and deletes, and adds metadata
+ * columns. */
 #ifndef SERAC_DATA_READ_READER_H
 #define SERAC_DATA_READ_READER_H
 
@@ -8,9 +9,9 @@
 #include "scan/plan.h"
 
 typedef struct read_options {
-    /* A struct of fields of any of the table's schemas, whole or with only some of their nested fields, and of the
-     * metadata columns in types/metadata_columns.h. It may have none, to count rows. With _deleted among them, deleted
-     * rows are given too. */
+    /* The struct to return. Its fields may come from any of the table's schemas, whole or with only some of their
+     * nested fields, and from the metadata columns in types/metadata_columns.h. It may have no fields, to count rows.
+     * If it has _deleted, deleted rows are returned too. */
     const data_type *row_type;
     bool keep_dictionaries; /* otherwise batches are flat */
     /* For data_reader_stream() alone; as in stream_parts. */
@@ -39,8 +40,8 @@ serac_status data_reader_open_task(data_reader *reader, const scan_task *task, b
 serac_status data_reader_open_positions(data_reader *reader, const scan_task *task, const deletion_vector *only,
                                         batch_stream **stream, serac_error *error);
 
-/* The plan's tasks, divided at row groups, for callers with threads of their own. Each is decoded on the caller's.
- * Open them about in order and each at most once, since remote ones are opened ahead. */
+/* The plan's tasks, split at row groups, for callers that have their own threads. Each split is decoded on the calling
+ * thread. Open each at most once and roughly in order, since remote ones are opened in advance. */
 size_t data_reader_split_count(const data_reader *reader);
 serac_status data_reader_open_split(data_reader *reader, size_t index, batch_stream **stream, serac_error *error);
 
@@ -55,7 +56,7 @@ const read_counters *data_reader_counters(const data_reader *reader);
 serac_status data_reader_deleted_positions(data_reader *reader, const scan_task *task, deletion_vector **deleted,
                                            serac_error *error);
 
-/* The same for deletes of every kind, which takes reading the key columns. It is never NULL. */
+/* The same for deletes of every kind, which means reading the key columns of equality deletes. It is never NULL. */
 serac_status data_reader_deleted_rows(data_reader *reader, const scan_task *task, deletion_vector **deleted,
                                       serac_error *error);
 

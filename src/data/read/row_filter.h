@@ -1,5 +1,6 @@
-/* Turns the rows of one group into batches, in two steps. Filtering decodes what the filter and the deletes test, and
- * finds the rows that survive. Completing decodes the other columns, for those rows alone. */
+/* Turns the rows of one row group into batches, in two steps (late materialisation). Filtering decodes the columns that
+ * the filter and the deletes test, and finds the rows that remain. Completing decodes the other columns for those rows
+ * only. */
 #ifndef SERAC_DATA_READ_ROW_FILTER_H
 #define SERAC_DATA_READ_ROW_FILTER_H
 

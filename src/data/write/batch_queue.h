@@ -1,5 +1,6 @@
-/* Takes batches from one thread, and hands them on to the pool in stretches, so that they are partitioned and packed
- * while that thread makes the next. An input shorter than a stretch never leaves its thread. */
+/* A queue that takes batches from one thread and hands them to the pool, so that they are partitioned and packed while
+ * that thread produces more. Consecutive batches are handed over together, as a "stretch". An input shorter than one
+ * stretch is processed on the producer's thread. */
 #ifndef SERAC_DATA_WRITE_BATCH_QUEUE_H
 #define SERAC_DATA_WRITE_BATCH_QUEUE_H
 
@@ -11,10 +12,10 @@ typedef serac_status batch_taker(void *argument, vector *batch, uint64_t positio
 
 typedef struct batch_queue batch_queue;
 
-/* With `in_order`, one stretch is taken at a time. */
+/* With `in_order`, stretches are processed one at a time. */
 serac_status batch_queue_new(serac_context *context, batch_taker *take, void *argument, bool in_order,
                              batch_queue **made, serac_error *error);
-/* Retains the batch. A failure may be that of an earlier one. */
+/* Retains the batch. A failure that it returns may come from an earlier batch. */
 serac_status batch_queue_add(batch_queue *feed, vector *batch, serac_error *error);
 /* Returns when every batch has been taken. */
 serac_status batch_queue_finish(batch_queue *feed, serac_error *error);

@@ -36,7 +36,8 @@ serac_status encode_runs(const encode_request *request, const row_run *runs, siz
 
 /* Whether a run is small enough to sort in memory. */
 bool encode_can_sort(const row_store *store, piece_totals run);
-/* Writes a run of any size in the request's order, by first dealing its rows into ranges of keys that are. */
+/* Writes a run of any size in the request's order. It first distributes the rows into key ranges that are each small
+ * enough to sort in memory. */
 serac_status encode_large_sorted_run(const encode_request *request, const row_run *run, serac_error *error);
 
 #endif

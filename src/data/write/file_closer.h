@@ -1,5 +1,5 @@
-/* Closes the files of one thread. A remote one is closed on a waiting thread, so that the next can be encoded while it
- * is uploaded. */
+/* Closes the files that one thread writes. A remote file is closed on one of the pool's waiting threads, so that the
+ * next file can be encoded while it is uploaded. */
 #ifndef SERAC_DATA_WRITE_FILE_CLOSER_H
 #define SERAC_DATA_WRITE_FILE_CLOSER_H
 
@@ -16,7 +16,7 @@ typedef struct file_closing {
     serac_error error;
 } file_closing;
 
-/* Zeroed is ready. It must not move. */
+/* A zeroed struct is ready to use. It must not move. */
 typedef struct file_closer {
     file_closing ring[CLOSING_FILES];
     size_t started;
@@ -24,8 +24,8 @@ typedef struct file_closer {
     size_t size; /* of the files between those */
 } file_closer;
 
-/* Waits first until the files that are closing have at most `most_bytes`. It may report an earlier file's failure.
- * Nothing else may use the series until file_closer_finish(). */
+/* First waits until the files that are still closing total at most `most_bytes`. It may return an earlier file's
+ * failure. Nothing else may use the series until file_closer_finish(). */
 serac_status file_closer_add(file_closer *closer, file_series *series, size_t most_bytes, serac_error *error);
 /* Waits for every file, even after a failure. */
 serac_status file_closer_finish(file_closer *closer, serac_error *error);

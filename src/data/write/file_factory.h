@@ -1,4 +1,5 @@
-/* Makes the files of one write: names them, rolls them at the target size, describes them, and can delete them all. */
+/* Creates the files of one write. It names them, starts a new one at the target size, describes them for the manifest,
+ * and can delete them all. */
 #ifndef SERAC_DATA_WRITE_FILE_FACTORY_H
 #define SERAC_DATA_WRITE_FILE_FACTORY_H
 
@@ -47,7 +48,8 @@ typedef struct file_series {
     size_t size;
 } file_series;
 
-/* Appends a segment to the open file, or to a new one if that is nearer to the target size. */
+/* Appends a segment to the open file. It starts a new file instead if that leaves the open one nearer to the target
+ * size. */
 serac_status file_series_append(file_series *series, const format_segment *segment, int64_t record_count,
                                 serac_error *error);
 /* Each does nothing when no file is open. */

@@ -19,7 +19,8 @@ typedef struct partitioner {
     arena arena;
 } partitioner;
 
-/* One thread's memory of the partitions that it has met, as a tree with a level for each field. Zeroed is ready. */
+/* One thread's cache of the partitions that it has seen, as a tree with a level for each partition field. A zeroed
+ * cache is ready to use. */
 typedef struct partition_cache {
     buffer edges; /* an open-addressed table */
     unsigned slot_bits;
@@ -42,7 +43,7 @@ void partition_cache_free(partition_cache *cache);
 
 /* The number of one tuple's partition. */
 serac_status partitioner_number(partitioner *shared, const value *tuple, uint32_t *number, serac_error *error);
-/* The reverse. It lives as long as the partitioner. */
+/* The tuple of a partition's number. It is valid as long as the partitioner is. */
 const value *partitioner_tuple(partitioner *shared, uint32_t number);
 
 #endif

@@ -1,7 +1,7 @@
-/* The order in which a partition's rows are written: by sort fields, or along a z-curve through several columns.
+/* The order in which a partition's rows are written: by sort fields, or in z-order over several columns.
  *
- * A z-curve interleaves the bits of each value's rank in a sample rather than of the value, so that every column has
- * an equal say, whatever its range and its skew. */
+ * The z-order interleaves the bits of each value's rank in a sample, not the bits of the value itself. Every column
+ * therefore has the same weight, whatever its range and skew. */
 #ifndef SERAC_DATA_WRITE_ROW_ORDER_H
 #define SERAC_DATA_WRITE_ROW_ORDER_H
 
@@ -9,7 +9,7 @@
 #include "data/write/row_term.h"
 #include "types/sort_order.h"
 
-/* The rows of a sample that gives fine enough ranks. */
+/* How many rows to sample for the ranks of a z-order. */
 #define ROW_ORDER_SAMPLE 4096
 
 typedef struct order_term {
@@ -32,7 +32,8 @@ serac_status row_order_of_sort(arena *arena, const schema *rows, const sort_orde
 serac_status row_order_of_z_curve(arena *arena, const schema *rows, const int32_t *ids, size_t id_count,
                                   row_order *order, serac_error *error);
 
-/* Fits a copy of an order to a sample of rows, as a z-curve needs. Call row_order_unfit() even when this fails. */
+/* Computes the ranks that a z-order needs from a sample of rows. Call it on a copy of the order, and call
+ * row_order_unfit() even when this fails. */
 serac_status row_order_fit(row_order *order, vector *sample, serac_error *error);
 void row_order_unfit(row_order *order);
 

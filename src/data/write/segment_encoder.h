@@ -9,7 +9,7 @@ typedef struct counted_segment {
     int64_t record_count;
 } counted_segment;
 
-/* On the heap. Zeroed is empty. */
+/* On the heap. A zeroed struct is empty. */
 typedef LIST(counted_segment) segment_list;
 
 /* One thread uses it at a time. Zeroed, with `factory` set, it is ready. */

@@ -1,7 +1,8 @@
-/* From batches to partitioned, sorted and rolled files: data files, or equality delete files.
+/* Writes batches as partitioned, sorted files of the target size: data files, or equality delete files.
  *
- * Rows are held in a compact form, grouped by partition, and spill to disk past the memory budget. Most encoding
- * happens in data_writer_finish(), on every thread, so a partition gets one file unless it outgrows the target size. */
+ * Rows are buffered in a compact form, grouped by partition, and spill to disk when the memory budget is full. Most
+ * encoding happens in data_writer_finish(), on every thread, so a partition gets one file unless it outgrows the target
+ * size. */
 #ifndef SERAC_DATA_WRITE_WRITER_H
 #define SERAC_DATA_WRITE_WRITER_H
 
@@ -13,9 +14,10 @@
 /* Zeroed options write data files as the table's current schema, spec, sort order and properties ask.
  * All that they point to must outlive the writer. */
 typedef struct data_writer_options {
-    /* The columns of each batch, with the table's field ids. NULL for the current schema. It must hold the sources of
-     * the spec. Equality deletes give their key columns and those sources; a rewrite in version 3 gives the schema
-     * followed by _row_id and _last_updated_sequence_number, as data_writer_lineage_type() makes it. */
+    /* The columns of each batch, with the table's field ids, or NULL for the current schema. It must include the source
+     * columns of the partition spec. For equality deletes, it is their key columns and those sources. For a rewrite in
+     * version 3, it is the schema followed by _row_id and _last_updated_sequence_number, as data_writer_lineage_type()
+     * makes it. */
     const data_type *row_type;
     const partition_spec *spec; /* NULL for the default spec */
     /* NULL for the table's order. Files record its id unless that is MANIFEST_NULL. */
@@ -35,16 +37,17 @@ typedef struct data_writer data_writer;
 serac_status data_writer_new(file_io *io, const table_metadata *table, const data_writer_options *options,
                              data_writer **writer, serac_error *error);
 
-/* Takes the rows of a batch of exactly the row type (see arrow/conform.h). Any number of threads may call it at once.
- * Unsorted rows go into files by ascending `position`, then in order of arrival, as far as memory allows: threads that
- * read parts of one input give the number of their part, and other callers 0. */
+/* Adds a batch, which must have exactly the row type (see arrow/conform.h). Any number of threads may call this at
+ * once. Unsorted rows are written by ascending `position`, then in order of arrival, as far as memory allows. Threads
+ * that read parts of one input pass the number of their part, and other callers pass 0. */
 serac_status data_writer_write(data_writer *writer, vector *batch, uint64_t position, serac_error *error);
-/* The same for an input that one thread makes: other threads take its batches, and a later call reports a failure. */
+/* The same for an input that one thread produces. Other threads process its batches, so a failure is reported by a
+ * later call. */
 serac_status data_writer_feed(data_writer *writer, vector *batch, serac_error *error);
 
-/* Takes all rows of a data file of the table by copying its row groups, if they are large, need no sorting and are
- * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Threads may call it at once.
- * Unless `enough_rows` is 0, row groups with that many rows count as large whatever their bytes. */
+/* Adds all rows of one of the table's data files by copying its row groups, if they are large, need no sorting and are
+ * stored as the writer would store them. Otherwise it does nothing and clears `*copied`. Several threads may call this
+ * at once. Unless `enough_rows` is 0, a row group with that many rows counts as large whatever its size in bytes. */
 serac_status data_writer_copy(data_writer *writer, const data_file *file, int64_t enough_rows, bool *copied,
                               serac_error *error);
 

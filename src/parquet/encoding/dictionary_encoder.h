@@ -12,8 +12,8 @@ typedef struct dictionary_encoder {
     buffer offsets; /* BYTE_ARRAY: where each value's length is in `page`, as uint32_t */
     buffer slots;   /* an open-addressed table of code + 1, as uint32_t */
     unsigned slot_bits;
-    /* The dictionary that batches last came with, and code + 1 for those of its values that were met. Rows that share
-     * it are translated without hashing. */
+    /* The Arrow dictionary of the latest batch, and code + 1 for each of its values that has been seen. Rows that use
+     * the same dictionary are translated without hashing. */
     vector *source;
     buffer source_codes;
 } dictionary_encoder;

@@ -11,7 +11,7 @@ typedef struct plain_decoder {
     size_t next_bit; /* booleans count from the start of `bytes` */
 } plain_decoder;
 
-/* Values as they are stored, with no nulls among them. Zeroed is empty. */
+/* Values as they are stored, with no nulls among them. A zeroed struct is empty. */
 typedef struct stored_values {
     buffer data;
     buffer offsets; /* BYTE_ARRAY: an int32_t for each value, and one more */

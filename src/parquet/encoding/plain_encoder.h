@@ -5,7 +5,7 @@
 #include "parquet/write/levels.h"
 #include "parquet/write/value_summary.h"
 
-/* Reusable memory. Zeroed is ready. */
+/* Reusable memory. A zeroed struct is ready to use. */
 typedef struct plain_scratch {
     buffer gathered;
     buffer converted;

@@ -1,5 +1,5 @@
-/* Turns a page's values from the less common encodings into the plain one, so that only that needs to be read and
- * skipped a few values at a time. */
+/* Converts a page's values from the less common encodings to the plain one. Only the plain decoder then needs to
+ * support reading and skipping a few values at a time. */
 #ifndef SERAC_PARQUET_ENCODING_TRANSCODE_H
 #define SERAC_PARQUET_ENCODING_TRANSCODE_H
 

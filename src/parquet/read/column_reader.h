@@ -1,4 +1,4 @@
-/* Reads chosen rows of one column chunk, forwards: its levels, and a vector of its values. */
+/* Reads the selected rows of one column chunk, in order: their levels, and a vector of their values. */
 #ifndef SERAC_PARQUET_READ_COLUMN_READER_H
 #define SERAC_PARQUET_READ_COLUMN_READER_H
 

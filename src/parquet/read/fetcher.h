@@ -1,5 +1,6 @@
-/* Gets bytes of a Parquet file for one thread. A local file is read a page at a time into reused memory, so that pages
- * which are skipped cost nothing. A remote file's ranges are named ahead, coalesced and requested together. */
+/* Reads bytes of a Parquet file for one thread. A local file is read a page at a time into reused memory, so skipped
+ * pages cost nothing. For a remote file, the caller names ranges in advance, and they are coalesced and requested
+ * together. */
 #ifndef SERAC_PARQUET_READ_FETCHER_H
 #define SERAC_PARQUET_READ_FETCHER_H
 
@@ -22,7 +23,7 @@ bool fetcher_want(fetcher *source, parquet_extent range);
 serac_status fetcher_submit(fetcher *source, serac_error *error);
 /* The same, and returns when it has arrived. */
 serac_status fetcher_fetch(fetcher *source, serac_error *error);
-/* Takes over bytes that came in another way, if the budget has room. */
+/* Takes ownership of bytes that came in another way, if the budget has room. */
 serac_status fetcher_adopt(fetcher *source, read_window *window, serac_error *error);
 
 /* Gives at least the bytes of `range`, and maybe more, followed by BUFFER_PADDING bytes. They last until `window` is

@@ -1,5 +1,6 @@
-/* For a few rows of a remote column chunk that has no page index. Only their headers tell where its pages lie, so the
- * whole chunk must travel; but it is walked as it arrives, and only the pages with those rows take any memory. */
+/* Reads a few rows of a remote column chunk that has no page index. Only the page headers say where the pages are, so
+ * the whole chunk must be downloaded. It is parsed as it arrives, and only the pages with those rows are kept in
+ * memory. */
 #ifndef SERAC_PARQUET_READ_PAGE_FILTER_H
 #define SERAC_PARQUET_READ_PAGE_FILTER_H
 

@@ -11,7 +11,8 @@
 typedef struct page_source {
     fetcher bytes;
     codec_state codecs;
-    /* For bytes that are done with at once. Sharing them keeps them in cache, and the columns' own buffers small. */
+    /* Scratch space for bytes that are needed only briefly. Sharing it keeps it in cache, and keeps each column's own
+     * buffers small. */
     read_window compressed;
     buffer dictionary;
 } page_source;

@@ -28,13 +28,13 @@ serac_status parquet_reader_load_page_index(parquet_reader *reader, const bool *
  * requests, which start at parquet_reader_fetch() or the next read. */
 serac_status parquet_reader_expect(parquet_reader *reader, size_t position, const row_range_list *rows,
                                    serac_error *error);
-/* Of all the pages that were ever expected. */
+/* The total size of all pages that have been expected so far. */
 uint64_t parquet_reader_expected_bytes(const parquet_reader *reader);
-/* Returns when they have arrived. */
+/* Fetches the expected pages, and returns when they have arrived. */
 serac_status parquet_reader_fetch(parquet_reader *reader, serac_error *error);
 
-/* Decodes rows of the top-level field at `position`, which lie after any that were read of it before. The vector has
- * the field's type, but NULL for each child with no chosen leaf. Dictionaries are kept. */
+/* Decodes rows of the top-level field at `position`. They must come after any rows that were read from it before. The
+ * vector has the field's type, with NULL for each child that has no chosen leaf. Dictionaries are kept. */
 serac_status parquet_reader_read(parquet_reader *reader, size_t position, const row_selection *rows, vector **column,
                                  serac_error *error);
 

@@ -1,4 +1,4 @@
-/* Puts variants together from the fields that Parquet stores them in. */
+/* Reassembles shredded variants from the fields that Parquet stores them in. */
 #ifndef SERAC_PARQUET_READ_UNSHRED_H
 #define SERAC_PARQUET_READ_UNSHRED_H
 

@@ -1,5 +1,5 @@
-/* Gathers the values of one column that are not null, across its pages, into a vector. Values of pages that use the
- * chunk's dictionary stay codes. */
+/* Collects the non-null values of one column, across its pages, into a vector. Values from dictionary-encoded pages
+ * stay dictionary codes. */
 #ifndef SERAC_PARQUET_READ_VALUE_READER_H
 #define SERAC_PARQUET_READ_VALUE_READER_H
 
@@ -12,15 +12,16 @@
 typedef struct value_reader {
     const parquet_column *column;
     vector *dictionary; /* NULL until it is needed */
-    /* Set for a chunk's last read. A dictionary that is not loaded yet then waits until the codes tell how much of it
-     * is needed, and is loaded from here. */
+    /* Set for a chunk's last read. A dictionary that is not yet loaded is then loaded from here, after the codes have
+     * shown how much of it is needed. */
     page_reader *last_pages;
     /* The current page. */
     bool uses_dictionary;
     hybrid_decoder code_decoder;
     plain_decoder plain;
     buffer transcoded;
-    /* What was read since the last finish. When pages of both kinds meet, the earlier values move to `mixed`. */
+    /* The values read since the last finish. When dictionary-encoded and plain pages meet, the earlier values move to
+     * `mixed`. */
     buffer codes;
     stored_values stored;
     builder mixed;

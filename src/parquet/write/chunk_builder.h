@@ -5,7 +5,7 @@
 #include "parquet/write/encoded_group.h"
 #include "parquet/write/value_summary.h"
 
-/* Memory that all columns of an encoder share. Zeroed is ready. */
+/* Memory that all columns of an encoder share. A zeroed struct is ready to use. */
 typedef struct page_compressor {
     codec_state codec;
     buffer compressed;

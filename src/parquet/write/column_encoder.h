@@ -6,7 +6,7 @@
 #include "parquet/encoding/plain_encoder.h"
 #include "parquet/write/chunk_builder.h"
 
-/* Memory that all columns of an encoder share. Zeroed is ready. */
+/* Memory that all columns of an encoder share. A zeroed struct is ready to use. */
 typedef struct column_scratch {
     level_buffers level_buffers;
     plain_scratch plain;

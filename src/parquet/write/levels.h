@@ -15,7 +15,7 @@ typedef struct leaf_levels {
     size_t start;
 } leaf_levels;
 
-/* Reusable memory. Zeroed is ready. */
+/* Reusable memory. A zeroed struct is ready to use. */
 typedef struct level_buffers {
     buffer definitions;
     buffer repetitions;

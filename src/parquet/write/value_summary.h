@@ -4,7 +4,7 @@
 
 #include "parquet/write/write_plan.h"
 
-/* Zeroed, it has seen nothing. A failed allocation is remembered by its buffers. */
+/* A zeroed summary is empty. Its buffers remember a failed allocation. */
 typedef struct value_summary {
     int64_t null_count;
     int64_t nan_count;

@@ -1,4 +1,4 @@
-/* A row type as the writer sees it: the encoded schema, and the way from a batch to each leaf column. */
+/* A row type prepared for writing: its encoded Parquet schema, and the path from a batch to each leaf column. */
 #ifndef SERAC_PARQUET_WRITE_WRITE_PLAN_H
 #define SERAC_PARQUET_WRITE_WRITE_PLAN_H
 

@@ -10,19 +10,20 @@ typedef struct changelog_request {
     int64_t after_id;     /* the range starts after this snapshot, or with SNAPSHOT_NONE at the oldest */
     const snapshot *last; /* and ends with this one; NULL makes it empty */
     bool net_changes;     /* a row that was added and removed again within the range is left out */
-    /* A row that a snapshot removed and one that it added with the same identifier columns are an update's images. */
+    /* Reports a row that a snapshot removed and one that it added, if they have the same identifier columns, as the
+     * before and after images of an update. */
     bool compute_updates;
     string_list identifier_columns; /* none means the schema's identifier fields */
 } changelog_request;
 
 /* The current schema's columns, then _change_type, _change_ordinal and _commit_snapshot_id. Snapshots that only replace
- * files are passed over, as are rows that a snapshot only moved. Snapshots come in order, each with its removed rows
- * first; with `net_changes` all removed rows come first. The stream retains `io` and `metadata`. */
+ * files are skipped, as are rows that a snapshot only moved. Snapshots come in order, each with its removed rows first;
+ * with `net_changes` all removed rows come first. The stream retains `io` and `metadata`. */
 serac_status changelog_open(file_io *io, const table_metadata *metadata, const changelog_request *request,
                             batch_stream **stream, serac_error *error);
 
-/* Reads the start of a range as table_version_parse() would, but the id may be of an expired snapshot, and a time
- * before the first snapshot, like NULL, gives SNAPSHOT_NONE. */
+/* Parses the start of a range like table_version_parse(), except that an id may be that of an expired snapshot. NULL,
+ * or a time before the first snapshot, gives SNAPSHOT_NONE. */
 serac_status changelog_parse_start(const table_metadata *metadata, const char *text, int64_t *after_id,
                                    serac_error *error);
 

@@ -30,7 +30,7 @@ serac_status table_version_parse(const table_metadata *metadata, const char *tex
 serac_status table_scannable_type(arena *arena, const table_metadata *metadata, const schema *schema,
                                   const data_type **type, serac_error *error);
 
-/* Zeroed reads all of the current version. The scan keeps nothing of it. */
+/* A zeroed request reads all of the current version. The scan keeps no pointer into the request. */
 typedef struct scan_request {
     table_version version;    /* of the table's metadata; the current one when `schema` is NULL */
     const expression *filter; /* bound or not, or NULL. It may test metadata columns, but for _partition */
@@ -50,7 +50,7 @@ typedef struct table_scan {
     data_reader *reader; /* for its splits and counters */
     const table_metadata *metadata;
     file_io *io;
-    /* The rest belongs to scan.c. */
+    /* The rest is private to scan.c. */
     const data_type *read_type; /* of the reader's rows, in which a nested column is still inside its structs */
     arena arena;
 } table_scan;

@@ -1,5 +1,5 @@
-/* The rows that one snapshot removed and added, as its files tell: a row that was only moved to another file is among
- * both. */
+/* The rows in the files that one snapshot removed and added. A row that was only moved to another file appears on both
+ * sides. */
 #ifndef SERAC_TABLE_READ_SNAPSHOT_DIFF_H
 #define SERAC_TABLE_READ_SNAPSHOT_DIFF_H
 

@@ -1,5 +1,6 @@
-/* What a name means to a writer. A reader takes db.t.branch_audit, db.t.tag_v1 and db.t.files for parts of the table
- * db.t, unless a table has that very name. So a writer must never create such a table: it would hide the part. */
+/* Resolves the name that a write goes to. A reader takes db.t.branch_audit, db.t.tag_v1 and db.t.files to mean a
+ * branch, a tag and a metadata table of db.t, unless a table has exactly that name. So a writer must never create a
+ * table with such a name, which would hide them. */
 #ifndef SERAC_TABLE_WRITE_DESTINATION_H
 #define SERAC_TABLE_WRITE_DESTINATION_H
 

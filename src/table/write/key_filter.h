@@ -1,5 +1,5 @@
-/* Gathers the values of one key column of a source, and makes the filter of the table's rows that can have one of them:
- * the list of values while that is short, and else their range. */
+/* Collects the values of one key column of a source, and makes a filter for the table's rows that can have one of them.
+ * The filter is a list of the values while there are few, and otherwise their range. */
 #ifndef SERAC_TABLE_WRITE_KEY_FILTER_H
 #define SERAC_TABLE_WRITE_KEY_FILTER_H
 

@@ -1,4 +1,4 @@
-/* Rows to upsert that have only some of the table's columns. A row that they update keeps the others. */
+/* An upsert whose input has only some of the table's columns. An updated row keeps the values of the other columns. */
 #ifndef SERAC_TABLE_WRITE_PARTIAL_ROWS_H
 #define SERAC_TABLE_WRITE_PARTIAL_ROWS_H
 
@@ -18,11 +18,12 @@ serac_status partial_rows_prepare(arena *arena, const data_type *given, const da
 
 bool partial_rows_lack(const partial_rows *partial, const schema_column *column);
 
-/* Gives a row for each of `old`: the row of `given` at its place in `sources`, with the kept columns of the old one. */
+/* Returns an updated row for each row of `old`. It is the row of `given` that `sources` points to, with the old row's
+ * values in the columns that `given` lacks. */
 serac_status partial_rows_update(const partial_rows *partial, const vector *given, const uint32_t *sources,
                                  const vector *old, const data_type *old_type, vector **updated, serac_error *error);
 
-/* Refuses to add such rows to a table that needs more. */
+/* Fails if such rows cannot be inserted, because the table requires a column that they lack. */
 serac_status partial_rows_check_insert(const partial_rows *partial, serac_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* A set of a table's rows, as positions in each data file. Zeroed is empty. */
+/* A set of a table's rows, as positions in each data file. A zeroed struct is empty. */
 #ifndef SERAC_TABLE_WRITE_POSITION_SET_H
 #define SERAC_TABLE_WRITE_POSITION_SET_H
 

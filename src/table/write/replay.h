@@ -7,8 +7,9 @@
 
 typedef serac_status stream_write(void *argument, batch_stream *rows, serac_error *error);
 
-/* table_rerun_on_conflict() for a write of `rows`, which the caller still closes. Their batches are kept meanwhile.
- * Once those outgrow an eighth of the memory budget they are let go, and a conflict is final. */
+/* Like table_rerun_on_conflict(), for a write of `rows`, which the caller still closes. Their batches are kept in
+ * memory for another attempt. Once they exceed an eighth of the memory budget they are released, and a conflict is
+ * final. */
 serac_status table_write_with_replay(serac_table *table, batch_stream *rows, stream_write *write, void *argument,
                                      serac_error *error);
 

@@ -1,5 +1,6 @@
-/* One change to a table's rows, as the positions that it deletes and the rows that it adds. Finishing turns those into
- * rewritten files or delete files, as the table's properties say, and into one validated snapshot. */
+/* One change to a table's rows, given as the positions that it deletes and the rows that it adds. Finishing it writes
+ * either rewritten data files (copy-on-write) or delete files (merge-on-read), as the table's properties say, and
+ * commits one validated snapshot. */
 #ifndef SERAC_TABLE_WRITE_ROW_CHANGE_H
 #define SERAC_TABLE_WRITE_ROW_CHANGE_H
 
@@ -27,7 +28,7 @@ typedef struct row_change {
     write_result result;
     arena arena;
 
-    /* The rest belongs to this layer. */
+    /* The rest is private to this layer. */
     snapshot_change commit;
     row_command command;
     bool merge_on_read;
@@ -44,8 +45,8 @@ serac_status row_change_start(serac_table *table, row_command command, const wri
 /* Deletes the files that it wrote, unless they went to a commit. */
 void row_change_free(row_change *change);
 
-/* Says, once, which rows the change depends on, and plans their files. Every row that it deletes must match `filter`.
- * At serializable isolation, new rows that match are a conflict. */
+/* Declares which rows the change depends on, and plans their files. Call it once. Every row that the change deletes
+ * must match `filter`. At serializable isolation, concurrently added rows that match are a conflict. */
 serac_status row_change_plan(row_change *change, const expression *filter, serac_error *error);
 
 /* Adds a batch of the table's row type. `row_ids` is NULL, or holds the _row_id of the row that each replaces. */

@@ -5,7 +5,7 @@
 #include "arrow/stream.h"
 #include "table/table.h"
 
-/* Where a snapshot goes. Zeroed means main. */
+/* Where a snapshot goes. A zeroed struct means main. */
 typedef struct write_target {
     const char *branch;
     const char *wap_id; /* stages the snapshot, if the table has write.wap.enabled */
@@ -15,7 +15,8 @@ typedef struct write_target {
 typedef struct write_result {
     int64_t snapshot_id; /* SNAPSHOT_NONE when nothing was committed */
     int64_t rows_written;
-    /* An update counts as one of each. Replacing everything, or whole partitions, counts all rows of their files. */
+    /* An update counts as one delete and one insert. Replacing the whole table, or whole partitions, counts all rows of
+     * the removed files. */
     int64_t rows_deleted;
     int64_t data_files_written;
     int64_t bytes_written;

@@ -17,7 +17,7 @@ typedef enum packed_form {
     PACKED_RANGES,  /* `offsets` into `data`, or into the children of a list */
 } packed_form;
 
-/* Each array is given by its distance from the start of the packed rows. */
+/* Each array is given as an offset from the start of the packed rows. */
 typedef struct packed_column {
     packed_form form;
     uint32_t width;
@@ -38,8 +38,8 @@ typedef struct row_packer {
 serac_status row_packer_init(row_packer *packer, const data_type *type, serac_error *error);
 void row_packer_free(row_packer *packer);
 
-/* Packs the rows of one or more batches into `out`, which is empty. Counting through the batches, row i becomes row
- * `destinations[i]`; with NULL they keep their order. `scratch` is reusable memory. */
+/* Packs the rows of one or more batches into `out`, which must be empty. Row i, counting across all the batches,
+ * becomes row `destinations[i]`. If that is NULL, the rows keep their order. `scratch` is reusable memory. */
 serac_status rows_pack(row_packer *packer, vector *const *batches, size_t batch_count, const uint32_t *destinations,
                        buffer *scratch, buffer *out, serac_error *error);
 

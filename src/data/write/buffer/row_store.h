@@ -34,7 +34,7 @@ typedef struct row_piece {
     uint64_t serial;
 } row_piece;
 
-/* On the heap. Zeroed is empty. */
+/* On the heap. A zeroed struct is empty. */
 typedef LIST(row_piece) piece_list;
 
 typedef struct piece_totals {
@@ -44,12 +44,12 @@ typedef struct piece_totals {
 
 piece_totals pieces_total(const row_piece *pieces, size_t count);
 void pieces_sort_by_arrival(piece_list *pieces);
-/* Gives the room of the spilled ones, which will not be read again, to later spills. */
+/* Lets later spills reuse the disk space of these pieces, which will not be read again. */
 void pieces_release(row_store *store, const row_piece *pieces, size_t count);
-/* How many of the first pieces make a batch of a good size; at least one. */
+/* How many of the first pieces together make a batch of a good size. It is at least one. */
 size_t pieces_in_batch(const row_piece *pieces, size_t count);
 
-/* One thread's reusable memory. Zeroed is ready. */
+/* One thread's reusable memory. A zeroed struct is ready to use. */
 typedef struct piece_reader {
     buffer spilled;
     LIST(packed_range) ranges;
@@ -58,7 +58,7 @@ typedef struct piece_reader {
 /* The rows of one or more pieces as one batch. */
 serac_status pieces_read(row_store *store, piece_reader *reader, const row_piece *pieces, size_t count, vector **batch,
                          serac_error *error);
-/* About `wanted` rows from all over the pieces, flat, and the same ones each time. */
+/* Samples about `wanted` rows from across the pieces, without dictionaries. The same pieces give the same sample. */
 serac_status pieces_sample(row_store *store, const row_piece *pieces, size_t count, size_t wanted, vector **sample,
                            serac_error *error);
 void piece_reader_free(piece_reader *reader);

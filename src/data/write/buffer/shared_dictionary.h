@@ -1,4 +1,4 @@
-/* Merges the small dictionaries that a column's batches come with into one, which only ever grows. */
+/* Merges the small dictionaries of a column's batches into one dictionary, which only ever grows. */
 #ifndef SERAC_DATA_WRITE_BUFFER_SHARED_DICTIONARY_H
 #define SERAC_DATA_WRITE_BUFFER_SHARED_DICTIONARY_H
 

@@ -35,13 +35,14 @@ serac_status thread_buffer_add(thread_buffer *waiting, vector *batch, const uint
 /* Packs the window, so that every row is in a piece. */
 serac_status thread_buffer_pack(thread_buffer *waiting, serac_error *error);
 
-/* Whether the budget is used up, so that the owner must call thread_buffer_spill(). It may first write groups' held
- * pieces itself, and empty their lists. */
+/* Whether the memory budget is used up. If so, the owner must call thread_buffer_spill(). Before that, it may write out
+ * the in-memory pieces of some groups itself, and empty their lists. */
 bool thread_buffer_is_full(const thread_buffer *waiting);
-/* Moves the held pieces to disk, and frees their memory. */
+/* Moves the in-memory pieces to disk, and frees their memory. */
 serac_status thread_buffer_spill(thread_buffer *waiting, serac_error *error);
 
-/* Moves a group's pieces to the end of `pieces`. Held ones are valid until the thread buffer spills or is freed. */
+/* Moves a group's pieces to the end of `pieces`. Those in memory are valid until the thread buffer spills or is
+ * freed. */
 serac_status thread_buffer_take(thread_buffer *waiting, size_t group, piece_list *pieces, serac_error *error);
 void thread_buffer_free(thread_buffer *waiting);
 
