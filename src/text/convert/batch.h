@@ -1,7 +1,9 @@
-/* One thread's work on a batch of records: their cells go column by column into vectors, and into the profiles.
+/* One thread's conversion of a batch of records. Their cells are converted to vectors column by column, and added to
+ * the columns' profiles.
  *
- * While types may still change, a cell that does not fit an inferred type is no error: the batch gets a null for it and
- * `is_outdated` is set, which tells the caller to drop what was converted and to start again with better types. */
+ * While the types may still change, a cell that does not fit an inferred type is not an error. The batch gets a null
+ * for it and `is_outdated` is set, which tells the caller to discard what was converted and start again with better
+ * types. */
 #ifndef SERAC_TEXT_CONVERT_BATCH_H
 #define SERAC_TEXT_CONVERT_BATCH_H
 
@@ -50,8 +52,8 @@ serac_status text_batch_begin(text_batch *batch, size_t most_rows, size_t *capac
 /* Marks a row as bad, unless it already is. */
 serac_status text_batch_reject(text_batch *batch, size_t row, serac_error *error, const char *format, ...)
     PRINTF_LIKE(4, 5);
-/* The member of a struct that a name stands for, which is added if it may be. Otherwise `*member` is NULL, and so is
- * `*refusal` if that is no fault. */
+/* Finds the member of a struct with this name, and adds it if that is allowed. Otherwise `*member` is NULL, and
+ * `*refusal` says why, or is NULL too if this is not an error. */
 serac_status text_batch_find_member(text_batch *batch, text_column *parent, slice name, text_place place,
                                     text_column **member, const char **refusal, serac_error *error);
 /* Converts the batch and hands its rows on. `records` has a cell for each row: an object, or void for a bad row.

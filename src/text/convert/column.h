@@ -22,7 +22,8 @@ typedef struct noted_cell {
     const char *text;
 } noted_cell;
 
-/* All of it is a sum, a union or an extreme, so it does not depend on which thread saw which cell. */
+/* Every member is a sum, a union, a minimum or a maximum, so the profile does not depend on which thread saw which
+ * cell. */
 typedef struct column_profile {
     uint64_t counts[CLASS_COUNT];
     uint64_t only_style[2]; /* cells that one style reads and the other does not */
@@ -69,7 +70,7 @@ text_column *text_column_add_member(arena *arena, text_column *parent, slice nam
 /* The element of a list, which is made on first use. */
 text_column *text_column_element(arena *arena, text_column *list);
 
-/* The member of that name in any letter case, and by choice in the same; or NULL. */
+/* The member with that name in any letter case, or NULL. An exact match is preferred. */
 text_column *text_column_find(const text_column *parent, slice name);
 
 /* Adds the profiles of a copy, and the columns that it found. False when memory ran out. */

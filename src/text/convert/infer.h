@@ -1,5 +1,5 @@
-/* Chooses each column's type and style from its profile. A type is chosen only if every value that was seen survives
- * it; a column that no type suits is a string. */
+/* Chooses each column's type and style from its profile. A type is chosen only if it can hold every value that was seen
+ * without loss. A column that no type suits is a string. */
 #ifndef SERAC_TEXT_CONVERT_INFER_H
 #define SERAC_TEXT_CONVERT_INFER_H
 

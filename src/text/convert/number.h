@@ -43,7 +43,7 @@ static inline __attribute__((always_inline)) bool number_scan(slice text, plain_
 /* The double nearest to `digits` times ten to the power of `exponent`; infinite past the largest. */
 double number_nearest_double(uint64_t digits, int32_t exponent);
 
-/* Whether the shortest digits that stand for the nearest double are the number's own. */
+/* Whether converting the number to a double, and printing that in the fewest digits, gives the same number back. */
 bool number_survives_double(const plain_number *number);
 
 /* Converts a short number to a float, unless that changes a digit of it. */

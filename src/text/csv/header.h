@@ -1,4 +1,4 @@
-/* Tells the header of a CSV file from a title above it, and both from data. */
+/* Finds the header of a CSV file, and tells it apart from a title above it and from data. */
 #ifndef SERAC_TEXT_CSV_HEADER_H
 #define SERAC_TEXT_CSV_HEADER_H
 
@@ -26,7 +26,7 @@ static inline slice sample_cell(const sample_row *row, size_t position)
 /* Whether the table has a column of that name, in any letter case. It is looked for at `position` first. */
 bool csv_is_known_name(const data_type *table, slice name, size_t position);
 
-/* `table` may be NULL. Rows are never passed over if they could be data: then it fails, and asks for --skip-rows. */
+/* `table` may be NULL. Rows are never skipped if they could be data: then it fails, and asks for --skip-rows. */
 serac_status csv_header_find(const sample_rows *rows, const data_type *table, size_t *header, serac_error *error);
 
 #endif
