@@ -131,10 +131,11 @@ static serac_status start_query(runner *state, sql_source **read, batch_stream *
     TRY(row_statement_bind(change, error));
     if (change->staging)
         TRY(merge_finish_staging(change, error));
-    if (change->command == COMMAND_MERGE)
+    if (change->command == COMMAND_MERGE) {
         TRY(merge_prune_target(change, &change->read.filter, error));
-    if (change->analyzer)
-        change->scan.plan->table.filter = change->read.filter;
+        if (change->analyzer)
+            change->scan.plan->table.filter = change->read.filter;
+    }
     if (change->command == COMMAND_UPDATE)
         TRY(declare_assigned_columns(state, error));
     return row_statement_query(change, rows, read, result, error);
