@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "ingest/debezium.h"
 #include "ingest/json_value.h"
 
 static const data_type text_type = {TYPE_STRING};
@@ -39,6 +40,7 @@ static serac_status prepare(change_set *changes, serac_error *error)
     TRY(find_keys(changes, error));
     TRY_ALLOC(changes->cells = arena_new(&changes->arena, value, 2 * changes->fitted_to->schema->type->field_count),
               error);
+    TRY_ALLOC(changes->kept = arena_new(&changes->arena, bool, changes->fitted_to->schema->type->field_count), error);
     TRY(pending_init(&changes->rows, changes->fitted_to->schema->type, &changes->keys, error));
     return pending_init(&changes->rejected, &dead_letter_type, &no_keys, error);
 }
@@ -69,10 +71,24 @@ void change_set_free(change_set *changes)
     memory_free(changes);
 }
 
-static serac_status read_row(const change_set *changes, const json_reading *reading, const tape_node *node,
-                             value *cells, serac_error *error)
+/* A tombstone's key that is a number or a string. */
+static serac_status read_plain_key(const change_set *changes, const json_reading *reading, const tape_node *node,
+                                   value *cells, serac_error *error)
 {
-    TRY(json_to_fields(reading, node, changes->rows.open.type, cells, error));
+    const schema_column *key = changes->keys.items[0];
+    if (changes->keys.count > 1 || key->depth > 1)
+        return fail(error, SERAC_INVALID, "the key of a tombstone must be an object, unless --key is one plain column");
+    for (size_t i = 0; i < changes->rows.open.child_count; i++)
+        cells[i] = VALUE_NULL;
+    return error_prefix(error, json_to_value(reading, node, key->field->type, &cells[key->positions[0]], error),
+                        "the key of a tombstone");
+}
+
+static serac_status read_row(const change_set *changes, const json_reading *reading, const tape_node *node,
+                             value *cells, bool *kept, serac_error *error)
+{
+    TRY(node->kind == TAPE_OBJECT ? json_to_fields(reading, node, changes->rows.open.type, cells, kept, error)
+                                  : read_plain_key(changes, reading, node, cells, error));
     for (size_t i = 0; i < changes->keys.count; i++) {
         if (pending_key_value(cells, changes->keys.items[i]).is_null)
             return fail(error, SERAC_INVALID, "the key column %s is null or missing", changes->keys.items[i]->path);
@@ -80,19 +96,73 @@ static serac_status read_row(const change_set *changes, const json_reading *read
     return SERAC_OK;
 }
 
-serac_status change_set_add(change_set *changes, arena *scratch, const record_change *change, serac_error *error)
+/* Whether a row has a value outside the key that Debezium cannot have made up. */
+static bool has_other_values(const change_set *changes, const value *cells)
+{
+    const data_type *type = changes->rows.open.type;
+    for (size_t i = 0; i < type->field_count; i++) {
+        bool is_key = false;
+        for (size_t j = 0; j < changes->keys.count; j++)
+            is_key |= changes->keys.items[j]->positions[0] == i;
+        if (!is_key && !debezium_could_be_filler(type->fields[i].type, &cells[i]))
+            return true;
+    }
+    return false;
+}
+
+/* Unless its replica identity is FULL, PostgreSQL logs only the key of a deleted row, and Debezium fills the other
+ * columns with zeros and empty strings. So such a value in the table's key counts only with evidence that it is real.
+ */
+static serac_status check_not_filler(const change_set *changes, change_reader *reader, const record_change *change,
+                                     const value *removed, serac_error *error)
+{
+    const tape_node *message_key = NULL;
+    bool is_real = true;
+    for (size_t i = 0; i < changes->keys.count && !reader->key_is_sent; i++) {
+        const schema_column *key = changes->keys.items[i];
+        value item = pending_key_value(removed, key);
+        if (!debezium_could_be_filler(key->field->type, &item))
+            continue;
+        is_real = false;
+        TRY(change_read_key(reader, change, &message_key, error));
+        if (tape_member(message_key, key->path) ||
+            (!message_key &&
+             (schema_is_identifier(changes->fitted_to->schema, key->field->id) || !has_other_values(changes, removed))))
+            continue;
+        return fail(error, SERAC_INVALID,
+                    "the deleted row's %s may be a filler, which Debezium sends for columns outside the source's key: "
+                    "use the source's key as --key, and as the table's identifier fields",
+                    key->path);
+    }
+    reader->key_is_sent |= is_real;
+    return SERAC_OK;
+}
+
+serac_status change_set_add(change_set *changes, change_reader *reader, const record_change *change, serac_error *error)
 {
     if (change->needs_key && changes->keys.count == 0)
         return fail(error, SERAC_INVALID, "the record changes or deletes a row, which needs --key");
-    json_reading reading = {scratch, changes->options->epoch_unit, change->from_avro};
-    value *row = changes->cells;
-    if (change->row)
-        TRY(read_row(changes, &reading, change->row, row, error));
-    value *removed = row + changes->rows.open.child_count;
+    size_t width = changes->rows.open.child_count;
+    json_reading reading = {&reader->scratch, changes->options->epoch_unit, change->from_avro,
+                            .lacks_schema = change->lacks_schema, .keeps_missing = !change->is_event};
+    value *row = change->row ? changes->cells : NULL;
+    value *removed = change->removed ? changes->cells + width : NULL;
+    bool *kept = changes->keys.count > 0 ? changes->kept : NULL;
+    if (row)
+        TRY(read_row(changes, &reading, change->row, row, kept, error));
+    /* Debezium sends a change of key as a delete and a create, and nothing ties the two together. */
+    const bool *unsent = row && kept && change->is_event && !change->needs_key ? memchr(kept, true, width) : NULL;
+    if (unsent)
+        return fail(error, SERAC_INVALID,
+                    "Debezium did not send the column %s of a row whose key changed: set the source's REPLICA IDENTITY "
+                    "to FULL",
+                    changes->rows.open.type->fields[unsent - kept].name);
     reading.partial = true;
-    if (change->removed)
-        TRY(read_row(changes, &reading, change->removed, removed, error));
-    return pending_change(&changes->rows, change->removed ? removed : NULL, change->row ? row : NULL, NULL, error);
+    if (removed)
+        TRY(read_row(changes, &reading, change->removed, removed, NULL, error));
+    if (removed && change->may_hold_filler)
+        TRY(check_not_filler(changes, reader, change, removed, error));
+    return pending_change(&changes->rows, removed, row, kept, error);
 }
 
 serac_status change_set_reject(change_set *changes, const char *topic, const source_record *record, const char *reason,
@@ -114,10 +184,13 @@ serac_status change_set_reject(change_set *changes, const char *topic, const sou
     return pending_change(&changes->rejected, NULL, cells, NULL, error);
 }
 
-serac_status change_set_reach(change_set *changes, const source_record *record, serac_error *error)
+serac_status change_set_reach(change_set *changes, const source_record *record, int64_t cluster, serac_error *error)
 {
     TRY_ALLOC(offsets_extend(NULL, &changes->reached, (size_t)record->partition + 1), error);
-    changes->reached.items[record->partition] = record->offset + 1;
+    partition_offset *reached = &changes->reached.items[record->partition];
+    if (!record->is_gap)
+        *reached = (partition_offset){.last = record->offset, record->mark, cluster};
+    reached->next = record->offset + 1;
     return SERAC_OK;
 }
 

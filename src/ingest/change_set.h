@@ -14,6 +14,7 @@ typedef struct change_set {
     arena arena;
     key_columns keys;
     value *cells; /* room for two rows */
+    bool *kept;   /* for each column */
     pending_rows rows;
     pending_rows rejected;     /* of dead_letter_type */
     int64_t record_count;      /* with the rejected ones */
@@ -28,12 +29,13 @@ serac_status change_set_new(const table_metadata *table, const ingest_options *o
 void change_set_free(change_set *changes);
 
 /* Takes all of a change or nothing of it. It fails as json_to_value() does. */
-serac_status change_set_add(change_set *changes, arena *scratch, const record_change *change, serac_error *error);
+serac_status change_set_add(change_set *changes, change_reader *reader, const record_change *change,
+                            serac_error *error);
 /* Holds a bad record for the dead letter table. `topic` may be NULL. */
 serac_status change_set_reject(change_set *changes, const char *topic, const source_record *record, const char *reason,
                                serac_error *error);
-/* Notes that a record of a topic was added or rejected. */
-serac_status change_set_reach(change_set *changes, const source_record *record, serac_error *error);
+/* Notes that a record of a topic was added or rejected, or that a gap was passed. */
+serac_status change_set_reach(change_set *changes, const source_record *record, int64_t cluster, serac_error *error);
 
 /* Refuses a later schema in which a key column has another place or type, where the keys would be misread. */
 serac_status change_set_check_keys(const change_set *changes, const schema *later, serac_error *error);

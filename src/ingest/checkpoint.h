@@ -1,5 +1,10 @@
-/* How far a table has read a topic. Each commit of an ingest records that twice, as a JSON array with the next offset
- * of each partition: in its snapshot's summary, and in a table property, which survives expiry and compaction. */
+/* How far a table has read a topic. Each commit of an ingest records that twice: in its snapshot's summary, which goes
+ * back with a rollback, and in table properties, which outlast expiry and compaction. Each place has two keys:
+ *
+ *     serac.ingest.offsets.TOPIC   [next offset, ...], for each partition. The user may set this property
+ *     serac.ingest.marks.TOPIC     [[next offset, last record's offset, its mark, the cluster's mark], ...]
+ *
+ * The marks tell another topic of the same name from the one that was read. */
 #ifndef SERAC_INGEST_CHECKPOINT_H
 #define SERAC_INGEST_CHECKPOINT_H
 
@@ -7,10 +12,11 @@
 #include "metadata/changes.h"
 
 typedef struct checkpoint {
-    char *key;                        /* the property of the topic */
+    char *offsets_key;
+    char *marks_key;
     partition_offsets stored;         /* as the table had them when the pending records began */
     const partition_offsets *reached; /* by those records, with 0 for a partition that gave none. Set for each commit */
-    bool overtaken;                   /* another ingest has committed some of the same records */
+    bool overtaken; /* another ingest has committed some of the same records, or the table was rolled back */
 } checkpoint;
 
 /* At the beginning of the topic. */
@@ -21,12 +27,12 @@ serac_status checkpoint_load(checkpoint *position, const table_metadata *table, 
 serac_status checkpoint_settle(checkpoint *position, serac_error *error);
 void checkpoint_free(checkpoint *position);
 
-/* The property's value once the pending records are added to `table`. If another writer has advanced the table's offset
- * in a partition that they come from, it sets `overtaken` and fails with SERAC_CONFLICT. */
-serac_status checkpoint_text(checkpoint *position, arena *arena, const table_metadata *table, const char **text,
-                             serac_error *error);
+/* Sets both keys as they are once the pending records are added to `table`. It sets `overtaken` and fails with
+ * SERAC_CONFLICT when the table has moved in a partition that they come from. */
+serac_status checkpoint_describe(checkpoint *position, arena *arena, const table_metadata *table, properties *settings,
+                                 serac_error *error);
 
-/* A metadata_action of a checkpoint, which sets the property. Since it runs on each attempt of a commit, no record is
+/* A metadata_action of a checkpoint, which sets the properties. Since it runs on each attempt of a commit, no record is
  * committed twice. */
 serac_status checkpoint_action(void *argument, arena *arena, const table_metadata *base, metadata_changes *changes,
                                serac_error *error);

@@ -74,7 +74,6 @@ static serac_status start_commit(ingest *job, bool in_background, serac_error *e
         return SERAC_OK;
     change_set *full = job->gathered;
     TRY(change_set_new(job->sink.table->metadata, job->options, &job->gathered, error));
-    full->record_count = job->waiting;
     job->waiting = 0;
     sink_start(&job->sink, full, job->source->lag ? job->source->lag(job->source) : -1, in_background);
     return SERAC_OK;
@@ -112,13 +111,13 @@ static serac_status add_record(ingest *job, const source_record *record, serac_e
 {
     record_change change;
     TRY(change_read(&job->reader, record, &change, error));
-    serac_status status = change_set_add(job->gathered, &job->reader.scratch, &change, error);
+    serac_status status = change_set_add(job->gathered, &job->reader, &change, error);
     if (status != SERAC_NOT_FOUND)
         return status;
     TRY(seek_columns(job, &change, error));
     if (job->rewound)
         return SERAC_OK;
-    status = change_set_add(job->gathered, &job->reader.scratch, &change, error);
+    status = change_set_add(job->gathered, &job->reader, &change, error);
     bool refused = status == SERAC_NOT_FOUND && !job->options->evolve;
     return refused ? error_prefix(error, SERAC_INVALID, "without --evolve") : status;
 }
@@ -135,7 +134,7 @@ static serac_status take_record(ingest *job, const source_record *record, serac_
 {
     serac_error failure;
     job->rewound = false;
-    serac_status status = add_record(job, record, &failure);
+    serac_status status = record->is_gap ? SERAC_OK : add_record(job, record, &failure);
     if (status == SERAC_INVALID && job->options->dead_letter)
         status = change_set_reject(job->gathered, job->source->topic, record, failure.message, &failure);
     if (status == SERAC_INVALID)
@@ -145,7 +144,8 @@ static serac_status take_record(ingest *job, const source_record *record, serac_
     if (job->rewound)
         return SERAC_OK;
     count_waiting(job);
-    return job->source->topic ? change_set_reach(job->gathered, record, error) : SERAC_OK;
+    job->gathered->record_count += !record->is_gap;
+    return job->source->topic ? change_set_reach(job->gathered, record, job->source->cluster, error) : SERAC_OK;
 }
 
 /* ---- Until the table exists. */
@@ -162,12 +162,16 @@ static serac_status sample_record(ingest *job, source_record record, serac_error
     TRY_ALLOC(copy_bytes(arena, &record.value) && copy_bytes(arena, &record.key), error);
     TRY_ALLOC(list_push(arena, &job->samples, record), error);
     count_waiting(job);
+    if (record.is_gap)
+        return SERAC_OK;
     record_change change;
     serac_status status = change_read(&job->reader, &record, &change, error);
-    if (status == SERAC_OK && change.row_type)
-        job->sampled_type = change.row_type;
-    else if (status == SERAC_OK && change.row)
+    if (status == SERAC_OK && change.row_type) {
+        if (!job->sampled_type || !type_equal(job->sampled_type, change.row_type))
+            TRY_ALLOC(job->sampled_type = type_copy(arena, change.row_type), error);
+    } else if (status == SERAC_OK && change.row) {
         status = json_extend_type(arena, change.row, job->sampled_type, true, &job->sampled_type, error);
+    }
     return status == SERAC_INVALID && (job->options->dead_letter || job->sampled_type)
                ? SERAC_OK
                : name_record(job, &record, status, error);

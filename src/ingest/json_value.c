@@ -4,6 +4,7 @@
 #include "arrow/value_text.h"
 #include "base/base64.h"
 #include "base/text.h"
+#include "ingest/debezium.h"
 #include "text/json_variant.h"
 
 #define EXACT_IN_DOUBLE (INT64_C(1) << 53)
@@ -50,8 +51,8 @@ static serac_status read_epoch(const json_reading *reading, slice text, const da
                                serac_error *error)
 {
     if (reading->epoch_unit == 0)
-        return fail(error, SERAC_INVALID, "%.*s could be seconds, milliseconds or microseconds: give --epoch-unit",
-                    SLICE_ARGS(text));
+        return fail(error, SERAC_INVALID, "%.*s could be seconds, milliseconds or microseconds%s: give --epoch-unit",
+                    SLICE_ARGS(text), reading->lacks_schema ? ", and the event has no schema to tell" : "");
     int32_t scale = type_is_nano_timestamp(type) ? 0 : 3;
     value units;
     TRY(value_parse(NULL, &(data_type){TYPE_DECIMAL, .precision = 28, .scale = 9}, text, &units, error));
@@ -60,14 +61,27 @@ static serac_status read_epoch(const json_reading *reading, slice text, const da
                       error);
 }
 
-/* As in Debezium's events, a date counts days and a time microseconds. */
+static serac_status read_time(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
+                              serac_error *error)
+{
+    json_reading own = *reading;
+    own.epoch_unit = reading->lacks_schema ? reading->epoch_unit : 1000;
+    TRY(read_epoch(&own, node->text, type, item, error));
+    if (item->integer < 0 || item->integer >= MICROS_PER_DAY)
+        return fail(error, SERAC_INVALID, "%.*s is not a time of day", SLICE_ARGS(node->text));
+    return SERAC_OK;
+}
+
+/* A date counts days. */
 static serac_status read_number(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
                                 serac_error *error)
 {
     if (type_is_timestamp(type))
         return read_epoch(reading, node->text, type, item, error);
-    if (type->kind == TYPE_DATE || type->kind == TYPE_TIME)
-        type = type_of(type->kind == TYPE_DATE ? TYPE_INT : TYPE_LONG);
+    if (type->kind == TYPE_TIME)
+        return read_time(reading, node, type, item, error);
+    if (type->kind == TYPE_DATE)
+        type = type_of(TYPE_INT);
     if (type->kind < TYPE_INT || type->kind > TYPE_DECIMAL)
         return fail_kind(node, type, error);
     if (!node->is_short)
@@ -81,6 +95,17 @@ static serac_status read_number(const json_reading *reading, const tape_node *no
 static serac_status read_text(const json_reading *reading, slice text, const data_type *type, value *item,
                               serac_error *error)
 {
+    /* PostgreSQL's infinities are the ends of the range, as in a mirror. */
+    if (type_is_dated(type) && (text_is_word(text, "infinity") || text_is_word(text, "-infinity"))) {
+        *item = VALUE_INTEGER((text.data[0] == '-' ? -1 : 1) * (type->kind == TYPE_DATE ? INT32_MAX : INT64_MAX));
+        return SERAC_OK;
+    }
+    if (reading->lacks_schema && type_is_number(type)) {
+        serac_status status = value_parse(reading->arena, type, text, item, error);
+        return error_prefix(error, status,
+                            "Debezium's decimals cannot be read without the event's schema: set its "
+                            "decimal.handling.mode to string, or its converter's schemas.enable to true");
+    }
     if (type->kind < TYPE_FIXED || type->kind > TYPE_GEOGRAPHY || reading->hexadecimal)
         return value_parse(reading->arena, type, text, item, error);
     buffer bytes = {0};
@@ -125,7 +150,8 @@ static serac_status find_field(arena *arena, const data_type *type, slice key, s
 
 /* From `member` on. Those before it were the first `leading` fields. */
 static serac_status read_in_any_order(const json_reading *reading, const tape_node *node, const tape_node *member,
-                                      const data_type *type, size_t leading, value *items, serac_error *error)
+                                      const data_type *type, size_t leading, value *items, bool *kept,
+                                      serac_error *error)
 {
     bool *given = arena_new(reading->arena, bool, type->field_count);
     TRY_ALLOC(given, error);
@@ -139,12 +165,19 @@ static serac_status read_in_any_order(const json_reading *reading, const tape_no
         if (given[found])
             return fail(error, SERAC_INVALID, "column %s is given twice", type->fields[found].name);
         given[found] = true;
-        TRY(read_field(reading, member, &type->fields[found], &items[found], error));
+        items[found] = VALUE_NULL;
+        if (kept && debezium_is_unavailable(member))
+            kept[found] = true;
+        else
+            TRY(read_field(reading, member, &type->fields[found], &items[found], error));
     }
     for (size_t i = 0; i < type->field_count; i++) {
         const field *column = &type->fields[i];
-        if (!given[i])
-            items[i] = column->write_default && !reading->partial ? *column->write_default : VALUE_NULL;
+        if (given[i])
+            continue;
+        items[i] = column->write_default && !reading->partial ? *column->write_default : VALUE_NULL;
+        if (kept)
+            kept[i] = reading->keeps_missing;
         if (items[i].is_null && column->required && !reading->partial)
             return fail(error, SERAC_INVALID, "column %s is required, but is missing", column->name);
     }
@@ -152,17 +185,21 @@ static serac_status read_in_any_order(const json_reading *reading, const tape_no
 }
 
 serac_status json_to_fields(const json_reading *reading, const tape_node *node, const data_type *type, value *items,
-                            serac_error *error)
+                            bool *kept, serac_error *error)
 {
+    if (kept)
+        memset(kept, false, type->field_count);
     const tape_node *member = node + 1;
     size_t shared = MIN(node->count, type->field_count);
     size_t i = 0;
     for (; i < shared && is_named(member->key, type->fields[i].name); i++, member = tape_after(member)) {
+        if (kept && member->kind >= TAPE_STRING && debezium_is_unavailable(member))
+            break;
         if (!read_plainly(member, type->fields[i].type->kind, &items[i]))
             TRY(read_field(reading, member, &type->fields[i], &items[i], error));
     }
     bool whole = i == node->count && i == type->field_count;
-    return whole ? SERAC_OK : read_in_any_order(reading, node, member, type, i, items, error);
+    return whole ? SERAC_OK : read_in_any_order(reading, node, member, type, i, items, kept, error);
 }
 
 static serac_status read_nested(const json_reading *reading, const tape_node *node, const data_type *type, value *item,
@@ -175,7 +212,7 @@ static serac_status read_nested(const json_reading *reading, const tape_node *no
     TRY_ALLOC(items, error);
     *item = VALUE_NESTED(items, count);
     if (type->kind == TYPE_STRUCT)
-        return json_to_fields(reading, node, type, items, error);
+        return json_to_fields(reading, node, type, items, NULL, error);
     for (const tape_node *member = node + 1; member < tape_after(node); member = tape_after(member)) {
         if (type->kind == TYPE_MAP)
             TRY(read_text(reading, member->key, type->fields[0].type, items++, error));
@@ -197,6 +234,11 @@ serac_status json_to_value(const json_reading *reading, const tape_node *node, c
         return json_to_variant(reading->arena, node, item, error);
     if (type_is_nested(type))
         return read_nested(reading, node, type, item, error);
+    slice decimal = {0};
+    if (node->kind == TAPE_OBJECT && type_is_number(type))
+        TRY(debezium_scaled_decimal(reading->arena, node, reading->hexadecimal, &decimal, error));
+    if (decimal.data)
+        return value_parse(reading->arena, type, decimal, item, error);
     if (node->kind == TAPE_INTEGER || node->kind == TAPE_FRACTION)
         return read_number(reading, node, type, item, error);
     if (node->kind == TAPE_STRING || (node->kind == TAPE_BOOLEAN && type->kind == TYPE_BOOLEAN))

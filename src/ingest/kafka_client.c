@@ -1,5 +1,7 @@
 #include "ingest/kafka_client.h"
 
+#include "types/murmur3.h"
+
 #define CONNECT_MS 10000
 #define FETCH_BYTES "4194304"
 
@@ -111,6 +113,24 @@ serac_status kafka_client_count_partitions(const kafka_client *client, size_t *c
     *count = code ? 0 : (size_t)found->topics[0].partition_cnt;
     client->api.rd_kafka_metadata_destroy(found);
     return kafka_client_check(client, code, "find", error);
+}
+
+int64_t kafka_client_cluster_mark(const kafka_client *client)
+{
+    char *id = client->api.rd_kafka_clusterid(client->consumer, CONNECT_MS);
+    if (!id)
+        return 0;
+    int64_t mark = murmur3_bytes(slice_from_string(id));
+    client->api.rd_kafka_mem_free(client->consumer, id);
+    return mark;
+}
+
+serac_status kafka_client_first_offset(const kafka_client *client, int32_t partition, int64_t *offset,
+                                       serac_error *error)
+{
+    rd_kafka_resp_err_t code = client->api.rd_kafka_query_watermark_offsets(
+        client->consumer, client->options->topic, partition, offset, &(int64_t){0}, CONNECT_MS);
+    return kafka_client_check(client, code, "read", error);
 }
 
 serac_status kafka_client_join_group(const kafka_client *client, serac_error *error)

@@ -15,7 +15,8 @@
     X(rd_kafka_queue_destroy) X(rd_kafka_consume_batch_queue) X(rd_kafka_message_destroy) X(rd_kafka_message_errstr)   \
     X(rd_kafka_subscribe) X(rd_kafka_assign) X(rd_kafka_topic_new) X(rd_kafka_topic_destroy) X(rd_kafka_metadata)      \
     X(rd_kafka_metadata_destroy) X(rd_kafka_topic_partition_list_new) X(rd_kafka_topic_partition_list_add)             \
-    X(rd_kafka_topic_partition_list_destroy) X(rd_kafka_get_watermark_offsets) X(rd_kafka_offsets_for_times)
+    X(rd_kafka_topic_partition_list_destroy) X(rd_kafka_get_watermark_offsets) X(rd_kafka_offsets_for_times)     \
+    X(rd_kafka_query_watermark_offsets) X(rd_kafka_message_timestamp) X(rd_kafka_clusterid) X(rd_kafka_mem_free)
 /* clang-format on */
 
 typedef struct kafka_api {
@@ -39,6 +40,11 @@ serac_status kafka_client_open(kafka_client *client, const kafka_options *option
 void kafka_client_close(kafka_client *client);
 
 serac_status kafka_client_count_partitions(const kafka_client *client, size_t *count, serac_error *error);
+/* A hash of the cluster's id, or 0 if it has none. It is known once partitions have been counted. */
+int64_t kafka_client_cluster_mark(const kafka_client *client);
+/* The lowest offset that a partition still has. */
+serac_status kafka_client_first_offset(const kafka_client *client, int32_t partition, int64_t *offset,
+                                       serac_error *error);
 serac_status kafka_client_join_group(const kafka_client *client, serac_error *error);
 
 /* Turns a code into "cannot ACTION the topic...". */

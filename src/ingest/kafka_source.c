@@ -8,8 +8,10 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "ingest/kafka_client.h"
+#include "types/murmur3.h"
 
 #define PARTITION_CHECK_MS 30000
+#define MARKED_BYTES 32
 #define MESSAGES_AT_ONCE 128
 #define BLOCK_BYTES ((size_t)16 << 20)
 /* Less than this cannot have filled the library's queue. */
@@ -19,11 +21,13 @@ typedef struct partition_state {
     bool assigned;
     bool at_end;
     int64_t next_offset;
+    partition_offset stored; /* where it started. Its last record comes again first, to be recognised */
 } partition_state;
 
 /* In a block, a record's key and value follow this. */
 typedef struct held_record {
     int64_t offset;
+    int64_t mark; /* 0 for a gap */
     int32_t partition;
     uint32_t key_size;
     uint32_t value_size;
@@ -99,6 +103,7 @@ static serac_status connect_kafka(kafka_source *kafka, serac_error *error)
     kafka->reassigned = true;
     TRY(kafka_client_open(&kafka->client, kafka->options, on_rebalance, kafka, error));
     TRY(find_partitions(kafka, error));
+    kafka->base.cluster = kafka_client_cluster_mark(&kafka->client);
     return kafka->options->group ? kafka_client_join_group(&kafka->client, error) : SERAC_OK;
 }
 
@@ -126,6 +131,32 @@ static rd_kafka_topic_partition_list_t *list_assigned(const kafka_source *kafka,
     return list;
 }
 
+static serac_status fail_other_topic(const kafka_source *kafka, const char *evidence, serac_error *error)
+{
+    return fail(error, SERAC_INVALID,
+                "%s is not the topic that the table was fed from: %s. To read it from its beginning, set the table's "
+                "property serac.ingest.offsets.%s to []",
+                kafka->base.topic, evidence, kafka->base.topic);
+}
+
+static serac_status start_partition(kafka_source *kafka, partition_offset stored, rd_kafka_topic_partition_t *start,
+                                    serac_error *error)
+{
+    kafka->partitions.items[start->partition] =
+        (partition_state){.assigned = true, .next_offset = stored.next, .stored = stored};
+    if (stored.next > 0)
+        start->offset = stored.next;
+    if (!stored.mark)
+        return SERAC_OK;
+    if (stored.cluster && kafka->base.cluster && stored.cluster != kafka->base.cluster)
+        return fail_other_topic(kafka, "it is in another cluster", error);
+    int64_t first;
+    TRY(kafka_client_first_offset(&kafka->client, start->partition, &first, error));
+    if (first <= stored.last)
+        start->offset = stored.last;
+    return SERAC_OK;
+}
+
 static serac_status resume_kafka(record_source *base, const partition_offsets *offsets, serac_error *error)
 {
     kafka_source *kafka = (kafka_source *)base;
@@ -139,17 +170,18 @@ static serac_status resume_kafka(record_source *base, const partition_offsets *o
     /* After a reassignment that was not yet reported, it is called again. */
     if (!kafka->assigning || kafka->reassigned)
         return SERAC_OK;
-    kafka->started = true;
     rd_kafka_topic_partition_list_t *list = list_assigned(kafka, RD_KAFKA_OFFSET_BEGINNING);
-    for (rd_kafka_topic_partition_t *start = list->elems; start < list->elems + list->cnt; start++) {
-        int64_t offset = offset_of_partition(offsets, (size_t)start->partition);
-        kafka->partitions.items[start->partition] = (partition_state){.assigned = true, .next_offset = offset};
-        if (offset > 0)
-            start->offset = offset;
+    serac_status status = SERAC_OK;
+    for (int i = 0; i < list->cnt && status == SERAC_OK; i++) {
+        rd_kafka_topic_partition_t *start = &list->elems[i];
+        status = start_partition(kafka, offset_of_partition(offsets, (size_t)start->partition), start, error);
     }
-    rd_kafka_resp_err_t code = kafka->client.api.rd_kafka_assign(kafka->client.consumer, list);
+    if (status == SERAC_OK)
+        status = kafka_client_check(&kafka->client, kafka->client.api.rd_kafka_assign(kafka->client.consumer, list),
+                                    "read", error);
     kafka->client.api.rd_kafka_topic_partition_list_destroy(list);
-    return kafka_client_check(&kafka->client, code, "read", error);
+    kafka->started = status == SERAC_OK;
+    return status;
 }
 
 static int64_t kafka_lag(record_source *base)
@@ -188,6 +220,25 @@ static void nudge_fetchers(const kafka_source *kafka)
     kafka->client.api.rd_kafka_topic_partition_list_destroy(list);
 }
 
+/* Its time, its size and the end of its value, which cost little to look at. JSON readers keep 53 bits. */
+static int64_t mark_of(const kafka_source *kafka, const rd_kafka_message_t *message)
+{
+    size_t size = MIN(message->len, MARKED_BYTES);
+    uint64_t hash = size ? murmur3_bytes(slice_of((const uint8_t *)message->payload + message->len - size, size)) : 0;
+    uint64_t time = (uint64_t)kafka->client.api.rd_kafka_message_timestamp(message, NULL);
+    return (int64_t)((((hash + message->len) << 20) + time) % (UINT64_C(1) << 52)) + 1;
+}
+
+static serac_status hold(kafka_source *kafka, held_record held, const void *key, const void *value, serac_error *error)
+{
+    kafka->partitions.items[held.partition].next_offset = held.offset + 1;
+    buffer_append(&kafka->block, &held, sizeof held);
+    buffer_append(&kafka->block, key, held.key_size);
+    buffer_append(&kafka->block, value, held.value_size);
+    kafka->unread_count++;
+    return buffer_check(&kafka->block, error);
+}
+
 static serac_status hold_message(kafka_source *kafka, const rd_kafka_message_t *message, serac_error *error)
 {
     rd_kafka_resp_err_t code = message->err;
@@ -196,6 +247,11 @@ static serac_status hold_message(kafka_source *kafka, const rd_kafka_message_t *
         code == RD_KAFKA_RESP_ERR__RESOLVE || code == RD_KAFKA_RESP_ERR__TIMED_OUT ||
         code == RD_KAFKA_RESP_ERR__MAX_POLL_EXCEEDED)
         return SERAC_OK;
+    if (code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET)
+        return fail(error, SERAC_IO,
+                    "the table's offset for partition %d of the topic %s is out of range: its records have expired, or "
+                    "the topic was created again. To read what it has, set the property serac.ingest.offsets.%s to []",
+                    message->partition, kafka->base.topic, kafka->base.topic);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR && code != RD_KAFKA_RESP_ERR__PARTITION_EOF)
         return fail(error, SERAC_IO, "cannot read partition %d of the topic %s: %s", message->partition,
                     kafka->base.topic, kafka->client.api.rd_kafka_message_errstr(message));
@@ -204,16 +260,25 @@ static serac_status hold_message(kafka_source *kafka, const rd_kafka_message_t *
         return SERAC_OK;
     partition_state *partition = &kafka->partitions.items[message->partition];
     partition->at_end = code == RD_KAFKA_RESP_ERR__PARTITION_EOF;
-    if (partition->at_end || message->offset < partition->next_offset)
+    if (partition->at_end) {
+        bool has_gap = partition->next_offset > 0 && message->offset > partition->next_offset;
+        if (message->offset < partition->stored.next && partition->stored.mark)
+            return fail_other_topic(kafka, "it ends before the table's offset", error);
+        return has_gap ? hold(kafka, (held_record){message->offset - 1, 0, message->partition}, NULL, NULL, error)
+                       : SERAC_OK;
+    }
+    int64_t mark = mark_of(kafka, message);
+    const partition_offset *stored = &partition->stored;
+    if (stored->mark && message->offset >= stored->last && message->offset < stored->next &&
+        (message->offset != stored->last || mark != stored->mark))
+        return fail_other_topic(kafka, "it has another record at the last offset that was read", error);
+    if (message->offset < partition->next_offset)
         return SERAC_OK;
-    partition->next_offset = message->offset + 1;
-    held_record held = {message->offset,        message->partition,   (uint32_t)message->key_len,
-                        (uint32_t)message->len, message->key != NULL, message->payload != NULL};
-    buffer_append(&kafka->block, &held, sizeof held);
-    buffer_append(&kafka->block, message->key, message->key_len);
-    buffer_append(&kafka->block, message->payload, message->len);
-    kafka->unread_count++;
-    return buffer_check(&kafka->block, error);
+    held_record held = {message->offset,         mark,
+                        message->partition,      (uint32_t)message->key_len,
+                        (uint32_t)message->len,  message->key != NULL,
+                        message->payload != NULL};
+    return hold(kafka, held, message->key, message->payload, error);
 }
 
 /* Moves messages from the library's queue to the block, and says whether there were any. */
@@ -251,7 +316,7 @@ static void take_held(kafka_source *kafka, source_record *record)
 {
     held_record held = {0};
     cursor_read(&kafka->unread, &held, sizeof held);
-    *record = (source_record){.partition = held.partition, .offset = held.offset};
+    *record = (source_record){.partition = held.partition, .offset = held.offset, held.mark, .is_gap = !held.mark};
     if (held.has_key)
         cursor_take(&kafka->unread, held.key_size, &record->key);
     if (held.has_value)

@@ -5,6 +5,7 @@
 #include "arrow/data_type.h"
 #include "base/context.h"
 #include "base/properties.h"
+#include "text/json_tape.h"
 
 typedef struct schema_registry schema_registry;
 
@@ -19,9 +20,10 @@ static inline bool registry_frames(slice record)
     return record.size > 0 && record.data[0] == 0;
 }
 
-/* Gives a record as JSON, with bytes in hexadecimal, valid until the next call; and the type that it was written with.
- * A record that is malformed, or whose schema is unknown or has no Iceberg type, is SERAC_INVALID. */
+/* Gives a record as JSON, with bytes in hexadecimal, valid until the next call; the type that it was written with; and
+ * the names of its types, as in avro_names.h, or NULL. Only a malformed record is SERAC_INVALID: a schema that cannot
+ * be had or used says nothing against the record. */
 serac_status registry_decode(schema_registry *registry, slice record, slice *json, const data_type **type,
-                             serac_error *error);
+                             const tape_node **names, serac_error *error);
 
 #endif

@@ -58,7 +58,7 @@ static serac_status add_columns(void *argument, arena *arena, const table_metada
     const data_type *type = change->row_type ? change->row_type : base->schema->type;
     const tape_node *nodes[] = {change->removed, change->row};
     for (size_t i = 0; i < COUNT_OF(nodes) && !change->row_type; i++) {
-        if (nodes[i])
+        if (nodes[i] && nodes[i]->kind == TAPE_OBJECT)
             TRY(json_extend_type(arena, nodes[i], type, false, &type, error));
     }
     return evolve_schema_union(arena, base, type, changes, error);
@@ -87,10 +87,8 @@ static serac_status commit_changes(table_sink *sink, write_result *result, serac
     TRY(serac_table_refresh(sink->table, error));
     TRY(serac_table_begin(sink->table, error));
     if (sink->topic) {
-        const char *offsets;
         sink->position.reached = &changes->reached;
-        TRY(checkpoint_text(&sink->position, &changes->arena, sink->table->metadata, &offsets, error));
-        TRY_ALLOC(properties_set(&changes->arena, &target.summary, sink->position.key, offsets), error);
+        TRY(checkpoint_describe(&sink->position, &changes->arena, sink->table->metadata, &target.summary, error));
         TRY(transaction_add_action(sink->table->transaction, checkpoint_action, &sink->position, error));
     }
     TRY(change_set_check_keys(changes, sink->table->metadata->schema, error));

@@ -13,6 +13,8 @@ typedef struct source_record {
     slice key;
     int32_t partition;
     int64_t offset; /* or the line */
+    int64_t mark;   /* tells it from another record at that offset; never 0 for a record of a topic */
+    bool is_gap;    /* no record: the offsets up to this one hold the markers of transactions, or aborted records */
 } source_record;
 
 typedef enum source_event {
@@ -22,19 +24,26 @@ typedef enum source_event {
     SOURCE_ENDED,
 } source_event;
 
-/* The next offset of each partition, or 0 where nothing was read. */
-typedef LIST(int64_t) partition_offsets;
+/* Zeroed where nothing was read. */
+typedef struct partition_offset {
+    int64_t next;
+    int64_t last;    /* the offset of the last record that was read */
+    int64_t mark;    /* that record's, or 0 when it is not known */
+    int64_t cluster; /* the mark of the cluster that it came from */
+} partition_offset;
 
-static inline int64_t offset_of_partition(const partition_offsets *offsets, size_t partition)
+typedef LIST(partition_offset) partition_offsets;
+
+static inline partition_offset offset_of_partition(const partition_offsets *offsets, size_t partition)
 {
-    return partition < offsets->count ? offsets->items[partition] : 0;
+    return partition < offsets->count ? offsets->items[partition] : (partition_offset){0};
 }
 
 /* Makes it cover `count` partitions; false when memory ran out. */
 static inline bool offsets_extend(arena *arena, partition_offsets *offsets, size_t count)
 {
     while (offsets->count < count) {
-        if (!list_push(arena, offsets, 0))
+        if (!list_push(arena, offsets, (partition_offset){0}))
             return false;
     }
     return true;
@@ -50,6 +59,7 @@ typedef struct record_source {
     /* Records that are known to wait. */
     int64_t (*lag)(struct record_source *source);
     void (*close)(struct record_source *source);
+    int64_t cluster; /* a mark of where the topic is */
 } record_source;
 
 /* One record for each line of a file descriptor that is not blank. */

@@ -172,7 +172,7 @@ static serac_status match_relation(follower *state, mirror *copy, serac_error *e
         TRY(await_writer(state, error));
         TRY(review_source(state->run, error));
         if (!copy->next || !log_relation_matches(relation, copy->next)) {
-            TRY(publication_renew(state->run, source_tables_find(&state->run->described, copy->oid), error));
+            copy->has_diverged = true;
             return fail_needs_copy(copy->source, error);
         }
         TRY(mirror_adopt(copy, copy->next, true, error));
@@ -362,5 +362,9 @@ serac_status session_follow(session *run, serac_error *error)
     serac_status status = follow(&state, error);
     pool_wait(&state.writer.task);
     arena_free(&state.scratch);
+    for (size_t i = 0; i < run->mirrors.count; i++) {
+        if (run->mirrors.items[i].has_diverged)
+            TRY(publication_renew(run, run->mirrors.items[i].source, error));
+    }
     return status;
 }

@@ -238,10 +238,12 @@ serac_status mirror_write_handed(mirror *copy, serac_error *error)
     TRY(begin(copy, error));
     if (changes->truncates)
         TRY(remove_all_rows(copy->table, error));
-    if (changes->removed.count > 0)
-        TRY(whole_rows_write(copy->table, &changes->rows, &changes->removed, &result.bytes_written, error));
-    else
-        TRY(pending_write(&changes->rows, copy->table, &(write_target){0}, &result, error));
+    serac_status status =
+        changes->removed.count > 0
+            ? whole_rows_write(copy->table, &changes->rows, &changes->removed, &result.bytes_written, error)
+            : pending_write(&changes->rows, copy->table, &(write_target){0}, &result, error);
+    copy->has_diverged = status == SERAC_NOT_FOUND;
+    TRY(copy->has_diverged ? SERAC_CONFLICT : status);
     copy->bytes_written += result.bytes_written;
     free_changes(changes);
     return SERAC_OK;

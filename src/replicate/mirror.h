@@ -36,6 +36,7 @@ typedef struct mirror {
     short_text committed;  /* the position that the table records */
     int32_t schema_id;     /* as it was committed */
     int64_t commit_count;
+    bool has_diverged; /* from its source, so it must be copied again */
 
     key_columns keys;
     const data_type *row_type;

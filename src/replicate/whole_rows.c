@@ -127,6 +127,9 @@ static serac_status write_rows(row_matcher *state, pending_rows *added, pending_
     TRY(stream_consume(rows, write_added, state, error));
     if (state->owed_count > 0)
         TRY(probe_table(state, error));
+    if (state->owed_count > 0)
+        return fail(error, SERAC_NOT_FOUND, "%s lacks a row that its source deleted",
+                    table_name_text(state->change.table->name).text);
     return row_change_finish(&state->change, error);
 }
 

@@ -5,7 +5,8 @@
 #include "ingest/pending.h"
 #include "table/table.h"
 
-/* Both are of the table's row type and have no keys. Each removed row cancels an equal one, added or in the table. */
+/* Both are of the table's row type and have no keys. Each removed row cancels an equal one, added or in the table.
+ * SERAC_NOT_FOUND means that there was none. */
 serac_status whole_rows_write(serac_table *table, pending_rows *added, pending_rows *removed, int64_t *bytes_written,
                               serac_error *error);
 

@@ -19,8 +19,15 @@ class Broker:
         self.address = address
         self._settings = {"bootstrap.servers": address, "log_level": 0}
 
+    def recreate(self, name: str) -> None:
+        admin = AdminClient(self._settings)
+        admin.delete_topics([name])[name].result()
+        self._create(name, 1)
+
     def topic(self, partitions: int) -> str:
-        name = f"topic-{uuid.uuid4()}"
+        return self._create(f"topic-{uuid.uuid4()}", partitions)
+
+    def _create(self, name: str, partitions: int) -> str:
         admin = AdminClient(self._settings)
         admin.create_topics([NewTopic(name, partitions, 1)])[name].result()
         # The controller has answered, but the broker learns of the topic a moment later.
@@ -70,6 +77,9 @@ def broker(folder: Path) -> Iterator[Broker]:
         "log.dirs": folder / "logs",
         "log.retention.ms": -1,
         "offsets.topic.replication.factor": 1,
+        "transaction.state.log.replication.factor": 1,
+        "transaction.state.log.min.isr": 1,
+        "transaction.state.log.num.partitions": 1,
         "offsets.topic.num.partitions": 1,
         "group.initial.rebalance.delay.ms": 0,
         "group.min.session.timeout.ms": 500,

@@ -1,5 +1,6 @@
 """`serac ingest` from a real Kafka broker and from a mock cluster. The schema registry is a mock of its one documented route."""
 
+import datetime
 import io
 import json
 import random
@@ -11,11 +12,13 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import fastavro
 import pytest
+from confluent_kafka import Producer
 
 from ingest.kafka import MockCluster, broker
 from server.running import wait_for
 from support.rows import assert_same_rows, tuples
 from support.services import free_port
+from support.web import Reply, serving
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +121,79 @@ def test_a_missing_topic_is_an_error(serac, real_kafka):
     assert "Unknown topic" in serac.fails(*ingest(real_kafka, "missing"))
 
 
+def offsets(serac, topic):
+    return json.loads(serac.metadata("db.t")["properties"][f"serac.ingest.offsets.{topic}"])
+
+
+def test_a_rollback_takes_the_offsets_back_unless_they_are_set_by_hand(serac, kafka):
+    topic = kafka.topic(1)
+    serac.sql("CREATE TABLE db.t (id LONG, n LONG); INSERT INTO db.t VALUES (-1, -1)")
+    snapshots = []
+    for number in range(3):
+        snapshots.append(serac.metadata("db.t")["current-snapshot-id"])
+        kafka.send(topic, numbered([number]), partition=0)
+        serac.run(*ingest(kafka, topic, "--stop-at-end"))
+    for snapshot in snapshots[1::-1]:
+        serac.sql(f"CALL system.rollback_to_snapshot('db.t', {snapshot})")
+        serac.run(*ingest(kafka, topic, "--stop-at-end"))
+        assert sorted(serac.scan("db.t")["n"].to_pylist()) == [-1, 0, 1, 2]
+    serac.sql(f"ALTER TABLE db.t SET TBLPROPERTIES ('serac.ingest.offsets.{topic}' = '[2]')")
+    serac.run(*ingest(kafka, topic, "--stop-at-end"))
+    assert sorted(serac.scan("db.t")["n"].to_pylist()) == [-1, 0, 1, 2, 2]
+
+
+def test_another_topic_of_the_same_name_is_refused_until_the_offsets_are_reset(serac):
+    first, second = MockCluster(), MockCluster()
+    first.send("t", numbered(range(2)), partition=0)
+    second.send("t", numbered(range(10, 15)), partition=0)
+    serac.run(*ingest(first, "t", "--stop-at-end"))
+    assert "is not the topic that the table was fed from" in serac.fails(*ingest(second, "t", "--stop-at-end"))
+    serac.sql("ALTER TABLE db.t SET TBLPROPERTIES ('serac.ingest.offsets.t' = '[]')")
+    serac.run(*ingest(second, "t", "--stop-at-end"))
+    assert sorted(serac.scan("db.t")["n"].to_pylist()) == [0, 1, *range(10, 15)]
+
+
+@pytest.mark.engines
+def test_a_topic_that_was_created_again_is_refused(serac, real_kafka):
+    topic = real_kafka.topic(1)
+    real_kafka.send(topic, numbered(range(2)))
+    serac.run(*ingest(real_kafka, topic, "--stop-at-end"))
+    real_kafka.recreate(topic)
+    real_kafka.send(topic, numbered(range(10, 15)))
+    assert "has another record" in serac.fails(*ingest(real_kafka, topic, "--stop-at-end"))
+
+
+@pytest.mark.engines
+def test_the_offset_passes_the_markers_of_transactions(serac, real_kafka):
+    topic = real_kafka.topic(1)
+    producer = Producer({"bootstrap.servers": real_kafka.address, "transactional.id": topic})
+    producer.init_transactions()
+    for number, end in enumerate([producer.commit_transaction, producer.abort_transaction] * 2):
+        producer.begin_transaction()
+        producer.produce(topic, json.dumps({"n": number}))
+        producer.flush()
+        end()
+        # The broker writes the marker a moment after it answers.
+        marker = [2 * number + 2]
+        wait_for(
+            lambda end=marker: (
+                serac.run(*ingest(real_kafka, topic, "--stop-at-end"), status=None)
+                and (serac.run("scan", "db.t", status=None).status == 0 and offsets(serac, topic) == end)
+            )
+        )
+    assert sorted(serac.scan("db.t")["n"].to_pylist()) == [0, 2]
+
+
+@pytest.mark.parametrize(("kind", "keys"), [("LONG", [b"1", b'"2"']), ("STRING", [b"1", b"two words"])])
+def test_a_tombstone_may_have_a_plain_key(serac, kafka, kind, keys):
+    topic = kafka.topic(1)
+    serac.sql(f"CREATE TABLE db.t (id {kind})")
+    rows = [(None, json.dumps({"id": key.decode().strip('"')}).encode()) for key in [*keys, b"3"]]
+    kafka.send(topic, rows + [(key, None) for key in keys], partition=0)
+    serac.run(*ingest(kafka, topic, "--stop-at-end", "--key", "id"))
+    assert [str(key) for key in serac.scan("db.t")["id"].to_pylist()] == ["3"]
+
+
 def record_schema(name, **fields):
     return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
 
@@ -166,3 +242,28 @@ def test_avro_change_events_follow_the_registry(serac, kafka):
         finally:
             server.shutdown()
     assert_same_rows(serac.scan("db.t"), [(999, price, None), (1000, price, b"\xff")])
+
+
+def test_avro_with_references_and_named_times_waits_for_its_schema(serac, kafka):
+    row = record_schema("row", id="int", at={"type": "long", "connect.name": "io.debezium.time.Timestamp"})
+    event = record_schema("event", before=["null", "row"], after=["null", "row"], op="string")
+    reference = {"name": "row", "subject": "a/row", "version": 3}
+    replies = {
+        "/schemas/ids/1": {"schema": json.dumps(event), "references": [reference]},
+        "/schemas/ids/2": {"schema": '"int"'},
+    }
+
+    def answer(request):
+        return Reply(200, json.dumps(replies[request.path]).encode()) if request.path in replies else Reply(404)
+
+    # No row before, a row with that id and 1,000 ms after, and the operation "c".
+    creations = [(None, b"\0\0\0\0\1" + bytes([0, 2, 2 * key, 0xD0, 0x0F, 2]) + b"c") for key in (1, 2)]
+    topic = kafka.topic(1)
+    kafka.send(topic, [*creations, (b"\0\0\0\0\2\2", None)], partition=0)
+    with serving(answer) as url:
+        command = ingest(kafka, topic, "--stop-at-end", "--key", "id", "--registry", url, "--dead-letter", "db.rejects")
+        assert "HTTP 404" in serac.fails(*command)
+        replies["/subjects/a%2Frow/versions/3"] = {"schema": json.dumps(row)}
+        serac.run(*command)
+    assert_same_rows(serac.scan("db.t"), [(2, datetime.datetime(1970, 1, 1, 0, 0, 1))])
+    assert len(serac.scan("db.rejects")) == 0

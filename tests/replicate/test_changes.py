@@ -173,7 +173,7 @@ def test_while_it_runs_it_takes_new_tables_compacts_and_lets_the_slot_move(serac
 
 
 def test_a_catalog_that_commits_one_table_at_a_time_is_enough(serac, source, replicate):
-    serac.options += ["--set", "type=filesystem"]
+    serac.options += ["--set", "type=filesystem", "--warehouse", serac.warehouse]
     source.run("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)")
     replicate("--threads", 1)
     source.run("INSERT INTO a VALUES (1); INSERT INTO b VALUES (2)")

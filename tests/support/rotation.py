@@ -2,6 +2,7 @@
 
 # A test belongs to the first turn that lists the start of its path.
 TURNS = {
+    "debezium": ["tests/ingest/test_debezium_connector.py"],
     "kafka": ["tests/ingest/"],
     "wheel": ["tests/packaging/test_wheel.py"],
     "trino-flink": ["tests/server/test_engines.py"],
