@@ -29,14 +29,14 @@ COLUMNS = {
     "l_comment": "text",
 }
 # In each round, three transactions update, insert and delete rows in the ratio 2:1:1.
-BACKLOG = f"""DO $$ BEGIN FOR first IN 0..{CHANGES // 4 - 1} BY {TRANSACTION_ROWS} LOOP
+BACKLOG = f"""DO $$ BEGIN FOR low IN 0..{CHANGES // 4 - 1} BY {TRANSACTION_ROWS} LOOP
     UPDATE t SET l_quantity = l_quantity + 1
-        WHERE id IN (SELECT n::bigint * 7919 % {ROWS // 2} FROM generate_series(2 * first, 2 * first + {2 * TRANSACTION_ROWS - 1}) n);
+        WHERE id IN (SELECT n::bigint * 7919 % {ROWS // 2} FROM generate_series(2 * low, 2 * low + {2 * TRANSACTION_ROWS - 1}) n);
     COMMIT;
     INSERT INTO t SELECT id + {ROWS}, {", ".join(list(COLUMNS)[1:])} FROM t
-        WHERE id >= first AND id < first + {TRANSACTION_ROWS};
+        WHERE id >= low AND id < low + {TRANSACTION_ROWS};
     COMMIT;
-    DELETE FROM t WHERE id >= {ROWS // 2} + first AND id < {ROWS // 2} + first + {TRANSACTION_ROWS};
+    DELETE FROM t WHERE id >= {ROWS // 2} + low AND id < {ROWS // 2} + low + {TRANSACTION_ROWS};
     COMMIT;
 END LOOP; END $$"""
 SUMMARY = "SELECT count(*), sum(id), sum(l_quantity) FROM {}"
