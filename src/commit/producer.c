@@ -251,8 +251,8 @@ static serac_status write_snapshot(snapshot_draft *draft, snapshot *made, serac_
     };
     TRY_ALLOC(write_summary(draft, &made->summary), error);
     TRY(metadata_files_name_list(draft->files, base, &made->manifest_list, error));
-    manifest_list_header header = {base->format_version, made->id, made->parent_id, made->sequence_number,
-                                   made->first_row_id};
+    manifest_list_header header = {base->format_version,  made->id,           made->parent_id,
+                                   made->sequence_number, made->first_row_id, draft->change->reserved_row_ids};
     return manifest_list_write(draft->files->io, made->manifest_list, &header, draft->manifests.items,
                                draft->manifests.count, has_row_ids ? &made->added_rows : NULL, error);
 }

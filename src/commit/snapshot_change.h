@@ -44,6 +44,8 @@ typedef struct snapshot_change {
     /* Set when the added data files are not in `read_snapshot`. It is then a conflict if another commit has added
      * one. */
     bool adds_new_paths;
+    /* How many of the table's next row ids the added files may already hold, so that no other row may get them. */
+    int64_t reserved_row_ids;
 
     /* Only their paths, contents, offsets, specs and partitions are used. Deletion vectors and position delete files
      * that refer only to a removed data file are removed with it automatically. */

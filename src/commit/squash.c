@@ -8,6 +8,7 @@ typedef struct squash {
     hash_map added; /* by name_of() */
     hash_map removed;
     hash_map kept_paths;
+    size_t producer_count;
     snapshot_change change;
 } squash;
 
@@ -69,6 +70,7 @@ static bool merge_changes(squash *state, const transaction *work)
     }
     for (size_t i = 0; i < work->steps.count; i++) {
         snapshot_producer *producer = work->steps.items[i].producer;
+        state->producer_count += producer != NULL;
         if (producer && !take_lasting(state, producer_change(producer)))
             return false;
     }
@@ -92,6 +94,9 @@ static serac_status replace_steps(squash *state, transaction *work, serac_error 
 {
     TRY(transaction_apply(work, error));
     TRY_ALLOC(merge_changes(state, work) && list_reserve(&work->arena, &work->steps, 1), error);
+    /* A later step may have copied the row ids that an earlier one gave out. */
+    if (state->producer_count > 1 && work->base->metadata->format_version >= 3)
+        state->change.reserved_row_ids = transaction_metadata(work)->next_row_id - work->base->metadata->next_row_id;
     snapshot_producer *merged;
     TRY(producer_new(work->io, work->base->metadata, transaction_metadata(work), &state->change, &merged, error));
     transaction_rebase(work, loaded_table_retain(work->base));

@@ -129,7 +129,7 @@ serac_status manifest_list_write(file_io *io, const char *location, const manife
                                  const manifest_file *manifests, size_t count, int64_t *added_rows, serac_error *error)
 {
     int64_t first_row_id = header->format_version >= 3 ? header->first_row_id : MANIFEST_NULL;
-    list_writer writer = {.header = header, .next_row_id = first_row_id};
+    list_writer writer = {.header = header, .next_row_id = first_row_id + header->skipped_row_ids};
     serac_status status = open_list(&writer, io, location, error);
     if (status == SERAC_OK)
         status = write_records(&writer, manifests, count, error);

@@ -30,7 +30,8 @@ typedef struct manifest_list_header {
     int64_t snapshot_id;
     int64_t parent_snapshot_id; /* or MANIFEST_NULL */
     int64_t sequence_number;
-    int64_t first_row_id; /* version 3: the table's next-row-id, or MANIFEST_NULL to assign no row ids */
+    int64_t first_row_id;    /* version 3: the table's next-row-id, or MANIFEST_NULL to assign no row ids */
+    int64_t skipped_row_ids; /* after `first_row_id`, which no manifest is given */
 } manifest_list_header;
 
 /* Writes a WRITE_NEW file. In it, null sequence numbers become the snapshot's and, from version 3, data manifests

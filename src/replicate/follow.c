@@ -13,6 +13,7 @@ typedef struct writer {
     session *run;
     serac_table **tables; /* room for all */
     bool commits;         /* otherwise it only makes room in memory */
+    bool has_news;        /* some commit, perhaps of an earlier session, is not yet noted in the source */
     log_position position;
     replicate_report report;
     serac_status status;
@@ -62,6 +63,7 @@ static serac_status write_and_commit(writer *work, serac_error *error)
         work->tables[count++] = copy->table;
     }
     TRY(commit_tables(work, count, error));
+    work->has_news |= count > 0;
     if (count > 0)
         session_report(run, work->report);
     for (size_t i = 0, done = 0; done < count; i++) {
@@ -93,6 +95,9 @@ static serac_status await_writer(follower *state, serac_error *error)
         return fail(error, work->status, "%s", work->error.message);
     if (!work->commits)
         return SERAC_OK;
+    if (work->has_news)
+        TRY(publication_note_commits(state->run, error));
+    work->has_news = false;
     work->commits = false;
     state->durable = work->position;
     state->run->job->failures = 0;
@@ -349,7 +354,7 @@ static serac_status follow(follower *state, serac_error *error)
 
 serac_status session_follow(session *run, serac_error *error)
 {
-    follower state = {run, {.run = run}, .durable = run->position, .committed_ms = clock_steady_ms()};
+    follower state = {run, {.run = run, .has_news = true}, .durable = run->position, .committed_ms = clock_steady_ms()};
     state.most_bytes = MIN(context_memory(run->job->context) / 8, LARGEST_COMMIT_BYTES);
     TRY_ALLOC(state.writer.tables = arena_new(&run->arena, serac_table *, run->mirrors.count), error);
     for (size_t i = 0; i < run->mirrors.count; i++) {

@@ -1,4 +1,6 @@
 /* The slot and the publication, which share a name. They are all that serac changes in the source. */
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "replicate/session.h"
 #include "types/murmur3.h"
@@ -144,6 +146,36 @@ serac_status publication_release_unsafe(session *run, serac_error *error)
             TRY(unpublish(run, table, error));
             return fail(error, SERAC_INVALID, "%s %s. It is no longer published", table->label, table->problem);
         }
+    }
+    return SERAC_OK;
+}
+
+/* The comment is a list of "oid=position ". */
+serac_status publication_note_commits(session *run, serac_error *error)
+{
+    buffer comment = {0};
+    for (size_t i = 0; i < run->mirrors.count; i++)
+        buffer_printf(&comment, "%" PRId64 "=%s ", run->mirrors.items[i].oid, run->mirrors.items[i].committed.text);
+    const char *text = buffer_string(&comment);
+    serac_status status =
+        text ? source_run(&run->control, error, "COMMENT ON PUBLICATION \"%s\" IS '%s'", run->slot, text)
+             : fail_no_memory(error);
+    buffer_free(&comment);
+    return status;
+}
+
+serac_status publication_find_outdated(session *run, serac_error *error)
+{
+    TRY(source_run(&run->control, error,
+                   "SELECT noted[1], noted[2] FROM pg_publication, "
+                   "regexp_matches(obj_description(oid, 'pg_publication'), '([0-9]{1,10})=([0-9A-F/]+)', 'g') noted "
+                   "WHERE pubname = '%s'",
+                   run->slot));
+    const string_list *cells = &run->control.cells;
+    for (size_t i = 0; i + 1 < cells->count; i += 2) {
+        mirror *copy = session_mirror(run, strtoll(cells->items[i], NULL, 10));
+        if (copy && !copy->copy_reason && copy->starts_at < log_position_parse(cells->items[i + 1]))
+            copy->copy_reason = "its mirror is older than the slot";
     }
     return SERAC_OK;
 }

@@ -97,6 +97,7 @@ static serac_status run_session(session *run, serac_error *error)
     TRY(publication_release_unsafe(run, error));
     TRY(choose_tables(run, error));
     TRY(publication_find_slot(run, &run->position, error));
+    TRY(publication_find_outdated(run, error));
     size_t copy_count = 0;
     for (size_t i = 0; i < run->mirrors.count; i++) {
         mirror *copy = &run->mirrors.items[i];

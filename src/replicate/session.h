@@ -51,6 +51,10 @@ serac_status publication_update(session *run, serac_error *error);
 serac_status publication_renew(session *run, const source_table *table, serac_error *error);
 /* Takes out tables that lost their replica identity, which could otherwise not be updated. */
 serac_status publication_release_unsafe(session *run, serac_error *error);
+/* Stores each mirror's last commit as the publication's comment. Call it before the slot is told of those commits. */
+serac_status publication_note_commits(session *run, serac_error *error);
+/* Marks for a copy each mirror that lacks its noted commit, as one that was restored from a backup does. */
+serac_status publication_find_outdated(session *run, serac_error *error);
 serac_status publication_drop_slot(session *run, bool *found, serac_error *error);
 serac_status publication_drop(session *run, bool *found, serac_error *error);
 

@@ -58,6 +58,19 @@ def test_a_transaction_larger_than_memory_is_one_snapshot(serac, source, replica
     assert len(list(serac.warehouse.rglob("snap-*"))) == 2
 
 
+def test_rows_of_a_large_transaction_get_distinct_ids_in_version_3(serac, source, replicate):
+    source.run("CREATE TABLE t (id int PRIMARY KEY, note text)")
+    replicate()
+    serac.sql("ALTER TABLE db.t SET TBLPROPERTIES ('format-version' = '3')")
+    insert = "INSERT INTO t SELECT n, repeat(md5(n::text), 16) FROM generate_series(1, {}) n"
+    source.run(
+        f"{insert.format(10000)}; TRUNCATE t; {insert.format(20000)}; UPDATE t SET note = 'x' || note WHERE id <= 9000"
+    )
+    replicate("--memory", "16MB")
+    source.assert_equals("t", serac.scan("db.t"))
+    assert serac.sql("SELECT count(DISTINCT _row_id) AS ids FROM db.t").to_pylist() == [{"ids": 20000}]
+
+
 # Each statement, and whether the table must be copied again for it.
 ALTERATIONS = [
     ("ALTER TABLE t ADD plain text", False),

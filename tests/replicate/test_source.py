@@ -1,5 +1,7 @@
 """What `serac replicate` asks of PostgreSQL, and what it leaves there."""
 
+import shutil
+
 import pytest
 
 from support.command import Serac
@@ -95,6 +97,20 @@ def test_changes_that_another_run_consumed_are_not_missed(serac, source, replica
     Serac(tmp_path_factory.mktemp("other")).run("replicate", source.uri, "--into", "db", "--stop-at-end")
     replicate()
     source.assert_equals("b", serac.scan("db.b"))
+
+
+def test_a_warehouse_restored_from_a_backup_misses_nothing(serac, source, replicate, tmp_path_factory):
+    source.run("CREATE TABLE a (id int PRIMARY KEY); CREATE TABLE b (id int PRIMARY KEY)")
+    replicate()
+    backup = shutil.copytree(serac.warehouse, tmp_path_factory.mktemp("backup") / "warehouse")
+    source.run("INSERT INTO b VALUES (1)")
+    assert "older than the slot" not in replicate()
+    shutil.rmtree(serac.warehouse)
+    shutil.copytree(backup, serac.warehouse)
+    source.run("INSERT INTO a VALUES (2); INSERT INTO b VALUES (3)")
+    assert replicate().count("older than the slot") == 1
+    for name in "ab":
+        source.assert_equals(name, serac.scan(f"db.{name}"))
 
 
 def test_a_table_that_is_no_mirror_is_left_alone(serac, source, replicate):
