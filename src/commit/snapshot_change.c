@@ -86,6 +86,7 @@ serac_status snapshot_change_copy(arena *arena, const table_metadata *metadata, 
     TRY(check_kind(from, error));
     *to = (snapshot_change){.kind = from->kind, .owns_added = from->owns_added, .isolation = from->isolation};
     to->adds_new_paths = from->adds_new_paths;
+    to->reserved_row_ids = from->reserved_row_ids;
     TRY_ALLOC(to->branch = arena_strdup(arena, from->branch ? from->branch : MAIN_BRANCH), error);
     TRY_ALLOC(!from->wap_id || (to->wap_id = arena_strdup(arena, from->wap_id)), error);
     TRY_ALLOC(properties_merge(arena, &to->summary, &from->summary), error);
