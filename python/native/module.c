@@ -2,7 +2,6 @@
 #include "native.h"
 
 #include <sched.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -114,7 +113,7 @@ static void interrupt(int number)
 static bool catch_interrupts(void)
 {
     serac_cancel_token *token;
-    if (syscall(SYS_gettid) != getpid() || interruptible_call || sigaction(SIGINT, NULL, &python_action) != 0 ||
+    if (!system_is_main_thread() || interruptible_call || sigaction(SIGINT, NULL, &python_action) != 0 ||
         python_action.sa_flags & SA_SIGINFO || python_action.sa_handler == SIG_IGN ||
         python_action.sa_handler == SIG_DFL || serac_cancel_token_new(&token, NULL) != SERAC_OK)
         return false;
