@@ -158,6 +158,12 @@ serac_status checkpoint_action(void *argument, arena *arena, const table_metadat
 {
     properties *updated;
     TRY_ALLOC(updated = arena_new(arena, properties, 1), error);
-    TRY(checkpoint_describe(argument, arena, base, updated, error));
+    checkpoint *position = argument;
+    TRY(checkpoint_describe(position, arena, base, updated, error));
+    /* The summary is made once. If it lacked another ingest's later commit, that one's records would be read again. */
+    const char *offsets = properties_get(updated, position->offsets_key, NULL);
+    position->overtaken = !text_equal(position->summarized, offsets);
+    if (position->overtaken)
+        return fail(error, SERAC_CONFLICT, "another ingest has committed to the table");
     return evolve_properties(arena, base, updated, NULL, changes, error);
 }

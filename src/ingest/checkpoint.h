@@ -16,6 +16,7 @@ typedef struct checkpoint {
     char *marks_key;
     partition_offsets stored;         /* as the table had them when the pending records began */
     const partition_offsets *reached; /* by those records, with 0 for a partition that gave none. Set for each commit */
+    const char *summarized;           /* the offsets in the summary of that commit */
     bool overtaken; /* another ingest has committed some of the same records, or the table was rolled back */
 } checkpoint;
 

@@ -89,6 +89,7 @@ static serac_status commit_changes(table_sink *sink, write_result *result, serac
     if (sink->topic) {
         sink->position.reached = &changes->reached;
         TRY(checkpoint_describe(&sink->position, &changes->arena, sink->table->metadata, &target.summary, error));
+        sink->position.summarized = properties_get(&target.summary, sink->position.offsets_key, NULL);
         TRY(transaction_add_action(sink->table->transaction, checkpoint_action, &sink->position, error));
     }
     TRY(change_set_check_keys(changes, sink->table->metadata->schema, error));
